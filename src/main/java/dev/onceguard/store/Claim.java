@@ -1,0 +1,43 @@
+package dev.onceguard.store;
+
+import java.time.Duration;
+import java.util.UUID;
+
+/**
+ * One attempt's bid to run a submission.
+ *
+ * @param owner unique to this attempt
+ * @param tokenTtl the least time to live that a token gets when it is put back
+ * @param startedAt epoch milliseconds on the application's clock, for operators only
+ */
+public record Claim(
+        Submission submission,
+        UUID owner,
+        Mode mode,
+        Duration lease,
+        Duration retention,
+        Duration tokenTtl,
+        long startedAt) {
+    public enum Mode {
+        /** Runs under a lease, and leaves a lapsed run alone. */
+        HOLD,
+        /** Runs under a lease, and takes a lapsed run over. */
+        RERUN,
+        /** Spends a token by hand, with no lease and no later completion. */
+        SPEND
+    }
+
+    public RecordId id() {
+        return submission.id();
+    }
+
+    /** The state in which this claim writes its record. */
+    public RecordState state() {
+        return mode == Mode.SPEND ? RecordState.SPENT : RecordState.RUNNING;
+    }
+
+    /** How long the record lives from a claim or a renewal. */
+    public long lifeMillis() {
+        return (mode == Mode.SPEND ? 0 : lease.toMillis()) + retention.toMillis();
+    }
+}

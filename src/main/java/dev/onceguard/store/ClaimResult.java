@@ -1,0 +1,21 @@
+package dev.onceguard.store;
+
+import dev.onceguard.RefusalCode;
+
+/** How a claim ended. */
+public sealed interface ClaimResult {
+    /** The attempt was already released, so nothing was written. */
+    ClaimResult TOO_LATE = new Refused(RefusalCode.STORE_UNAVAILABLE);
+
+    /** The record is damaged or of a newer format. It is never treated as absent. */
+    ClaimResult UNREADABLE = new Refused(RefusalCode.OUTCOME_UNKNOWN);
+
+    ClaimResult NO_SUCH_TOKEN = new Refused(RefusalCode.TOKEN_INVALID);
+
+    /** The work may start. The number is above 1 after a takeover. */
+    record Granted(int number) implements ClaimResult {}
+
+    record Done(Answer answer) implements ClaimResult {}
+
+    record Refused(RefusalCode code) implements ClaimResult {}
+}

@@ -1,0 +1,41 @@
+package dev.onceguard.store;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Names a record: a validated token, or the digest of a key. No text of a user's reaches a store's syntax. */
+public record RecordId(String name) {
+    /** The form of a business type. It has no colon, so a token cannot reach into another application's prefix. */
+    public static final Pattern TYPE = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
+
+    private static final Pattern TOKEN = Pattern.compile(TYPE.pattern() + ":[0-9a-fA-F]{32}");
+
+    public static RecordId ofKey(String type, String caller, String key) {
+        return new RecordId(Digest.of("key", type, caller, key).text());
+    }
+
+    public static RecordId ofToken(@Nullable String token) {
+        if (token == null || token.isBlank()) {
+            throw new IdempotencyException(RefusalCode.KEY_MISSING);
+        }
+        if (!TOKEN.matcher(token).matches()) {
+            throw new IdempotencyException(RefusalCode.KEY_INVALID);
+        }
+        return new RecordId(token);
+    }
+
+    public boolean isToken() {
+        return name.indexOf(':') >= 0;
+    }
+
+    public String tokenType() {
+        return name.substring(0, name.indexOf(':'));
+    }
+
+    @Override
+    public String toString() {
+        return "RecordId[hidden]";
+    }
+}

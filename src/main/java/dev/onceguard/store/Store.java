@@ -1,0 +1,43 @@
+package dev.onceguard.store;
+
+import java.time.Duration;
+import java.util.UUID;
+
+/**
+ * Keeps tokens and records. Each method is one atomic step that is safe to send twice, and throws {@link
+ * StoreException} rather than outlast the store timeout. Waiting, heartbeats and policy live above it.
+ */
+public interface Store extends AutoCloseable {
+    /** The value of a token that any caller may spend. */
+    String ANYONE = "HI";
+
+    /** How long a released attempt stays barred: far longer than a command can linger in a socket or a driver. */
+    Duration MARKER_LIFE = Duration.ofMinutes(10);
+
+    /** Stores a token whose value is {@link #ANYONE} or a caller's digest. */
+    void issue(RecordId token, String value, Duration timeToLive);
+
+    /** Writes the attempt's record, spending its token if it has one, or says what stands in the way. */
+    ClaimResult claim(Claim claim);
+
+    /** Extends the lease of the attempt's running record, and returns false if it has none. */
+    boolean renew(Claim claim);
+
+    /**
+     * Makes the attempt's running record done, even after its lease, and writes the record again if the store has lost
+     * it. Returns false if the attempt was released or the record has passed out of its hands.
+     */
+    boolean complete(Claim claim, Answer answer);
+
+    /** As {@link #complete}, but leaves the record in doubt. */
+    boolean doubt(Claim claim);
+
+    /**
+     * Removes the owner's running record or hand spend, and puts its token back. Whatever it finds, it leaves a marker
+     * that bars the owner's claim, should that arrive later.
+     */
+    void release(RecordId id, UUID owner);
+
+    @Override
+    void close();
+}

@@ -1,0 +1,26 @@
+package dev.onceguard.store;
+
+import org.springframework.core.NestedExceptionUtils;
+
+/** The store did not confirm a step. */
+public final class StoreException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final boolean sent;
+
+    public StoreException(String message, boolean sent) {
+        super(message, null, false, false);
+        this.sent = sent;
+    }
+
+    /** Keeps only the root cause's text, without any token that a server quoted in it. */
+    public static StoreException from(Throwable cause, boolean sent) {
+        String text = NestedExceptionUtils.getMostSpecificCause(cause).toString();
+        return new StoreException(text.replaceAll("[0-9a-fA-F]{32}", "[hidden]"), sent);
+    }
+
+    /** Whether the store may have applied the step, or may yet. */
+    public boolean sent() {
+        return sent;
+    }
+}

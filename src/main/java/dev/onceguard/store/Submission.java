@@ -1,0 +1,36 @@
+package dev.onceguard.store;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What was submitted.
+ *
+ * @param key the key or the token
+ * @param caller empty for an anonymous caller, and for a key that is the same for everyone
+ * @param request what must match on a repeat
+ */
+public record Submission(RecordId id, String type, String key, String caller, Digest request) {
+    public static Submission ofKey(String type, String key, String caller, Digest request) {
+        return new Submission(RecordId.ofKey(type, caller, key), type, key, caller, request);
+    }
+
+    public static Submission ofToken(String type, @Nullable String token, String caller, Digest request) {
+        RecordId id = RecordId.ofToken(token);
+        if (!id.tokenType().equals(type)) {
+            throw new IdempotencyException(RefusalCode.TOKEN_INVALID);
+        }
+        return new Submission(id, type, id.name(), caller, request);
+    }
+
+    /** The caller's digest as a token's record keeps it. A key's record needs none: its name covers the caller. */
+    public String spender() {
+        return id.isToken() ? Digest.ofCaller(caller) : "";
+    }
+
+    @Override
+    public String toString() {
+        return "Submission[" + type + "]";
+    }
+}

@@ -1,0 +1,38 @@
+package dev.onceguard.store.redis;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import lombok.SneakyThrows;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.io.ClassPathResource;
+
+/** The Lua scripts, one for each transition. Each replies with one string, which every driver passes through alike. */
+@SuppressWarnings("ImmutableEnumChecker") // The arrays are only ever read.
+enum Script {
+    ISSUE("issue"),
+    CLAIM("idempotent"),
+    RENEW("renew"),
+    COMPLETE("complete"),
+    RELEASE("release");
+
+    final byte[] source;
+    final byte[] sha;
+
+    @SneakyThrows({IOException.class, NoSuchAlgorithmException.class})
+    Script(String file) {
+        source = new ClassPathResource(file + ".lua", Script.class).getContentAsByteArray();
+        sha = HexFormat.of()
+                .formatHex(MessageDigest.getInstance("SHA-1").digest(source))
+                .getBytes(US_ASCII);
+    }
+
+    /** Whether Redis refused a script because a restart, a failover or a flush emptied its cache. */
+    static boolean isMissing(Throwable failure) {
+        return String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage())
+                .contains("NOSCRIPT");
+    }
+}
