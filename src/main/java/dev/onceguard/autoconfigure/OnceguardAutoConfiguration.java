@@ -1,0 +1,49 @@
+package dev.onceguard.autoconfigure;
+
+import dev.onceguard.CallerResolver;
+import dev.onceguard.TokenGenerator;
+import dev.onceguard.core.BusinessTypes;
+import dev.onceguard.core.Guard;
+import dev.onceguard.core.OrderlyShutdown;
+import dev.onceguard.core.Tokens;
+import dev.onceguard.store.Store;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+
+/** Wires the guard over the chosen store. */
+@AutoConfiguration
+@EnableConfigurationProperties(OnceguardProperties.class)
+@Import({StoreConfiguration.class, WebConfiguration.class})
+public class OnceguardAutoConfiguration {
+    @Bean
+    @ConditionalOnMissingBean
+    CallerResolver onceguardCallerResolver() {
+        return new PrincipalCallers();
+    }
+
+    @Bean
+    BusinessTypes onceguardBusinessTypes(OnceguardProperties properties) {
+        BusinessTypes types = new BusinessTypes();
+        properties.businessTypes().forEach(types::add);
+        return types;
+    }
+
+    @Bean
+    Guard onceguardGuard(Store store, OnceguardProperties properties) {
+        return new Guard(store, properties.settings());
+    }
+
+    @Bean
+    OrderlyShutdown onceguardShutdown(Guard guard) {
+        return new OrderlyShutdown(guard);
+    }
+
+    @Bean
+    TokenGenerator onceguardTokenGenerator(
+            Guard guard, BusinessTypes types, CallerResolver callers, OnceguardProperties properties) {
+        return new Tokens(guard, types, callers, properties.settings());
+    }
+}

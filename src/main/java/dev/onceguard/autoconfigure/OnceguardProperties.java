@@ -1,0 +1,65 @@
+package dev.onceguard.autoconfigure;
+
+import dev.onceguard.core.BusinessTypes;
+import dev.onceguard.core.Durations;
+import dev.onceguard.core.Settings;
+import java.time.Duration;
+import java.util.List;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.Assert;
+
+/**
+ * The settings under {@code onceguard}.
+ *
+ * @param keyPrefix Start of every name in the store. Applications that share a store choose one each.
+ * @param businessTypes Business types that tokens are issued for, besides those that annotations name.
+ * @param tokenTtl How long an unspent token lives.
+ * @param retention How long a record is kept after its run ends.
+ * @param lease How long a run may go without a heartbeat before it counts as vanished.
+ * @param storeTimeout Longest wait for one store call, whatever the driver's and the pool's settings are.
+ */
+@ConfigurationProperties("onceguard")
+public record OnceguardProperties(
+        @DefaultValue("idempotent:") String keyPrefix,
+        @DefaultValue List<String> businessTypes,
+        @DefaultValue("5m") Duration tokenTtl,
+        @DefaultValue("24h") Duration retention,
+        @DefaultValue("30s") Duration lease,
+        @DefaultValue("2s") Duration storeTimeout,
+        @DefaultValue Limits limits) {
+
+    public OnceguardProperties {
+        // Braces would change a key's cluster slot, and wildcards what a scan finds.
+        Assert.isTrue(
+                keyPrefix.matches("[A-Za-z0-9_.:/-]{1,64}"),
+                "onceguard.key-prefix must be 1 to 64 letters, digits or any of _ . : / -");
+        businessTypes.forEach(BusinessTypes::checked);
+        Durations.checked("onceguard.token-ttl", tokenTtl);
+        Durations.checked("onceguard.retention", retention);
+        Durations.checked("onceguard.lease", lease);
+        Durations.checked("onceguard.store-timeout", storeTimeout);
+    }
+
+    /**
+     * Bounds on what one instance takes on.
+     *
+     * @param tokensPerSecond Most tokens that one instance issues in a second.
+     * @param waiters Most duplicates that wait for a running answer at once; further ones get in_progress.
+     * @param runTime A lease is not renewed after its work has run this long.
+     */
+    public record Limits(
+            @DefaultValue("10000") int tokensPerSecond,
+            @DefaultValue("64") int waiters,
+            @DefaultValue("24h") Duration runTime) {
+        public Limits {
+            Assert.isTrue(tokensPerSecond > 0, "onceguard.limits.tokens-per-second must be at least 1");
+            Assert.isTrue(waiters >= 0, "onceguard.limits.waiters must not be negative");
+            Durations.checked("onceguard.limits.run-time", runTime);
+        }
+    }
+
+    Settings settings() {
+        return new Settings(tokenTtl, retention, lease, limits.runTime(), limits.waiters(), limits.tokensPerSecond());
+    }
+}

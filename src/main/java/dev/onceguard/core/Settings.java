@@ -1,0 +1,7 @@
+package dev.onceguard.core;
+
+import java.time.Duration;
+
+/** The properties that the core obeys. */
+public record Settings(
+        Duration tokenTtl, Duration retention, Duration lease, Duration runTime, int waiters, int tokensPerSecond) {}

@@ -1,0 +1,82 @@
+package dev.onceguard.core;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.onceguard.CallerResolver;
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.SpentToken;
+import dev.onceguard.TokenGenerator;
+import dev.onceguard.TokenResult;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.Submission;
+import java.time.Duration;
+import java.util.UUID;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/** Issues tokens, and spends them by hand. */
+@RequiredArgsConstructor
+public final class Tokens implements TokenGenerator {
+    private final Guard guard;
+    private final BusinessTypes types;
+    private final CallerResolver callers;
+    private final Settings settings;
+
+    private long secondStart = System.nanoTime();
+    private int issuedThisSecond;
+
+    @Override
+    public TokenResult generatorToken(@Nullable String businessType) {
+        return generatorToken(businessType, settings.tokenTtl());
+    }
+
+    @Override
+    public TokenResult generatorToken(@Nullable String businessType, Duration timeToLive) {
+        Durations.checked("timeToLive", timeToLive);
+        if (businessType == null || !types.contains(businessType)) {
+            throw new IdempotencyException(RefusalCode.BUSINESS_TYPE_UNKNOWN);
+        }
+        if (!withinRate()) {
+            throw new IdempotencyException(RefusalCode.TOO_MANY_TOKENS);
+        }
+        String caller = caller();
+        String token = businessType + ":" + UUID.randomUUID().toString().replace("-", "");
+        guard.issue(new RecordId(token), caller.isEmpty() ? Store.ANYONE : Digest.ofCaller(caller), timeToLive);
+        return new TokenResult(token);
+    }
+
+    @Override
+    public SpentToken checkAndDeleteToken(@Nullable String token) {
+        return checkAndDeleteToken(token, RecordId.ofToken(token).tokenType());
+    }
+
+    @Override
+    public SpentToken checkAndDeleteToken(@Nullable String token, String businessType) {
+        Submission submission =
+                Submission.ofToken(requireNonNull(businessType, "businessType"), token, caller(), Digest.NONE);
+        return new SpentToken(submission.key(), guard.spend(submission));
+    }
+
+    @Override
+    public void resetToken(SpentToken spent) {
+        guard.release(RecordId.ofToken(spent.token()), requireNonNull(spent.spendId(), "spendId"));
+    }
+
+    private String caller() {
+        return requireNonNullElse(callers.currentCaller(), "");
+    }
+
+    private synchronized boolean withinRate() {
+        long now = System.nanoTime();
+        if (now - secondStart >= SECONDS.toNanos(1)) {
+            secondStart = now;
+            issuedThisSecond = 0;
+        }
+        return ++issuedThisSecond <= settings.tokensPerSecond();
+    }
+}

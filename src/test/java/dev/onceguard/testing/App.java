@@ -1,0 +1,50 @@
+package dev.onceguard.testing;
+
+import dev.onceguard.service.OnceguardApplication;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.SpringApplication;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** A Spring Boot application in the test's own JVM, on a real port. */
+public record App(ConfigurableApplicationContext context) implements Server {
+    /** Properties are "name=value", and a later one replaces an earlier one. */
+    public static App start(Class<?> source, String... properties) {
+        SpringApplication application = new SpringApplication(source);
+        application.setRegisterShutdownHook(false);
+        return new App(application.run(arguments(source, properties).toArray(String[]::new)));
+    }
+
+    static List<String> arguments(Class<?> source, String... properties) {
+        Map<String, String> all = new LinkedHashMap<>(Map.of(
+                "server.port", "0",
+                "server.address", "127.0.0.1",
+                "spring.main.banner-mode", "off",
+                "logging.level.root", "WARN",
+                "spring.lifecycle.timeout-per-shutdown-phase", "3s"));
+        if (source != OnceguardApplication.class) {
+            // The service's application.yml is on the class path, and is not this application's.
+            all.put("spring.config.name", "none");
+            all.put("spring.data.redis.repositories.enabled", "false");
+        }
+        for (String property : properties) {
+            all.put(property.substring(0, property.indexOf('=')), property.substring(property.indexOf('=') + 1));
+        }
+        return all.entrySet().stream().map(entry -> "--" + entry).toList();
+    }
+
+    @Override
+    public int port() {
+        return context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
+    }
+
+    public <T> T bean(Class<T> type) {
+        return context.getBean(type);
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}

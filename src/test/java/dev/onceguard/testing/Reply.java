@@ -1,0 +1,39 @@
+package dev.onceguard.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.http.HttpResponse;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** An HTTP response. */
+public record Reply(HttpResponse<byte[]> response) {
+    public int status() {
+        return response.statusCode();
+    }
+
+    public String text() {
+        return new String(response.body(), UTF_8);
+    }
+
+    public JsonNode json() {
+        return JsonMapper.shared().readTree(response.body());
+    }
+
+    public String header(String name) {
+        return response.headers().firstValue(name).orElse(null);
+    }
+
+    public boolean replayed() {
+        return "true".equals(header("Idempotent-Replayed"));
+    }
+
+    /** The status, then the refusal's code or the word "replay": "201", "201 replay", "409 duplicate". */
+    public String outcome() {
+        boolean problem = String.valueOf(header("Content-Type")).startsWith("application/problem+json");
+        if (problem && json().has("code")) {
+            return status() + " " + json().get("code").asString();
+        }
+        return status() + (replayed() ? " replay" : "");
+    }
+}
