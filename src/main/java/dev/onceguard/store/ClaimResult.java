@@ -10,6 +10,8 @@ public sealed interface ClaimResult {
     /** The record is damaged or of a newer format. It is never treated as absent. */
     ClaimResult UNREADABLE = new Refused(RefusalCode.OUTCOME_UNKNOWN);
 
+    ClaimResult IN_PROGRESS = new Refused(RefusalCode.IN_PROGRESS);
+
     ClaimResult NO_SUCH_TOKEN = new Refused(RefusalCode.TOKEN_INVALID);
 
     /** The work may start. The number is above 1 after a takeover. */

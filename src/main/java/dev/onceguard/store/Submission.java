@@ -29,6 +29,11 @@ public record Submission(RecordId id, String type, String key, String caller, Di
         return id.isToken() ? Digest.ofCaller(caller) : "";
     }
 
+    /** Whether a token of this value is this caller's to spend. */
+    public boolean maySpend(String tokenValue) {
+        return tokenValue.equals(Store.ANYONE) || tokenValue.equals(spender());
+    }
+
     @Override
     public String toString() {
         return "Submission[" + type + "]";

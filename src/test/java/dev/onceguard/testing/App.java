@@ -1,6 +1,5 @@
 package dev.onceguard.testing;
 
-import dev.onceguard.service.OnceguardApplication;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +22,7 @@ public record App(ConfigurableApplicationContext context) implements Server {
                 "spring.main.banner-mode", "off",
                 "logging.level.root", "WARN",
                 "spring.lifecycle.timeout-per-shutdown-phase", "3s"));
-        if (source != OnceguardApplication.class) {
+        if (!source.getPackageName().startsWith("dev.onceguard.service")) {
             // The service's application.yml is on the class path, and is not this application's.
             all.put("spring.config.name", "none");
             all.put("spring.data.redis.repositories.enabled", "false");

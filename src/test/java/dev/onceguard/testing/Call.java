@@ -22,7 +22,7 @@ public final class Call {
 
     public static Call to(int port, String method, String path) {
         return new Call(HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
-                .timeout(Duration.ofSeconds(60))
+                .timeout(Duration.ofSeconds(30))
                 .method(method, HttpRequest.BodyPublishers.noBody()));
     }
 

@@ -39,6 +39,11 @@ public final class RedisProcess implements AutoCloseable {
         start();
     }
 
+    /** The {@code redis-server} on the PATH, for the examples, which lack the bundled one. */
+    public static RedisProcess installed() {
+        return new RedisProcess(Path.of("redis-server"), List.of());
+    }
+
     /** A Redis that loses no confirmed write when it is killed. */
     public static RedisProcess durable() {
         return new RedisProcess("appendonly yes", "appendfsync always");
