@@ -23,6 +23,7 @@ class ArchitectureTest {
         "dev.onceguard, store core method web observe autoconfigure service",
         "dev.onceguard.store.., core method web observe autoconfigure service",
         "dev.onceguard.core.., method web observe autoconfigure service",
+        "dev.onceguard.method.., web observe autoconfigure service",
         "dev.onceguard.web.., observe autoconfigure service",
         "dev.onceguard.autoconfigure.., service",
         "dev.onceguard.service.., store core method web observe autoconfigure"

@@ -1,22 +1,32 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
+import dev.onceguard.FailureClassifier;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Guard;
+import dev.onceguard.core.Judge;
 import dev.onceguard.core.OrderlyShutdown;
 import dev.onceguard.core.Tokens;
 import dev.onceguard.store.Store;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.Ordered;
 
-/** Wires the guard over the chosen store. */
-@AutoConfiguration
+/** Wires the guard over the chosen store. It comes last, so that its filter follows every other of the same order. */
+@AutoConfiguration(
+        afterName = {
+            "org.springframework.boot.webmvc.autoconfigure.WebMvcAutoConfiguration",
+            "org.springframework.boot.autoconfigure.web.servlet.WebMvcAutoConfiguration"
+        })
+@AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 @EnableConfigurationProperties(OnceguardProperties.class)
-@Import({StoreConfiguration.class, WebConfiguration.class})
+@Import({StoreConfiguration.class, MethodConfiguration.class, WebConfiguration.class})
 public class OnceguardAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
@@ -45,5 +55,10 @@ public class OnceguardAutoConfiguration {
     TokenGenerator onceguardTokenGenerator(
             Guard guard, BusinessTypes types, CallerResolver callers, OnceguardProperties properties) {
         return new Tokens(guard, types, callers, properties.settings());
+    }
+
+    @Bean
+    Judge onceguardJudge(ObjectProvider<FailureClassifier> classifiers) {
+        return new Judge(classifiers.orderedStream().toList());
     }
 }

@@ -1,16 +1,61 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.store.Store;
+import dev.onceguard.store.memory.MemoryStore;
 import dev.onceguard.store.redis.RedisStore;
+import java.util.List;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.ClassUtils;
 
-/** Builds the store. */
+/** Builds the store that {@code onceguard.store} names, and no other. */
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
+    private static final String REDIS_FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
+
     @Bean
-    Store onceguardStore(RedisConnectionFactory factory, OnceguardProperties properties) {
-        return new RedisStore(factory, properties.keyPrefix(), properties.storeTimeout());
+    Store onceguardStore(
+            ConfigurableListableBeanFactory beans, OnceguardProperties properties, GuardedMethods methods) {
+        return switch (properties.store()) {
+            case MEMORY -> new MemoryStore(properties.memory().maxSize().toBytes(), System::currentTimeMillis);
+            case REDIS -> {
+                if (!has(beans, REDIS_FACTORY)) {
+                    throw unusable(
+                            beans,
+                            methods,
+                            "there is no Redis connection for onceguard.store=redis."
+                                    + " Add spring-boot-starter-data-redis, or set onceguard.store to memory");
+                }
+                yield Redis.store(beans, properties);
+            }
+        };
+    }
+
+    private static boolean has(ConfigurableListableBeanFactory beans, String type) {
+        ClassLoader loader = beans.getBeanClassLoader();
+        return ClassUtils.isPresent(type, loader)
+                && beans.getBeanNamesForType(ClassUtils.resolveClassName(type, loader)).length > 0;
+    }
+
+    private static IllegalStateException unusable(
+            ConfigurableListableBeanFactory beans, GuardedMethods methods, String problemAndCure) {
+        return methods.in(beans).values().stream()
+                .flatMap(List::stream)
+                .findFirst()
+                .map(method -> GuardedMethod.misplaced(method.method(), problemAndCure))
+                .orElseGet(() -> new IllegalStateException("Onceguard cannot start: " + problemAndCure + "."));
+    }
+
+    /** Apart, so that an application without Redis never loads its classes. */
+    private static final class Redis {
+        static Store store(BeanFactory beans, OnceguardProperties properties) {
+            return new RedisStore(
+                    beans.getBean(RedisConnectionFactory.class), properties.keyPrefix(), properties.storeTimeout());
+        }
     }
 }

@@ -1,0 +1,46 @@
+package dev.onceguard;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Runs a method once for each key, however often it is called, and gives a repeat the first answer.
+ *
+ * <p>Binding, validation and {@code @PreAuthorize} come before the guard, and {@code @Transactional} after it. As with
+ * those, a bean's call to itself is not guarded. Durations are written as in properties, such as {@code "5s"}, and may
+ * be {@code ${placeholders}}. An annotation that cannot take effect stops start-up.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+public @interface Idempotent {
+    /** The business type: 1 to 64 letters, digits, underscores, dots or hyphens. Methods that share it share records. */
+    String value();
+
+    /** Whether a handler demands a token from {@link TokenGenerator} instead of a key that the client chose. */
+    boolean token() default false;
+
+    /** Whether a call without a key is refused. If false, it runs unguarded. */
+    boolean required() default true;
+
+    /** What a repeat gets once the work is done. */
+    OnDuplicate onDuplicate() default OnDuplicate.REPLAY;
+
+    /** What {@code in_progress} and {@code duplicate} say: text, or a {@code MessageSource} code in braces. */
+    String message() default "";
+
+    /** What a repeat gets when the first try vanished. */
+    OnCrash onCrash() default OnCrash.HOLD;
+
+    /** Exceptions, thrown or as a cause, after which the effect is unknown. They leave the record in doubt. */
+    Class<? extends Throwable>[] noRetryFor() default {};
+
+    /** How long a duplicate waits for the running try's answer before it gets {@code in_progress}. */
+    String waitFor() default "";
+
+    /** How long the record is kept after the run. The default is {@code onceguard.retention}. */
+    String retention() default "";
+}

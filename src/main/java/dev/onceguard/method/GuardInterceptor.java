@@ -1,0 +1,68 @@
+package dev.onceguard.method;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.context.MessageSource;
+import org.springframework.context.i18n.LocaleContextHolder;
+
+/** Hands a call of an annotated method to the entrance that serves it. */
+@RequiredArgsConstructor
+public final class GuardInterceptor {
+    private final GuardedMethods methods;
+    private final List<Entrance> entrances;
+    private final MessageSource messages;
+    private final Map<Method, Entrance> chosen = new ConcurrentHashMap<>();
+
+    @Nullable
+    Object invoke(MethodInvocation invocation) throws Throwable {
+        GuardedMethod method = requireNonNull(
+                methods.find(invocation.getMethod(), AopUtils.getTargetClass(requireNonNull(invocation.getThis()))));
+        EarlyValidation.run(invocation);
+        try {
+            return chosen.computeIfAbsent(method.method(), key -> entrance(method))
+                    .invoke(method, invocation);
+        } catch (IdempotencyException e) {
+            throw reworded(e, method);
+        }
+    }
+
+    /** Throws unless the method can be guarded. */
+    void check(GuardedMethod method) {
+        entrance(method).check(method);
+        String code = method.messageCode();
+        method.require(
+                code == null || messages.getMessage(code, null, null, Locale.getDefault()) != null,
+                "its message code is in no message bundle. Add it to the default bundle");
+    }
+
+    private Entrance entrance(GuardedMethod method) {
+        return entrances.stream()
+                .filter(entrance -> entrance.serves(method))
+                .findFirst()
+                .orElseThrow(() -> GuardedMethod.misplaced(
+                        method.method(), "it is no Spring MVC handler. Move the annotation to one"));
+    }
+
+    private IdempotencyException reworded(IdempotencyException refusal, GuardedMethod method) {
+        String message = method.annotation().message();
+        if (message.isEmpty()
+                || (refusal.code() != RefusalCode.IN_PROGRESS && refusal.code() != RefusalCode.DUPLICATE)) {
+            return refusal;
+        }
+        String code = method.messageCode();
+        return new IdempotencyException(
+                refusal.code(),
+                code == null ? message : messages.getMessage(code, null, LocaleContextHolder.getLocale()));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.onceguard.method;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.onceguard.Idempotent;
+import java.lang.reflect.Method;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.MethodClassKey;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Finds the annotation on a method, on the interface method it implements, or inside a composed annotation. */
+@RequiredArgsConstructor
+public final class GuardedMethods {
+    private final Map<MethodClassKey, Optional<GuardedMethod>> found = new ConcurrentHashMap<>();
+    private final Environment environment;
+
+    static boolean isAnnotated(Method method, Class<?> beanClass) {
+        return AnnotatedElementUtils.hasAnnotation(AopUtils.getMostSpecificMethod(method, beanClass), Idempotent.class);
+    }
+
+    public @Nullable GuardedMethod find(Method method, Class<?> beanClass) {
+        return found.computeIfAbsent(new MethodClassKey(method, beanClass), key -> {
+                    Method specific = AopUtils.getMostSpecificMethod(method, beanClass);
+                    return Optional.ofNullable(AnnotatedElementUtils.findMergedAnnotation(specific, Idempotent.class))
+                            .map(annotation -> GuardedMethod.parse(
+                                    specific,
+                                    ClassUtils.getUserClass(beanClass),
+                                    annotation,
+                                    environment::resolveRequiredPlaceholders));
+                })
+                .orElse(null);
+    }
+
+    /** The annotated methods of every bean, by its name. It creates no bean. */
+    public Map<String, List<GuardedMethod>> in(ConfigurableListableBeanFactory beans) {
+        Map<String, List<GuardedMethod>> all = new LinkedHashMap<>();
+        for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
+            Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
+            Class<?> type = bean == null ? beans.getType(name, false) : AopProxyUtils.ultimateTargetClass(bean);
+            if (type != null) {
+                all.put(name, of(ClassUtils.getUserClass(type)));
+            }
+        }
+        return all;
+    }
+
+    private List<GuardedMethod> of(Class<?> beanClass) {
+        if (!AnnotationUtils.isCandidateClass(beanClass, Idempotent.class)) {
+            return List.of();
+        }
+        return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(beanClass, ReflectionUtils.USER_DECLARED_METHODS))
+                .filter(method -> isAnnotated(method, beanClass))
+                .map(method -> requireNonNull(find(method, beanClass)))
+                .toList();
+    }
+}

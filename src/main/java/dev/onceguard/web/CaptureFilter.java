@@ -1,0 +1,43 @@
+package dev.onceguard.web;
+
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import lombok.RequiredArgsConstructor;
+import org.springframework.core.Ordered;
+import org.springframework.web.filter.OncePerRequestFilter;
+
+/** Gives a guarded handler a body that can be read twice and a response that can be held. It decides nothing. */
+@RequiredArgsConstructor
+public final class CaptureFilter extends OncePerRequestFilter implements Ordered {
+    private final WebSettings settings;
+
+    @Override
+    public int getOrder() {
+        return settings.filterOrder();
+    }
+
+    @Override
+    protected boolean shouldNotFilterAsyncDispatch() {
+        return false;
+    }
+
+    @Override
+    protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws ServletException, IOException {
+        // An async dispatch comes with the wrappers of the first one.
+        Exchange earlier = request.getDispatcherType() == DispatcherType.ASYNC ? Exchange.of(request) : null;
+        Exchange exchange = earlier != null ? earlier : new Exchange(request, response, settings.responseSize());
+        try {
+            chain.doFilter(
+                    earlier != null ? request : exchange.request, earlier != null ? response : exchange.response);
+        } catch (Throwable e) {
+            exchange.abort();
+            throw e;
+        }
+        exchange.leave();
+    }
+}

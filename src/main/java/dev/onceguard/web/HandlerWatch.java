@@ -1,0 +1,74 @@
+package dev.onceguard.web;
+
+import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.method.GuardedMethods;
+import dev.onceguard.store.Digest;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.core.Ordered;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.ModelAndView;
+
+/** Follows a guarded handler through Spring MVC: before its arguments are bound, and while its answer is rendered. */
+@RequiredArgsConstructor
+public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionResolver, Ordered {
+    private final GuardedMethods methods;
+    private final WebSettings settings;
+
+    @Override
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws IOException, ServletException {
+        GuardedMethod method = handler instanceof HandlerMethod mapped
+                ? methods.find(mapped.getMethod(), AopUtils.getTargetClass(mapped.getBean()))
+                : null;
+        Exchange exchange = method == null ? null : Exchange.of(request);
+        if (method != null && exchange != null && !exchange.isGuarded()) {
+            String tokenParameter = method.annotation().token() ? settings.tokenParameter() : null;
+            Digest fingerprint = RequestKey.spellings(request, tokenParameter).isEmpty()
+                    ? Digest.NONE
+                    : new RequestFingerprint(settings.requestSize()).of(request, exchange.request, tokenParameter);
+            exchange.arrival = new Exchange.Arrival(method, request, fingerprint);
+        }
+        return true;
+    }
+
+    @Override
+    public void postHandle(
+            HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable ModelAndView view) {
+        Exchange exchange = view == null ? null : Exchange.of(request);
+        if (view != null && exchange != null && exchange.isReplay()) {
+            view.setView((model, sameRequest, sameResponse) -> {});
+        }
+    }
+
+    /** Sees every exception first. Once an {@code @ExceptionHandler} has answered one, nothing else shows it happened. */
+    @Override
+    public @Nullable ModelAndView resolveException(
+            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
+        Exchange exchange = Exchange.of(request);
+        if (exchange == null) {
+            return null;
+        }
+        exchange.spoil();
+        if (exchange.isReplay()) {
+            // Advice that trips over the advisor's null must not stop a replay, but a denial must.
+            if (!exception.getClass().getName().startsWith("org.springframework.security.")) {
+                return new ModelAndView();
+            }
+            exchange.cancelReplay();
+        }
+        return null;
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+}

@@ -1,0 +1,93 @@
+package dev.onceguard.web;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.Digester;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
+
+/**
+ * Digests JSON so that the order of members, white space and escapes do not count. Numbers count as they are written:
+ * RFC 8785 would pass them through a double, and merge distinct 64-bit ids. Each value is hashed once, however deep.
+ */
+final class JsonDigest {
+    // Deeper than any real document, and shallow enough for this recursion and the application's.
+    private static final int DEEPEST = 200;
+
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxNestingDepth(DEEPEST).build())
+            .build();
+
+    private record Member(String name, long high, long low) {}
+
+    /** One for each depth, reused. */
+    private final List<Digester> digesters = new ArrayList<>();
+
+    private final JsonParser parser;
+
+    private JsonDigest(JsonParser parser) {
+        this.parser = parser;
+    }
+
+    /** Returns null unless the bytes are exactly one JSON value. */
+    static @Nullable Digest of(byte[] json) {
+        try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), json)) {
+            if (parser.nextToken() == null) {
+                return null;
+            }
+            Digest digest = new JsonDigest(parser).digest(0);
+            return parser.nextToken() == null ? digest : null;
+        } catch (StreamConstraintsException e) {
+            throw new IdempotencyException(RefusalCode.REQUEST_TOO_LARGE);
+        } catch (JacksonException e) {
+            return null;
+        }
+    }
+
+    private Digest digest(int depth) {
+        if (depth == digesters.size()) {
+            digesters.add(new Digester());
+        }
+        add(digesters.get(depth), depth);
+        return digesters.get(depth).finish();
+    }
+
+    private void add(Digester into, int depth) {
+        switch (parser.currentToken()) {
+            case START_OBJECT -> {
+                List<Member> members = new ArrayList<>();
+                for (String name; (name = parser.nextName()) != null; ) {
+                    parser.nextToken();
+                    Digest value = digest(depth + 1);
+                    members.add(new Member(name, value.high(), value.low()));
+                }
+                // The sort is stable, so members that share a name keep their order, which decides the one that wins.
+                members.sort(Comparator.comparing(Member::name));
+                into.tag('{');
+                members.forEach(
+                        member -> into.tag(':').text(member.name()).digest(new Digest(member.high(), member.low())));
+                into.tag('}');
+            }
+            case START_ARRAY -> {
+                into.tag('[');
+                while (parser.nextToken() != JsonToken.END_ARRAY) {
+                    add(into, depth);
+                }
+                into.tag(']');
+            }
+            case VALUE_STRING -> into.tag('"').text(parser.getString());
+            default -> into.tag('=').text(parser.getString());
+        }
+    }
+}

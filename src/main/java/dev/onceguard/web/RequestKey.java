@@ -1,0 +1,72 @@
+package dev.onceguard.web;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the key or token that a request carries. */
+final class RequestKey {
+    static final String HEADER = "Idempotency-Key";
+    private static final int LONGEST = 255;
+
+    private RequestKey() {}
+
+    /**
+     * Returns null if there is none.
+     *
+     * @param tokenParameter where else a token may travel; null when a key is expected
+     */
+    static @Nullable String read(HttpServletRequest request, @Nullable String tokenParameter) {
+        String found = null;
+        for (String spelling : spellings(request, tokenParameter)) {
+            String key = spelling.startsWith("\"") ? unquote(spelling) : spelling;
+            if (key.isEmpty() || key.length() > LONGEST || !key.chars().allMatch(c -> c >= ' ' && c <= '~')) {
+                throw invalid();
+            }
+            if (tokenParameter != null) {
+                key = key.replace("%3A", ":").replace("%3a", ":");
+            }
+            if (found != null && !found.equals(key)) {
+                throw invalid();
+            }
+            found = key;
+        }
+        return found;
+    }
+
+    static List<String> spellings(HttpServletRequest request, @Nullable String tokenParameter) {
+        List<String> spellings = Collections.list(request.getHeaders(HEADER));
+        String[] parameters = tokenParameter == null ? null : request.getParameterValues(tokenParameter);
+        if (parameters != null) {
+            Collections.addAll(spellings, parameters);
+        }
+        spellings.removeIf(String::isBlank);
+        return spellings;
+    }
+
+    /** An RFC 9651 string: in quotes, where a backslash escapes only a quote or a backslash. */
+    private static String unquote(String quoted) {
+        StringBuilder key = new StringBuilder();
+        for (int i = 1; i < quoted.length(); i++) {
+            char c = quoted.charAt(i);
+            if (c == '"') {
+                if (i == quoted.length() - 1) {
+                    return key.toString();
+                }
+                break;
+            }
+            if (c == '\\' && (++i == quoted.length() || (quoted.charAt(i) != '"' && quoted.charAt(i) != '\\'))) {
+                break;
+            }
+            key.append(quoted.charAt(i));
+        }
+        throw invalid();
+    }
+
+    private static IdempotencyException invalid() {
+        return new IdempotencyException(RefusalCode.KEY_INVALID);
+    }
+}

@@ -1,0 +1,156 @@
+package dev.onceguard.method;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.onceguard.Idempotent;
+import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.servlet.mvc.method.annotation.SseEmitter;
+import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
+
+class StartupChecksTest {
+    private final WebApplicationContextRunner runner = new WebApplicationContextRunner()
+            .withConfiguration(AutoConfigurations.of(OnceguardAutoConfiguration.class))
+            .withPropertyValues("onceguard.store=memory");
+
+    static Stream<Arguments> mistakes() {
+        return Stream.of(
+                Arguments.of(FinalMethod.class, "Remove that modifier"),
+                Arguments.of(PrivateMethod.class, "Remove that modifier"),
+                Arguments.of(FinalClass.class, "final class"),
+                Arguments.of(BadType.class, "letters, digits"),
+                Arguments.of(BadDuration.class, "waitFor is no duration"),
+                Arguments.of(ZeroRetention.class, "retention must be from 1 ms"),
+                Arguments.of(UnknownMessage.class, "no message bundle"),
+                Arguments.of(Events.class, "a stream cannot be stored"),
+                Arguments.of(WrappedStream.class, "a stream cannot be stored"),
+                Arguments.of(PlainFuture.class, "CompletableFuture"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("mistakes")
+    void anAnnotationThatCannotTakeEffectStopsStartUp(Class<?> bean, String cure) {
+        runner.withBean(bean).run(context -> assertThat(context)
+                .getFailure()
+                .hasStackTraceContaining(bean.getSimpleName() + ".pay")
+                .hasStackTraceContaining(cure));
+    }
+
+    @Test
+    void aLazyBeanIsCheckedToo() {
+        runner.withBean(Events.class, Events::new, definition -> definition.setLazyInit(true))
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("Events.pay"));
+    }
+
+    @Test
+    void aMissingStoreIsNeverReplacedByAnother() {
+        runner.withPropertyValues("onceguard.store=redis").withBean(Sound.class).run(context -> assertThat(context)
+                .getFailure()
+                .hasStackTraceContaining("Sound.pay")
+                .hasStackTraceContaining("Add spring-boot-starter-data-redis"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lease=0s", "key-prefix={a}", "limits.waiters=-1", "limits.request-size=3GB"})
+    void aBadPropertyIsNamed(String property) {
+        runner.withPropertyValues("onceguard." + property).run(context -> assertThat(context)
+                .getFailure()
+                .hasStackTraceContaining("onceguard." + property.substring(0, property.indexOf('='))));
+    }
+
+    @RestController
+    static class Sound {
+        @Idempotent("pay")
+        @PostMapping
+        public void pay() {}
+    }
+
+    @RestController
+    static class FinalMethod {
+        @Idempotent("pay")
+        @PostMapping
+        public final void pay() {}
+    }
+
+    @RestController
+    static class PrivateMethod {
+        @Idempotent("pay")
+        @PostMapping
+        @SuppressWarnings("UnusedMethod")
+        private void pay() {}
+    }
+
+    @RestController
+    static final class FinalClass {
+        @Idempotent("pay")
+        @PostMapping
+        public void pay() {}
+    }
+
+    @RestController
+    static class BadType {
+        @Idempotent("pay:now")
+        @PostMapping
+        public void pay() {}
+    }
+
+    @RestController
+    static class BadDuration {
+        @Idempotent(value = "pay", waitFor = "a while")
+        @PostMapping
+        public void pay() {}
+    }
+
+    @RestController
+    static class ZeroRetention {
+        @Idempotent(value = "pay", retention = "0s")
+        @PostMapping
+        public void pay() {}
+    }
+
+    @RestController
+    static class UnknownMessage {
+        @Idempotent(value = "pay", message = "{nowhere}")
+        @PostMapping
+        public void pay() {}
+    }
+
+    @RestController
+    static class Events {
+        @Idempotent("pay")
+        @PostMapping
+        public SseEmitter pay() {
+            return null;
+        }
+    }
+
+    @RestController
+    static class WrappedStream {
+        @Idempotent("pay")
+        @PostMapping
+        public Callable<ResponseEntity<StreamingResponseBody>> pay() {
+            return null;
+        }
+    }
+
+    @RestController
+    static class PlainFuture {
+        @Idempotent("pay")
+        @PostMapping
+        public Future<String> pay() {
+            return null;
+        }
+    }
+}

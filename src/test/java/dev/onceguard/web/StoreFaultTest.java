@@ -1,0 +1,135 @@
+package dev.onceguard.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.core.Guard;
+import dev.onceguard.core.OrderlyShutdown;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.testing.App;
+import dev.onceguard.testing.Call;
+import dev.onceguard.testing.FaultProxy;
+import dev.onceguard.testing.Job;
+import dev.onceguard.testing.RedisProcess;
+import dev.onceguard.testing.Reply;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+
+@ExtendWith(OutputCaptureExtension.class)
+class StoreFaultTest {
+    @AutoClose
+    private final RedisProcess redis = RedisProcess.durable();
+
+    @AutoClose
+    private final FaultProxy proxy = new FaultProxy(redis.port);
+
+    private final Job job = Job.create();
+
+    private App start(String driver) {
+        App app = App.start(
+                GuardedApp.class,
+                "spring.data.redis.url=redis://127.0.0.1:" + proxy.port(),
+                "spring.data.redis.client-type=" + driver,
+                "onceguard.store-timeout=500ms",
+                "onceguard.lease=2s");
+        await().until(() -> app.post("/charge").newKey().outcome(), "201"::equals);
+        return app;
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"jedis", "lettuce"})
+    void aClaimWhoseReplyIsLostStartsNothingAndARetryRuns(String driver, CapturedOutput log) {
+        try (App app = start(driver)) {
+            Call call = job.at(app, "/charge").json("{\"card\":\"4242\"}");
+            proxy.dropReplies = true;
+            assertThat(call.outcome()).isEqualTo("503 store_unavailable");
+            assertThat(redis.<Long>ask(client -> client.dbSize()))
+                    .as("the claim was applied")
+                    .isGreaterThan(1);
+            assertThat(job.runs()).isZero();
+
+            proxy.cut();
+
+            assertThat(await().until(call::outcome, outcome -> !outcome.startsWith("503")))
+                    .isEqualTo("201");
+            assertThat(log.getAll())
+                    .contains("store is unavailable")
+                    .doesNotContain(job.id, "\"4242\"", "\tat dev.onceguard")
+                    .containsOnlyOnce("An anonymous caller");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"jedis", "lettuce"})
+    void whenRedisDiesMidRunTheClientGetsTheAnswerAndItsRetryAReplay(String driver) {
+        try (App app = start(driver)) {
+            Call call = job.at(app, "/charge");
+            CompletableFuture<Reply> first = job.begin(call, "");
+            redis.kill();
+            job.open();
+            assertThat(first.join().outcome()).isEqualTo("201");
+
+            redis.start();
+
+            await().until(app.bean(Guard.class)::isIdle);
+            Reply retry = call.send();
+            assertThat(List.of(retry.outcome(), retry.text()))
+                    .containsExactly("201 replay", first.join().text());
+        }
+    }
+
+    @Test
+    void theClientSeesNothingUntilTheCompletionIsStored() {
+        try (App app = start("jedis")) {
+            CompletableFuture<Reply> first = job.begin(job.at(app, "/echo").body("text/plain", "flushed"), "");
+            proxy.delayMillis = 150;
+            job.open();
+            assertThat(first.join().status()).isEqualTo(200);
+            assertThat(redis.<String>ask(client -> client.get(
+                            "idempotent:{" + RecordId.ofKey("echo", "", job.id).name() + "}")))
+                    .contains("flushed");
+        }
+    }
+
+    @Test
+    void aFailedRenewalDoesNotStopTheNext() {
+        try (App app = start("jedis")) {
+            Call call = job.at(app, "/charge");
+            CompletableFuture<Reply> first = job.begin(call, "");
+            redis.kill();
+            await().during(Duration.ofMillis(2100)).until(call::outcome, "503 store_unavailable"::equals);
+            redis.start();
+
+            await().until(call::outcome, "409 in_progress"::equals);
+            job.open();
+            assertThat(first.join().outcome()).isEqualTo("201");
+        }
+    }
+
+    @Test
+    void shutdownWaitsForACompletionThatIsOwed() {
+        App app = start("jedis");
+        CompletableFuture<Reply> first = job.begin(job.at(app, "/charge"), "");
+        redis.kill();
+        job.open();
+        assertThat(first.join().outcome()).isEqualTo("201");
+        OrderlyShutdown shutdown = app.bean(OrderlyShutdown.class);
+
+        CompletableFuture<Void> closed = CompletableFuture.runAsync(app::close);
+        await().until(() -> !shutdown.isRunning());
+        redis.start();
+        closed.join();
+
+        try (App next = start("jedis")) {
+            assertThat(job.at(next, "/charge").outcome()).isEqualTo("201 replay");
+        }
+    }
+}
