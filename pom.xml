@@ -182,6 +182,18 @@
             </configuration>
           </execution>
           <execution>
+            <!-- For the tests of the examples. -->
+            <id>test-helpers</id>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/onceguard/testing/**</include>
+              </includes>
+            </configuration>
+          </execution>
+          <execution>
             <id>service-jar</id>
             <goals>
               <goal>jar</goal>
