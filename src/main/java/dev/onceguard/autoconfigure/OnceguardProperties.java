@@ -35,6 +35,7 @@ public record OnceguardProperties(
         @DefaultValue("24h") Duration retention,
         @DefaultValue("30s") Duration lease,
         @DefaultValue("2s") Duration storeTimeout,
+        @DefaultValue Redis redis,
         @DefaultValue Memory memory,
         @DefaultValue Limits limits) {
 
@@ -42,6 +43,17 @@ public record OnceguardProperties(
     public enum StoreKind {
         REDIS,
         MEMORY
+    }
+
+    /**
+     * The Redis store.
+     *
+     * @param minReplicas Work starts only after this many replicas hold its claim.
+     */
+    public record Redis(@DefaultValue("0") int minReplicas) {
+        public Redis {
+            Assert.isTrue(minReplicas >= 0, "onceguard.redis.min-replicas must not be negative");
+        }
     }
 
     /**

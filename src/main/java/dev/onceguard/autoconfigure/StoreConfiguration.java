@@ -55,7 +55,10 @@ class StoreConfiguration {
     private static final class Redis {
         static Store store(BeanFactory beans, OnceguardProperties properties) {
             return new RedisStore(
-                    beans.getBean(RedisConnectionFactory.class), properties.keyPrefix(), properties.storeTimeout());
+                    beans.getBean(RedisConnectionFactory.class),
+                    properties.keyPrefix(),
+                    properties.storeTimeout(),
+                    properties.redis().minReplicas());
         }
     }
 }

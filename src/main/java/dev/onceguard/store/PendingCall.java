@@ -19,6 +19,10 @@ public final class PendingCall<T> {
         return taken.compareAndSet(false, true);
     }
 
+    public boolean isAnswered() {
+        return result.isDone();
+    }
+
     public void succeed(T value) {
         result.complete(value);
     }

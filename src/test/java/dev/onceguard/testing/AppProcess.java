@@ -40,14 +40,16 @@ public final class AppProcess implements Server {
     }
 
     public static AppProcess of(Class<?> source, String... properties) {
-        return new AppProcess(
-                List.of(
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        SpringApplication.class.getName(),
-                        "--spring.main.sources=" + source.getName()),
-                source,
-                properties);
+        return of(List.of(), source, properties);
+    }
+
+    public static AppProcess of(List<String> flags, Class<?> source, String... properties) {
+        List<String> main = List.of(
+                "-cp",
+                System.getProperty("java.class.path"),
+                SpringApplication.class.getName(),
+                "--spring.main.sources=" + source.getName());
+        return new AppProcess(Stream.concat(flags.stream(), main.stream()).toList(), source, properties);
     }
 
     @SneakyThrows

@@ -19,16 +19,15 @@ public final class RedisStore implements Store {
     private final ScriptRunner runner;
     private final String prefix;
 
-    public RedisStore(RedisConnectionFactory factory, String prefix, Duration timeout) {
-        this.runner = new SpringDataRunner(factory, timeout);
+    public RedisStore(RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas) {
+        this.runner = ScriptRunner.open(factory, timeout, minReplicas);
         this.prefix = prefix;
     }
 
     @Override
     public void issue(RecordId token, String value, Duration timeToLive) {
-        runner.run(
-                Script.ISSUE, 1, new byte[][] {bytes(prefix + token.name()), bytes(value), bytes(timeToLive.toMillis())
-                });
+        byte[][] keyAndArguments = {bytes(prefix + token.name()), bytes(value), bytes(timeToLive.toMillis())};
+        runner.run(new ScriptCall(Script.ISSUE, 1, keyAndArguments));
     }
 
     @Override
@@ -100,7 +99,7 @@ public final class RedisStore implements Store {
             all[2] = bytes(prefix + id.name());
         }
         System.arraycopy(arguments, 0, all, keyCount, arguments.length);
-        return runner.run(script, keyCount, all);
+        return runner.run(new ScriptCall(script, keyCount, all));
     }
 
     private static boolean applied(byte[] reply) {

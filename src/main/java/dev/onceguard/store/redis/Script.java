@@ -1,7 +1,5 @@
 package dev.onceguard.store.redis;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -20,19 +18,17 @@ enum Script {
     RELEASE("release");
 
     final byte[] source;
-    final byte[] sha;
+    final String sha;
 
     @SneakyThrows({IOException.class, NoSuchAlgorithmException.class})
     Script(String file) {
         source = new ClassPathResource(file + ".lua", Script.class).getContentAsByteArray();
-        sha = HexFormat.of()
-                .formatHex(MessageDigest.getInstance("SHA-1").digest(source))
-                .getBytes(US_ASCII);
+        sha = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(source));
     }
 
-    /** Whether Redis refused a script because a restart, a failover or a flush emptied its cache. */
-    static boolean isMissing(Throwable failure) {
+    /** Whether Redis gave this error, such as NOSCRIPT after a restart, a failover or a flush has emptied its cache. */
+    static boolean failedWith(String error, Throwable failure) {
         return String.valueOf(NestedExceptionUtils.getMostSpecificCause(failure).getMessage())
-                .contains("NOSCRIPT");
+                .contains(error);
     }
 }

@@ -1,11 +1,9 @@
 package dev.onceguard.store.redis;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.store.TimedCalls;
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
@@ -25,23 +23,32 @@ final class SpringDataRunner implements ScriptRunner {
     }
 
     @Override
-    public byte[] run(Script script, int keyCount, byte[][] keysAndArguments) {
+    public byte[] run(ScriptCall call) {
         return calls.call(() -> {
             try (RedisConnection connection = factory.getConnection()) {
-                return requireNonNull(evaluate(connection.scriptingCommands(), script, keyCount, keysAndArguments));
+                return evaluate(connection.scriptingCommands(), call);
             }
         });
     }
 
-    private static byte @Nullable [] evaluate(
-            RedisScriptingCommands redis, Script script, int keyCount, byte[][] keysAndArguments) {
-        try {
-            return redis.evalSha(new String(script.sha, US_ASCII), ReturnType.VALUE, keyCount, keysAndArguments);
-        } catch (RuntimeException e) {
-            if (!Script.isMissing(e)) {
-                throw e;
+    private static byte[] evaluate(RedisScriptingCommands redis, ScriptCall call) throws InterruptedException {
+        boolean cached = true;
+        while (true) {
+            try {
+                byte[] reply = cached
+                        ? redis.evalSha(call.script().sha, ReturnType.VALUE, call.keyCount(), call.keysAndArguments())
+                        : redis.eval(call.script().source, ReturnType.VALUE, call.keyCount(), call.keysAndArguments());
+                return requireNonNull(reply);
+            } catch (RuntimeException e) {
+                if (cached && Script.failedWith("NOSCRIPT", e)) {
+                    cached = false;
+                } else if (Script.failedWith("TRYAGAIN", e)) {
+                    // The slot is moving between cluster nodes. The timeout's interrupt ends the wait.
+                    Thread.sleep(10);
+                } else {
+                    throw e;
+                }
             }
-            return redis.eval(script.source, ReturnType.VALUE, keyCount, keysAndArguments);
         }
     }
 

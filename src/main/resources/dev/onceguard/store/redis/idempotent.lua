@@ -11,8 +11,13 @@ local found = redis.pcall('GET', KEYS[1])
 if type(found) == 'table' then
   return 'F'
 end
-if found and (found:sub(1, 2) ~= '\1R' or #found < 105) then
+if found and (not found:find('^\1[RS]') or #found < 105) then
   return 'F' .. found
+end
+if found and found:sub(1, 56) == new:sub(1, 56) then
+  -- The driver sent this claim twice. Writing it again lets a WAIT on this socket cover it.
+  redis.call('SET', KEYS[1], found, 'KEEPTTL')
+  return 'G' .. found:sub(65, 68)
 end
 
 local time = redis.call('TIME')
@@ -21,14 +26,13 @@ local number, refund = 1, new:sub(69, 77)
 
 if found then
   local leaseEnd, lastNumber = struct.unpack('>i8i4', found, 57)
-  if now < leaseEnd then
+  if now < leaseEnd or found:sub(2, 2) == 'S' then
     return 'F' .. found
   end
   local none, before, asked = string.rep('\0', 16), found:sub(3, 18), new:sub(3, 18)
   local sameRequest = before == asked or before == none or asked == none
   local sameCaller = found:sub(19, 40) == new:sub(19, 40)
-  local sameAttempt = found:sub(41, 56) == new:sub(41, 56)
-  if ARGV[4] ~= 'RERUN' or not sameRequest or not sameCaller or sameAttempt then
+  if ARGV[4] ~= 'RERUN' or not sameRequest or not sameCaller then
     return 'L' .. found
   end
   number, refund = lastNumber + 1, found:sub(69, 77)

@@ -45,7 +45,7 @@ public abstract class RedisContract extends StoreContract {
 
     @BeforeEach
     void openStore() {
-        store = new RedisStore(factory(), prefix, Duration.ofSeconds(5));
+        store = new RedisStore(factory(), prefix, Duration.ofSeconds(5), 0);
     }
 
     @Override

@@ -1,0 +1,91 @@
+package dev.onceguard.bench;
+
+import dev.onceguard.Idempotent;
+import dev.onceguard.TokenGenerator;
+import java.net.URI;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.LongStream;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RestController;
+
+/** The same trivial handler, with and without the guard. */
+@EnableAutoConfiguration
+@RestController
+public class BenchApp {
+    record NewOrder(
+            String customer, String item, int quantity, long amount, String currency, String address, String note) {}
+
+    record Order(
+            long id,
+            String status,
+            String customer,
+            String item,
+            int quantity,
+            long amount,
+            String currency,
+            String address) {}
+
+    private final AtomicLong ids = new AtomicLong();
+    private final LongAdder guardedRuns = new LongAdder();
+    private final ObjectProvider<TokenGenerator> tokens;
+
+    BenchApp(ObjectProvider<TokenGenerator> tokens) {
+        this.tokens = tokens;
+    }
+
+    @PostMapping("/plain")
+    ResponseEntity<Order> plain(@RequestBody NewOrder order) {
+        long id = ids.incrementAndGet();
+        return ResponseEntity.created(URI.create("/orders/" + id))
+                .body(new Order(
+                        id,
+                        "accepted",
+                        order.customer(),
+                        order.item(),
+                        order.quantity(),
+                        order.amount(),
+                        order.currency(),
+                        order.address()));
+    }
+
+    @Idempotent("order")
+    @PostMapping("/guarded")
+    ResponseEntity<Order> guarded(@RequestBody NewOrder order) {
+        guardedRuns.increment();
+        return plain(order);
+    }
+
+    @Idempotent(value = "order", token = true)
+    @PostMapping("/spend")
+    ResponseEntity<Order> spend(@RequestBody NewOrder order) {
+        return guarded(order);
+    }
+
+    @PostMapping("/issue")
+    String issue() {
+        return tokens.getObject().generatorToken("order").token();
+    }
+
+    /** Reads nothing itself, so that all it costs is the guard's. */
+    @Idempotent("body")
+    @PostMapping("/body")
+    void body() {}
+
+    @GetMapping("/runs")
+    long runs() {
+        return guardedRuns.sum();
+    }
+
+    @GetMapping("/allocated")
+    long allocated() {
+        var threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
+        return LongStream.of(threads.getThreadAllocatedBytes(threads.getAllThreadIds()))
+                .sum();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.onceguard.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
+import dev.onceguard.testing.AppProcess;
+import dev.onceguard.testing.Call;
+import dev.onceguard.testing.Server;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.springframework.util.StringUtils;
+
+/** The scenarios of bench/run. */
+public final class Benchmark {
+    private static final Map<String, Runnable> SCENARIOS = new LinkedHashMap<>();
+
+    static {
+        SCENARIOS.put("jedis", () -> on(new RedisBench("jedis", 64), RedisBench::compare));
+        SCENARIOS.put("lettuce", () -> on(new RedisBench("lettuce", 64), RedisBench::compare));
+        SCENARIOS.put("library", () -> on(new RedisBench("jedis", 64), Benchmark::withoutTheLibrary));
+        SCENARIOS.put(
+                "tokens",
+                () -> on(new RedisBench("jedis", 64), bench -> new Comparison()
+                        .add("unguarded", bench::plain)
+                        .add("issue, spend", bench::tokens)
+                        .print()));
+        SCENARIOS.put("single", () -> on(new RedisBench("jedis", 1), RedisBench::compare));
+        SCENARIOS.put("wide", () -> on(new RedisBench("jedis", 640), RedisBench::compare));
+        SCENARIOS.put(
+                "million",
+                () -> on(new RedisBench("jedis", 64), bench -> {
+                    bench.fillTo(1_000_000);
+                    bench.compare();
+                }));
+        SCENARIOS.put("virtual", () -> {
+            assertThat(Runtime.version().feature())
+                    .as("the Java version of JAVA_HOME")
+                    .isGreaterThanOrEqualTo(25);
+            on(new RedisBench("jedis", 64, "spring.threads.virtual.enabled=true"), RedisBench::compare);
+        });
+        SCENARIOS.put("bodies", Benchmark::bodies);
+    }
+
+    private Benchmark() {}
+
+    public static void main(String[] args) {
+        List<String> names = args.length > 0
+                ? List.of(args)
+                : SCENARIOS.keySet().stream()
+                        .filter(name ->
+                                !name.equals("virtual") || Runtime.version().feature() >= 25)
+                        .toList();
+        assertThat(names).isSubsetOf(SCENARIOS.keySet());
+        for (String name : names) {
+            System.out.println(name + " (Java " + Runtime.version().feature() + ")");
+            SCENARIOS.get(name).run();
+        }
+    }
+
+    /** Unlike a test's JVM, it has the optimising compiler. */
+    static AppProcess start(Class<?> source, String... properties) {
+        List<String> flags = new ArrayList<>(List.of("-XX:TieredStopAtLevel=4", "-Xms1g", "-Xmx1g"));
+        flags.addAll(List.of(StringUtils.tokenizeToStringArray(System.getProperty("flags", ""), " ")));
+        return AppProcess.of(
+                        flags,
+                        source,
+                        Stream.concat(Stream.of("server.tomcat.max-keep-alive-requests=-1"), Stream.of(properties))
+                                .toArray(String[]::new))
+                .ready();
+    }
+
+    private static void on(RedisBench bench, Consumer<RedisBench> scenario) {
+        try (bench) {
+            scenario.accept(bench);
+        }
+    }
+
+    private static void withoutTheLibrary(RedisBench bench) {
+        try (AppProcess bare = start(
+                BenchApp.class,
+                bench.redis.property(),
+                "spring.data.redis.client-type=jedis",
+                "spring.autoconfigure.exclude=" + OnceguardAutoConfiguration.class.getName())) {
+            new Comparison()
+                    .add("no library", () -> Wrk.run(bare, "/plain", "new", 64, Comparison.SECONDS_EACH))
+                    .add("with library", bench::plain)
+                    .print();
+        }
+    }
+
+    private static void bodies() {
+        try (AppProcess app = AppProcess.of(
+                        List.of("-XX:TieredStopAtLevel=4"), BenchApp.class, "onceguard.store=memory")
+                .ready()) {
+            for (int megabytes : new int[] {3, 1, 3, 9}) {
+                String item = "{\"sku\":\"A-1000\",\"size\":[1,2],\"n\":12345}";
+                body(
+                        app,
+                        megabytes + " MB",
+                        "[" + (item + ",").repeat((megabytes << 20) / (item.length() + 1)) + item + "]",
+                        "200");
+            }
+            body(app, "1 MB, too deep", "[".repeat(1 << 20), "413 request_too_large");
+            body(app, "11 MB", " ".repeat(11 << 20), "413 request_too_large");
+        }
+    }
+
+    private static void body(Server app, String name, String json, String outcome) {
+        Call call = app.post("/body").json(json);
+        long allocated = Long.parseLong(app.get("/allocated").send().text());
+        double[] millis = IntStream.range(0, 15)
+                .mapToDouble(i -> {
+                    long start = System.nanoTime();
+                    assertThat(call.newKey().outcome()).isEqualTo(outcome);
+                    return (System.nanoTime() - start) / 1e6;
+                })
+                .sorted()
+                .toArray();
+        allocated = Long.parseLong(app.get("/allocated").send().text()) - allocated;
+        System.out.printf(
+                Locale.ROOT,
+                "  %-15s %6.1f ms  %6.1f MB allocated%n",
+                name,
+                Comparison.median(millis),
+                allocated / 1048576.0 / millis.length);
+    }
+}

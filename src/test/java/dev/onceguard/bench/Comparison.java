@@ -1,0 +1,63 @@
+package dev.onceguard.bench;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+
+/** Interleaves rounds of several loads, and prints each as a ratio to the first load of the same round. */
+final class Comparison {
+    private static final int ROUNDS = Integer.getInteger("rounds", 7);
+    private static final int WARM_ROUNDS = Integer.getInteger("warm", 5);
+    static final int SECONDS_EACH = Integer.getInteger("seconds", 3);
+
+    private final Map<String, Supplier<Wrk>> loads = new LinkedHashMap<>();
+
+    Comparison add(String name, Supplier<Wrk> load) {
+        loads.put(name, load);
+        return this;
+    }
+
+    void print() {
+        List<String> names = List.copyOf(loads.keySet());
+        List<Map<String, Wrk>> rounds = new ArrayList<>();
+        for (int round = -WARM_ROUNDS; round < ROUNDS; round++) {
+            List<String> order = new ArrayList<>(names);
+            Collections.rotate(order, round);
+            Map<String, Wrk> results = new HashMap<>();
+            order.forEach(name -> results.put(name, loads.get(name).get()));
+            if (round >= 0) {
+                rounds.add(results);
+            }
+        }
+        for (String name : names) {
+            double[] ratios = sorted(
+                    rounds,
+                    round -> round.get(name).perSecond()
+                            / round.get(names.get(0)).perSecond());
+            System.out.printf(
+                    Locale.ROOT,
+                    "  %-14s %.2fx (%.2f to %.2f) %7.0f/s  p50 %6.2f ms  p99 %6.2f ms%n",
+                    name,
+                    median(ratios),
+                    ratios[0],
+                    ratios[ratios.length - 1],
+                    median(sorted(rounds, round -> round.get(name).perSecond())),
+                    median(sorted(rounds, round -> round.get(name).p50Millis())),
+                    median(sorted(rounds, round -> round.get(name).p99Millis())));
+        }
+    }
+
+    static <T> double[] sorted(List<T> samples, ToDoubleFunction<T> value) {
+        return samples.stream().mapToDouble(value).sorted().toArray();
+    }
+
+    static double median(double[] sorted) {
+        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+    }
+}

@@ -1,0 +1,131 @@
+package dev.onceguard.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.testing.AppProcess;
+import dev.onceguard.testing.RedisProcess;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import redis.clients.jedis.Jedis;
+
+/** Loads on one JVM and one Redis. Each checks that the work ran as often as it should, and left its records. */
+final class RedisBench implements AutoCloseable {
+
+    final RedisProcess redis = new RedisProcess();
+    final AppProcess app;
+    private final int connections;
+    private final Map<String, List<Double>> costs = new TreeMap<>();
+    private boolean keepRecords;
+
+    RedisBench(String driver, int connections, String... properties) {
+        this.connections = connections;
+        app = Benchmark.start(
+                BenchApp.class,
+                Stream.concat(
+                                Stream.of(
+                                        redis.property(),
+                                        "spring.data.redis.client-type=" + driver,
+                                        "onceguard.limits.tokens-per-second=1000000"),
+                                Stream.of(properties))
+                        .toArray(String[]::new));
+    }
+
+    Wrk plain() {
+        return Wrk.run(app, "/plain", "new", connections, Comparison.SECONDS_EACH);
+    }
+
+    Wrk first() {
+        return recorded("first request", "/guarded", "new");
+    }
+
+    /** Counts a token's issue and its spend as one. */
+    Wrk tokens() {
+        Wrk both = recorded("token flow", "/spend", "token");
+        return new Wrk(both.requests() / 2, both.perSecond() / 2, both.p50Millis(), both.p99Millis());
+    }
+
+    private Wrk recorded(String name, String path, String mode) {
+        if (!keepRecords) {
+            redis.ask(Jedis::flushAll);
+        }
+        long keys = redis.ask(Jedis::dbSize);
+        long runs = runs();
+        long memory = info("used_memory:(\\d+)");
+        long calls = calls();
+        Wrk load = Wrk.run(app, path, mode, connections, Comparison.SECONDS_EACH);
+        long ran = runs() - runs;
+        long added = redis.<Long>ask(Jedis::dbSize) - keys;
+        // Each connection may leave one request unanswered, or one token unspent, when wrk stops.
+        assertThat(added).as("records").isBetween(ran, ran + (mode.equals("token") ? connections : 0));
+        assertThat(ran)
+                .as("runs")
+                .isGreaterThanOrEqualTo(mode.equals("token") ? load.requests() / 2 - connections : load.requests());
+        note(name + ": Redis bytes per record", (double) (info("used_memory:(\\d+)") - memory) / added);
+        note(name + ": Redis round trips", (double) (calls() - calls) / ran);
+        return load;
+    }
+
+    Wrk replay() {
+        // One connection gives each key its first run, with no duplicate racing it.
+        Wrk.run(app, "/guarded", "replay", 1, 1);
+        long runs = runs();
+        long calls = calls();
+        Wrk load = Wrk.run(app, "/guarded", "replay", connections, Comparison.SECONDS_EACH);
+        assertThat(runs()).as("runs during replays").isEqualTo(runs);
+        note("replay: Redis round trips", (double) (calls() - calls) / load.requests());
+        return load;
+    }
+
+    void fillTo(long records) {
+        keepRecords = true;
+        while (redis.<Long>ask(Jedis::dbSize) < records) {
+            first();
+        }
+        costs.clear();
+    }
+
+    /** The count once the requests that wrk left behind have ended. */
+    private long runs() {
+        AtomicLong last = new AtomicLong(-1);
+        return await().pollInterval(Duration.ofMillis(50))
+                .until(() -> Long.parseLong(app.get("/runs").send().text()), now -> last.getAndSet(now) == now);
+    }
+
+    private long calls() {
+        return info("cmdstat_evalsha:calls=(\\d+)");
+    }
+
+    private long info(String pattern) {
+        Matcher found = Pattern.compile(pattern).matcher(redis.<String>ask(client -> client.info("all")));
+        return found.find() ? Long.parseLong(found.group(1)) : 0;
+    }
+
+    private void note(String name, double value) {
+        costs.computeIfAbsent(name, key -> new ArrayList<>()).add(value);
+    }
+
+    void compare() {
+        new Comparison()
+                .add("unguarded", this::plain)
+                .add("first request", this::first)
+                .add("replay", this::replay)
+                .print();
+    }
+
+    @Override
+    public void close() {
+        costs.forEach((name, values) -> System.out.printf(
+                Locale.ROOT, "  %s %.2f%n", name, Comparison.median(Comparison.sorted(values, value -> value))));
+        app.close();
+        redis.close();
+    }
+}

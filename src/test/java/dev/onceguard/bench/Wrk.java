@@ -1,0 +1,43 @@
+package dev.onceguard.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.onceguard.testing.Server;
+import java.util.UUID;
+import lombok.SneakyThrows;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** One run of wrk, which must have had no errors. */
+record Wrk(long requests, double perSecond, double p50Millis, double p99Millis) {
+    /** The modes are those of bench/load.lua. */
+    @SneakyThrows
+    static Wrk run(Server server, String path, String mode, int connections, int seconds) {
+        Process wrk = new ProcessBuilder(
+                        "wrk",
+                        "-t1",
+                        "-c" + connections,
+                        "-d" + seconds + "s",
+                        "--timeout",
+                        "10s",
+                        "-s",
+                        "bench/load.lua",
+                        "http://127.0.0.1:" + server.port() + path,
+                        "--",
+                        mode,
+                        UUID.randomUUID().toString().substring(0, 24))
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(wrk.getInputStream().readAllBytes(), UTF_8);
+        assertThat(wrk.waitFor()).as(output).isZero();
+        JsonNode result = JsonMapper.shared().readTree(output.substring(output.indexOf('{')));
+        assertThat(result.get("errors").asLong()).as(output).isZero();
+        long requests = result.get("requests").asLong();
+        return new Wrk(
+                requests,
+                requests * 1e6 / result.get("micros").asDouble(),
+                result.get("p50").asDouble() / 1000,
+                result.get("p99").asDouble() / 1000);
+    }
+}
