@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
@@ -18,8 +20,7 @@ public final class Judge {
 
     public Verdict threw(Policy policy, Throwable thrown) {
         Throwable own = thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
-        // Cancelling a future does not stop the work behind it.
-        if (own instanceof Error || own instanceof CancellationException) {
+        if (own instanceof Error || isGivenUp(own)) {
             return Verdict.IN_DOUBT;
         }
         boolean unknown = causes(thrown).stream()
@@ -39,6 +40,18 @@ public final class Judge {
             }
         }
         return Verdict.DONE;
+    }
+
+    /** Neither {@code cancel} nor {@code orTimeout} stops the work behind a future. */
+    private static boolean isGivenUp(Throwable thrown) {
+        return thrown instanceof CancellationException
+                || (thrown instanceof TimeoutException
+                        && hasFrame(thrown, frame -> frame.getClassName()
+                                .equals("java.util.concurrent.CompletableFuture$Timeout")));
+    }
+
+    private static boolean hasFrame(Throwable thrown, Predicate<StackTraceElement> test) {
+        return Stream.of(thrown.getStackTrace()).anyMatch(test);
     }
 
     private static List<Throwable> causes(Throwable thrown) {

@@ -30,6 +30,12 @@ public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionR
                 : null;
         Exchange exchange = method == null ? null : Exchange.of(request);
         if (method != null && exchange != null && !exchange.isGuarded()) {
+            try {
+                request.getParameterMap();
+            } catch (IllegalStateException undecodable) {
+                response.sendError(HttpServletResponse.SC_BAD_REQUEST, "The request's parameters cannot be decoded.");
+                return false;
+            }
             String tokenParameter = method.annotation().token() ? settings.tokenParameter() : null;
             Digest fingerprint = RequestKey.spellings(request, tokenParameter).isEmpty()
                     ? Digest.NONE

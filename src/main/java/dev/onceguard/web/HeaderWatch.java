@@ -106,6 +106,13 @@ class HeaderWatch extends HttpServletResponseWrapper {
     }
 
     @Override
+    public void setStatus(int status) {
+        if (!muted) {
+            super.setStatus(status);
+        }
+    }
+
+    @Override
     public void setLocale(Locale locale) {
         if (!muted) {
             this.locale = names == null ? null : locale;

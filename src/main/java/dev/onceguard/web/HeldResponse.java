@@ -44,6 +44,7 @@ final class HeldResponse extends HeaderWatch {
     /** Sends what is held. It does not flush, so that the container can give a small body its length. */
     void send() throws IOException {
         flushWriter();
+        mute(false);
         if (redirect) {
             redirect = false;
             super.sendRedirect(getHeader(HttpHeaders.LOCATION));
@@ -144,13 +145,52 @@ final class HeldResponse extends HeaderWatch {
     @Override
     public void sendRedirect(String location) throws IOException {
         if (holding()) {
-            resetBuffer();
-            setStatus(SC_FOUND);
-            setHeader(HttpHeaders.LOCATION, location);
-            redirect = true;
+            holdRedirect(location, SC_FOUND, true);
         } else {
             super.sendRedirect(location);
         }
+    }
+
+    @Override
+    public void sendRedirect(String location, int status) throws IOException {
+        sendRedirect(location, status, true);
+    }
+
+    @Override
+    public void sendRedirect(String location, boolean clearBuffer) throws IOException {
+        sendRedirect(location, SC_FOUND, clearBuffer);
+    }
+
+    @Override
+    public void sendRedirect(String location, int status, boolean clearBuffer) throws IOException {
+        if (holding()) {
+            holdRedirect(location, status, clearBuffer);
+        } else {
+            super.sendRedirect(location, status, clearBuffer);
+        }
+    }
+
+    /** As in the container, nothing changes a response after its redirect. */
+    private void holdRedirect(String location, int status, boolean clearBuffer) {
+        if (clearBuffer) {
+            resetBuffer();
+        }
+        flushWriter();
+        setStatus(status);
+        setHeader(HttpHeaders.LOCATION, location);
+        redirect = status == SC_FOUND && clearBuffer;
+        mute(true);
+    }
+
+    /** A session id in a link would be stored, and replayed to another session. */
+    @Override
+    public String encodeURL(String url) {
+        return holding() ? url : super.encodeURL(url);
+    }
+
+    @Override
+    public String encodeRedirectURL(String url) {
+        return holding() ? url : super.encodeRedirectURL(url);
     }
 
     private final class Body extends ServletOutputStream {

@@ -22,7 +22,9 @@ import java.util.TreeMap;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.core.io.InputStreamSource;
 import org.springframework.http.MediaType;
+import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.multipart.MultipartRequest;
 import org.springframework.web.util.WebUtils;
 
@@ -41,9 +43,9 @@ final class RequestFingerprint {
     Digest of(HttpServletRequest request, RereadableRequest body, @Nullable String tokenParameter)
             throws IOException, ServletException {
         String type = mediaType(request.getContentType());
-        boolean upload = WebUtils.getNativeRequest(request, MultipartRequest.class) != null;
+        MultipartRequest multipart = WebUtils.getNativeRequest(request, MultipartRequest.class);
         boolean form = type.equals(MediaType.APPLICATION_FORM_URLENCODED_VALUE);
-        if (!upload && request.getContentLengthLong() > sizeLimit) {
+        if (multipart == null && request.getContentLengthLong() > sizeLimit) {
             throw new IdempotencyException(RefusalCode.REQUEST_TOO_LARGE);
         }
         // Parameters come before the body, because the container parses a form only while its body is unread.
@@ -52,7 +54,7 @@ final class RequestFingerprint {
         if (tokenParameter != null) {
             ignored.add(tokenParameter);
         }
-        if (form || upload) {
+        if (form || multipart != null) {
             Object csrf = request.getAttribute(CSRF_TOKEN);
             ignored.add(
                     csrf == null
@@ -62,13 +64,27 @@ final class RequestFingerprint {
         ignored.forEach(parameters::remove);
 
         Digester digester = new Digester().text(request.getMethod()).text(request.getRequestURI());
-        if (upload) {
-            List<Part> parts = request.getParts().stream()
-                    .filter(part -> !ignored.contains(part.getName()))
+        if (multipart != null) {
+            for (List<MultipartFile> files : new TreeMap<>(multipart.getMultiFileMap()).values()) {
+                for (MultipartFile file : files) {
+                    digester.tag('F')
+                            .text(file.getName())
+                            .text(requireNonNullElse(file.getOriginalFilename(), ""))
+                            .digest(part(file.getContentType(), file.getSize(), file));
+                }
+            }
+            for (Part part : request.getParts().stream()
                     .sorted(Comparator.comparing(Part::getName))
-                    .toList();
-            for (Part part : parts) {
-                add(part, digester, parameters);
+                    .toList()) {
+                if (part.getSubmittedFileName() == null && !ignored.contains(part.getName())) {
+                    // The container lists a field as a parameter too, after those of the query. Its bytes count
+                    // instead.
+                    parameters.computeIfPresent(
+                            part.getName(), (name, values) -> Arrays.copyOf(values, Math.max(0, values.length - 1)));
+                    digester.tag('T')
+                            .text(part.getName())
+                            .digest(part(part.getContentType(), part.getSize(), part::getInputStream));
+                }
             }
         } else {
             digester.tag('B').digest(content(type, body.readAll(sizeLimit)));
@@ -81,21 +97,10 @@ final class RequestFingerprint {
         return digester.finish();
     }
 
-    private void add(Part part, Digester digester, Map<String, String[]> parameters) throws IOException {
-        String fileName = part.getSubmittedFileName();
-        if (fileName == null) {
-            // The container lists such a part as a parameter too, after those of the query. Its bytes count instead.
-            parameters.computeIfPresent(
-                    part.getName(), (name, values) -> Arrays.copyOf(values, Math.max(0, values.length - 1)));
-        }
-        String type = mediaType(part.getContentType());
-        try (InputStream bytes = part.getInputStream()) {
-            Digest content =
-                    isJson(type) && part.getSize() <= sizeLimit ? content(type, bytes.readAllBytes()) : raw(bytes);
-            digester.tag('F')
-                    .text(part.getName())
-                    .text(requireNonNullElse(fileName, ""))
-                    .digest(content);
+    private Digest part(@Nullable String contentType, long size, InputStreamSource source) throws IOException {
+        String type = mediaType(contentType);
+        try (InputStream bytes = source.getInputStream()) {
+            return isJson(type) && size <= sizeLimit ? content(type, bytes.readAllBytes()) : raw(bytes);
         }
     }
 

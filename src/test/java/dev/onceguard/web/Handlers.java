@@ -1,8 +1,11 @@
 package dev.onceguard.web;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.OnDuplicate;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,6 +16,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.ProblemDetail;
@@ -90,12 +94,17 @@ class Handlers {
     @Idempotent("shape")
     @PostMapping("/shape/{shape}")
     @ResponseBody
-    Object shape(@PathVariable String shape, HttpServletResponse response) throws IOException {
+    Object shape(@PathVariable String shape, HttpServletRequest request, HttpServletResponse response)
+            throws IOException {
         int run = run();
         switch (shape) {
             case "set404" -> response.setStatus(404);
             case "sendError" -> response.sendError(409);
             case "sendRedirect" -> response.sendRedirect("/done/" + run);
+            case "seeOther" -> response.sendRedirect("/done/" + run, 303);
+            case "redirectThenText" ->
+                response.sendRedirect(response.encodeRedirectURL(
+                        "/done/" + request.getSession().isNew()));
             default -> {}
         }
         return switch (shape) {
@@ -103,6 +112,8 @@ class Handlers {
             case "problem" -> ProblemDetail.forStatus(402);
             case "envelope" -> Map.of("error", "no stock");
             case "entityEnvelope" -> ResponseEntity.ok(Map.of("error", "no stock"));
+            case "redirectThenText" -> "ignored";
+            case "orTimeout" -> new CompletableFuture<>().orTimeout(1, MILLISECONDS);
             case "large" -> "x".repeat(3 << 20);
             case "unrenderable" -> new Unrenderable();
             case "view" -> new ModelAndView("receipt", Map.of("run", run));

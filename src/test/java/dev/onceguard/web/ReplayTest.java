@@ -70,6 +70,8 @@ class ReplayTest {
     @CsvSource({
         "/nothing, 204, ''",
         "/shape/null, 200, ''",
+        "/shape/seeOther, 303, ''",
+        "/shape/redirectThenText, 302, ''",
         "/echo, 200, 你好",
         "/fussy, 200, [\"1\"]",
         "/shape/sendRedirect, 302, ''",
@@ -85,6 +87,7 @@ class ReplayTest {
 
         assertThat(List.of(first.outcome(), second.outcome())).containsExactly("" + status, status + " replay");
         assertThat(first.text()).endsWith(ending);
+        assertThat(String.valueOf(second.header("Location"))).doesNotContain("jsessionid");
         assertThat(second.response().body()).isEqualTo(first.response().body());
         for (String header : List.of("Content-Type", "Location", "Content-Language")) {
             assertThat(second.header(header)).as(header).isEqualTo(first.header(header));
@@ -115,6 +118,12 @@ class ReplayTest {
         assertThat(job.at(app, "/charge").header("Script", script).send().text())
                 .isEqualTo("caught");
         assertThat(job.at(other, "/charge").outcome()).isEqualTo(retry);
+    }
+
+    @Test
+    void aFutureThatWasGivenUpOnMayStillBeRunning() {
+        assertThat(job.at(app, "/shape/orTimeout").send().text()).isEqualTo("caught");
+        assertThat(job.at(app, "/shape/orTimeout").outcome()).isEqualTo("409 outcome_unknown");
     }
 
     @Test

@@ -62,6 +62,7 @@ class SameRequestTest {
     @Test
     void anInvalidBodySpendsNothing() {
         assertThat(call("/json {\"amount\":").outcome()).isEqualTo("400");
+        assertThat(call("/json?q=%FF {\"amount\":1}").outcome()).isEqualTo("400");
         assertThat(call("/json {\"amount\":1}").outcome()).isEqualTo("200");
     }
 

@@ -10,18 +10,23 @@ import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.Job;
+import dev.onceguard.testing.Ports;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 @ExtendWith(OutputCaptureExtension.class)
 class StoreFaultTest {
@@ -130,6 +135,49 @@ class StoreFaultTest {
 
         try (App next = start("jedis")) {
             assertThat(job.at(next, "/charge").outcome()).isEqualTo("201 replay");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"jedis, full", "jedis, read-only", "lettuce, full", "lettuce, read-only"})
+    void aRedisThatTakesNoWritesGives503AndLosesNoToken(String driver, String fault) {
+        try (App app = start(driver)) {
+            Call call =
+                    job.withoutKey(app, "/order").key(app.get("/token").send().text());
+            redis.ask(client -> fault.equals("full")
+                    ? client.configSet("maxmemory", "1")
+                    : client.replicaof("127.0.0.1", Ports.free()));
+
+            assertThat(List.of(call, call, app.get("/token"), job.at(app, "/charge")))
+                    .extracting(Call::outcome)
+                    .containsOnly("503 store_unavailable");
+
+            redis.ask(client -> client.configSet("maxmemory", "0") + client.replicaofNoOne());
+            assertThat(call.outcome()).isEqualTo("200");
+            assertThat(job.runs()).isOne();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"jedis", "lettuce"})
+    void aClaimThatIsSentAgainAfterACutRunsOnce(String driver) {
+        try (App app = start(driver)) {
+            proxy.cutAfter.set(job.id);
+            assertThat(job.at(app, "/charge").outcome()).isEqualTo("201");
+            assertThat(proxy.cutAfter.get()).as("the cut happened").isNull();
+            assertThat(job.runs()).isOne();
+        }
+    }
+
+    @Test
+    void theApplicationsExhaustedPoolStarvesNothing() {
+        try (App app = start("jedis")) {
+            List<RedisConnection> hogs = Stream.generate(app.bean(RedisConnectionFactory.class)::getConnection)
+                    .limit(8)
+                    .toList();
+            hogs.forEach(RedisConnection::multi);
+            assertThat(job.at(app, "/charge").outcome()).isEqualTo("201");
+            hogs.forEach(RedisConnection::close);
         }
     }
 }

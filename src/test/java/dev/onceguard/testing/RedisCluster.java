@@ -1,0 +1,64 @@
+package dev.onceguard.testing;
+
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.params.MigrateParams;
+
+/** Three primaries. */
+public final class RedisCluster implements RedisTopology {
+    private static final int SLOTS = 16_384;
+
+    public final List<RedisProcess> nodes = Stream.generate(() -> new RedisProcess("cluster-enabled yes"))
+            .limit(3)
+            .toList();
+
+    public RedisCluster() {
+        for (int i = 0; i < nodes.size(); i++) {
+            try (Jedis node = nodes.get(i).client()) {
+                node.clusterAddSlots(
+                        IntStream.range(i * SLOTS / 3, (i + 1) * SLOTS / 3).toArray());
+                node.clusterSetConfigEpoch(i + 1);
+                node.clusterMeet("127.0.0.1", nodes.get(0).port);
+            }
+        }
+        await().atMost(Duration.ofSeconds(30)).until(() -> nodes.stream()
+                .allMatch(node -> node.ask(Jedis::clusterInfo).contains("cluster_state:ok")));
+    }
+
+    /** Moves a slot key by key, as a resharding does. */
+    public void move(int slot, RedisProcess from, RedisProcess to) {
+        try (Jedis source = from.client();
+                Jedis target = to.client()) {
+            target.clusterSetSlotImporting(slot, source.clusterMyId());
+            source.clusterSetSlotMigrating(slot, target.clusterMyId());
+            for (List<String> keys; !(keys = source.clusterGetKeysInSlot(slot, 1)).isEmpty(); ) {
+                source.migrate("127.0.0.1", to.port, 0, 5000, new MigrateParams(), keys.get(0));
+            }
+            target.clusterSetSlotNode(slot, target.clusterMyId());
+            source.clusterSetSlotNode(slot, target.clusterMyId());
+        }
+    }
+
+    @Override
+    public List<String> properties() {
+        return List.of(nodes.stream()
+                .map(node -> "127.0.0.1:" + node.port)
+                .collect(Collectors.joining(",", "spring.data.redis.cluster.nodes=", "")));
+    }
+
+    @Override
+    public List<Jedis> primaries() {
+        return nodes.stream().map(RedisProcess::client).toList();
+    }
+
+    @Override
+    public void close() {
+        nodes.forEach(RedisProcess::close);
+    }
+}
