@@ -37,8 +37,14 @@ public final class RedisCluster implements RedisTopology {
                 Jedis target = to.client()) {
             target.clusterSetSlotImporting(slot, source.clusterMyId());
             source.clusterSetSlotMigrating(slot, target.clusterMyId());
-            for (List<String> keys; !(keys = source.clusterGetKeysInSlot(slot, 1)).isEmpty(); ) {
-                source.migrate("127.0.0.1", to.port, 0, 5000, new MigrateParams(), keys.get(0));
+            while (source.clusterCountKeysInSlot(slot) > 0) {
+                source.migrate(
+                        "127.0.0.1",
+                        to.port,
+                        0,
+                        5000,
+                        new MigrateParams(),
+                        source.clusterGetKeysInSlot(slot, 1).toArray(String[]::new));
             }
             target.clusterSetSlotNode(slot, target.clusterMyId());
             source.clusterSetSlotNode(slot, target.clusterMyId());
