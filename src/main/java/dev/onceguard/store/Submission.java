@@ -2,6 +2,7 @@ package dev.onceguard.store;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,13 @@ public record Submission(RecordId id, String type, String key, String caller, Di
     /** The caller's digest as a token's record keeps it. A key's record needs none: its name covers the caller. */
     public String spender() {
         return id.isToken() ? Digest.ofCaller(caller) : "";
+    }
+
+    /** The formula is a stored format: providers remember these. */
+    public String derivedKey() {
+        return HexFormat.of()
+                .formatHex(
+                        Digest.of("derived", type, caller, key, request.text()).bytes());
     }
 
     /** Whether a token of this value is this caller's to spend. */

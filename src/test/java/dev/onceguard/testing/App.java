@@ -25,6 +25,7 @@ public record App(ConfigurableApplicationContext context) implements Server {
         if (!source.getPackageName().startsWith("dev.onceguard.service")) {
             // The service's application.yml is on the class path, and is not this application's.
             all.put("spring.config.name", "none");
+            all.put("springdoc.api-docs.enabled", "false");
             all.put("spring.data.redis.repositories.enabled", "false");
         }
         for (String property : properties) {

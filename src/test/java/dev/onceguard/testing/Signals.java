@@ -8,11 +8,17 @@ import lombok.SneakyThrows;
 public final class Signals {
     private Signals() {}
 
-    @SneakyThrows
     public static void send(Process process, String signal) {
-        int exit = new ProcessBuilder("sh", "-c", "kill -" + signal + " " + process.pid())
-                .start()
-                .waitFor();
-        assertThat(exit).as("kill -" + signal).isZero();
+        assertThat(sendIfAlive(process.toHandle(), signal))
+                .as("kill -" + signal)
+                .isTrue();
+    }
+
+    @SneakyThrows
+    static boolean sendIfAlive(ProcessHandle process, String signal) {
+        return new ProcessBuilder("sh", "-c", "kill -" + signal + " " + process.pid())
+                        .start()
+                        .waitFor()
+                == 0;
     }
 }

@@ -1,0 +1,5 @@
+/** Internal: the SQL store. */
+@NullMarked
+package dev.onceguard.store.jdbc;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,7 @@
+package dev.onceguard.store.jdbc;
+
+class H2StoreTest extends JdbcContract {
+    H2StoreTest() {
+        super("h2");
+    }
+}

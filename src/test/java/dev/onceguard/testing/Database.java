@@ -1,0 +1,153 @@
+package dev.onceguard.testing;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.service.dev.LocalRedis;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import lombok.SneakyThrows;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.util.FileSystemUtils;
+
+/** A real database: H2 in this JVM, or Debian's PostgreSQL or MariaDB as a process of the test's own. */
+public final class Database implements AutoCloseable {
+    public final int port = Ports.free();
+    private final String kind;
+    private final String name = UUID.randomUUID().toString();
+    private final Path directory;
+    private final List<String> command = new ArrayList<>();
+    private Process process;
+
+    @SneakyThrows
+    public Database(String kind) {
+        this.kind = kind;
+        directory = Files.createTempDirectory("onceguard-" + kind);
+        if (kind.equals("postgresql")) {
+            // PostgreSQL refuses to run as root.
+            List<String> user = Programs.isRoot()
+                    ? List.of("setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups")
+                    : List.of();
+            if (Programs.isRoot()) {
+                Programs.run(directory, List.of("chown", "postgres", "."));
+            }
+            Path bin = postgres();
+            Programs.run(
+                    directory,
+                    join(user, bin + "/initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"));
+            command.addAll(join(user, bin + "/postgres", "-D", "data", "-p", "" + port, "-h", "127.0.0.1", "-k", ""));
+        } else if (kind.equals("mariadb")) {
+            List<String> flags = List.of(
+                    "--no-defaults",
+                    "--datadir=" + directory.resolve("data"),
+                    "--user=" + System.getProperty("user.name"),
+                    "--innodb-log-file-size=16M");
+            Programs.run(
+                    directory,
+                    join(List.of(Programs.onPath("mariadb-install-db").toString()), flags.toArray(String[]::new)));
+            command.add(LocalRedis.onPath("mariadbd")
+                    .orElse(Path.of("/usr/sbin/mariadbd"))
+                    .toString());
+            command.addAll(join(
+                    flags,
+                    "--port=" + port,
+                    "--bind-address=127.0.0.1",
+                    "--socket=" + directory.resolve("socket"),
+                    "--skip-grant-tables"));
+        }
+        start();
+    }
+
+    private static Path postgres() throws IOException {
+        try (Stream<Path> versions = Files.list(Path.of("/usr/lib/postgresql"))) {
+            return versions.map(version -> version.resolve("bin"))
+                    .filter(bin -> Files.exists(bin.resolve("initdb")))
+                    .max(Comparator.naturalOrder())
+                    .orElseThrow();
+        }
+    }
+
+    private static List<String> join(List<String> first, String... rest) {
+        return Stream.concat(first.stream(), Stream.of(rest)).toList();
+    }
+
+    @SneakyThrows
+    public void start() {
+        if (!command.isEmpty()) {
+            process = new ProcessBuilder(command)
+                    .directory(directory.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(directory.resolve("log").toFile())
+                    .start();
+        }
+        await().atMost(Duration.ofSeconds(60)).ignoreExceptions().until(() -> count("SELECT 1") == 1);
+    }
+
+    /** The address through another port, such as a proxy's. */
+    public String url(int through) {
+        return switch (kind) {
+            // Unprepared statements let a proxy see each COMMIT as text.
+            case "postgresql" ->
+                "jdbc:postgresql://127.0.0.1:" + through + "/postgres?user=test"
+                        + (through == port ? "" : "&prepareThreshold=0");
+            case "mariadb" -> "jdbc:mariadb://127.0.0.1:" + through + "/test?user=root";
+            default -> "jdbc:h2:mem:" + name + ";DB_CLOSE_DELAY=-1;USER=sa";
+        };
+    }
+
+    public String url() {
+        return url(port);
+    }
+
+    /** The properties of an application that keeps its records here. */
+    public String[] with(String... more) {
+        return join(
+                        List.of(
+                                "spring.datasource.url=" + url(),
+                                "onceguard.store=jdbc",
+                                "onceguard.jdbc.initialize-schema=always"),
+                        more)
+                .toArray(String[]::new);
+    }
+
+    public JdbcClient sql() {
+        return JdbcClient.create(new DriverManagerDataSource(url()));
+    }
+
+    public long count(String query, Object... values) {
+        return sql().sql(query).params(values).query(Long.class).single();
+    }
+
+    /** Sends STOP or CONT to the server and each of its processes. */
+    public void signal(String signal) {
+        Signals.send(process, signal);
+        process.descendants().forEach(child -> Signals.sendIfAlive(child, signal));
+    }
+
+    public void kill() {
+        List<ProcessHandle> children = process.descendants().toList();
+        process.destroyForcibly().onExit().join();
+        children.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    /** Lets the server give its shared memory back. */
+    @Override
+    @SneakyThrows
+    public void close() {
+        if (process == null) {
+            sql().sql("SHUTDOWN").update();
+        } else if (process.isAlive()) {
+            signal("CONT");
+            Signals.send(process, kind.equals("postgresql") ? "QUIT" : "KILL");
+            process.waitFor();
+        }
+        FileSystemUtils.deleteRecursively(directory);
+    }
+}
