@@ -23,6 +23,15 @@ public @interface Idempotent {
     /** Whether a handler demands a token from {@link TokenGenerator} instead of a key that the client chose. */
     boolean token() default false;
 
+    /**
+     * Computes the key: SpEL over the arguments, {@code #caller} and beans, giving one value or a list. A null or blank
+     * part is {@code key_missing}. On a handler the key belongs to the caller; elsewhere it is the same for everyone.
+     */
+    String key() default "";
+
+    /** With {@link #key()}: SpEL for what must match on a repeat, compared as JSON. Without it the key alone decides. */
+    String fingerprint() default "";
+
     /** Whether a call without a key is refused. If false, it runs unguarded. */
     boolean required() default true;
 
@@ -43,4 +52,10 @@ public @interface Idempotent {
 
     /** How long the record is kept after the run. The default is {@code onceguard.retention}. */
     String retention() default "";
+
+    /**
+     * Whether to commit the work and its record, answer included, in one transaction of the JDBC store's database. It
+     * implies {@link OnCrash#RERUN}, and is for work whose effects outside that database are none or safe to repeat.
+     */
+    boolean transactional() default false;
 }

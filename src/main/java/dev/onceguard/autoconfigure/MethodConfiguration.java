@@ -1,11 +1,19 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.CallerResolver;
 import dev.onceguard.core.BusinessTypes;
+import dev.onceguard.core.Guard;
+import dev.onceguard.core.Judge;
+import dev.onceguard.method.BeanEntrance;
 import dev.onceguard.method.Entrance;
+import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.method.IdempotentAdvisor;
+import dev.onceguard.method.JsonValues;
 import dev.onceguard.method.StartupChecks;
+import dev.onceguard.method.ValueRuns;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -35,8 +43,12 @@ class MethodConfiguration {
 
     @Bean
     GuardInterceptor onceguardInterceptor(
-            GuardedMethods methods, ObjectProvider<Entrance> entrances, ApplicationContext messages) {
-        return new GuardInterceptor(methods, entrances.orderedStream().toList(), messages);
+            GuardedMethods methods,
+            ObjectProvider<Entrance> entrances,
+            Guard guard,
+            Expressions expressions,
+            ApplicationContext messages) {
+        return new GuardInterceptor(methods, entrances.orderedStream().toList(), guard, expressions, messages);
     }
 
     @Bean
@@ -46,5 +58,25 @@ class MethodConfiguration {
             GuardInterceptor interceptor,
             BusinessTypes types) {
         return new StartupChecks(beans, methods, interceptor, types);
+    }
+
+    @Bean
+    JsonValues onceguardJsonValues(OnceguardProperties properties) {
+        return new JsonValues(properties.webSettings().responseSize());
+    }
+
+    @Bean
+    Expressions onceguardExpressions(BeanFactory beans, CallerResolver callers, JsonValues json) {
+        return new Expressions(beans, callers, json);
+    }
+
+    @Bean
+    ValueRuns onceguardIdempotencyGuard(Guard guard, Judge judge, JsonValues json, CallerResolver callers) {
+        return new ValueRuns(guard, judge, json, callers);
+    }
+
+    @Bean
+    BeanEntrance onceguardBeanEntrance(ValueRuns runs, Expressions expressions, JsonValues json) {
+        return new BeanEntrance(runs, expressions, json);
     }
 }

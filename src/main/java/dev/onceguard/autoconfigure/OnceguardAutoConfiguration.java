@@ -6,9 +6,13 @@ import dev.onceguard.TokenGenerator;
 import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Judge;
+import dev.onceguard.core.Ledger;
+import dev.onceguard.core.LocalTransactions;
 import dev.onceguard.core.OrderlyShutdown;
 import dev.onceguard.core.Tokens;
 import dev.onceguard.store.Store;
+import dev.onceguard.store.TransactionalStore;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
@@ -42,19 +46,27 @@ public class OnceguardAutoConfiguration {
     }
 
     @Bean
-    Guard onceguardGuard(Store store, OnceguardProperties properties) {
-        return new Guard(store, properties.settings());
+    Ledger onceguardLedger(Store store, OnceguardProperties properties) {
+        return new Ledger(store, properties.settings());
     }
 
     @Bean
-    OrderlyShutdown onceguardShutdown(Guard guard) {
-        return new OrderlyShutdown(guard);
+    Guard onceguardGuard(Ledger ledger, Store store, BeanFactory beans, OnceguardProperties properties) {
+        return new Guard(
+                ledger,
+                properties.settings(),
+                store instanceof TransactionalStore sql ? new LocalTransactions(sql, beans) : null);
+    }
+
+    @Bean
+    OrderlyShutdown onceguardShutdown(Ledger ledger) {
+        return new OrderlyShutdown(ledger);
     }
 
     @Bean
     TokenGenerator onceguardTokenGenerator(
-            Guard guard, BusinessTypes types, CallerResolver callers, OnceguardProperties properties) {
-        return new Tokens(guard, types, callers, properties.settings());
+            Guard guard, Ledger ledger, BusinessTypes types, CallerResolver callers, OnceguardProperties properties) {
+        return new Tokens(guard, ledger, types, callers, properties.settings());
     }
 
     @Bean

@@ -36,14 +36,30 @@ public record OnceguardProperties(
         @DefaultValue("30s") Duration lease,
         @DefaultValue("2s") Duration storeTimeout,
         @DefaultValue Redis redis,
+        @DefaultValue Jdbc jdbc,
         @DefaultValue Memory memory,
         @DefaultValue Limits limits) {
 
     /** The stores. */
     public enum StoreKind {
         REDIS,
+        JDBC,
         MEMORY
     }
+
+    /** When to create the table. */
+    public enum InitializeSchema {
+        EMBEDDED,
+        ALWAYS,
+        NEVER
+    }
+
+    /**
+     * The JDBC store.
+     *
+     * @param initializeSchema When to create the table at start-up.
+     */
+    public record Jdbc(@DefaultValue("embedded") InitializeSchema initializeSchema) {}
 
     /**
      * The Redis store.

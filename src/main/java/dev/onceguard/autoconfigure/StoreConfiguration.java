@@ -3,11 +3,16 @@ package dev.onceguard.autoconfigure;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.store.Store;
+import dev.onceguard.store.jdbc.JdbcStore;
 import dev.onceguard.store.memory.MemoryStore;
 import dev.onceguard.store.redis.RedisStore;
+import java.time.Duration;
 import java.util.List;
+import javax.sql.DataSource;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.jdbc.EmbeddedDatabaseConnection;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -18,18 +23,31 @@ import org.springframework.util.ClassUtils;
 class StoreConfiguration {
     private static final String REDIS_FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
 
+    /** After Flyway and Liquibase, under the annotation's name on both Boot 3 and 4. */
     @Bean
+    @DependsOnDatabaseInitialization
     Store onceguardStore(
             ConfigurableListableBeanFactory beans, OnceguardProperties properties, GuardedMethods methods) {
         return switch (properties.store()) {
             case MEMORY -> new MemoryStore(properties.memory().maxSize().toBytes(), System::currentTimeMillis);
+            case JDBC -> {
+                if (!ClassUtils.isPresent(
+                                "org.springframework.jdbc.datasource.DataSourceUtils", beans.getBeanClassLoader())
+                        || !has(beans, "javax.sql.DataSource")) {
+                    throw unusable(
+                            beans,
+                            methods,
+                            "there is no DataSource for onceguard.store=jdbc. Add spring-boot-starter-jdbc and a driver");
+                }
+                yield Jdbc.store(beans.getBean(DataSource.class), properties);
+            }
             case REDIS -> {
                 if (!has(beans, REDIS_FACTORY)) {
                     throw unusable(
                             beans,
                             methods,
                             "there is no Redis connection for onceguard.store=redis."
-                                    + " Add spring-boot-starter-data-redis, or set onceguard.store to memory");
+                                    + " Add spring-boot-starter-data-redis, or set onceguard.store to jdbc or memory");
                 }
                 yield Redis.store(beans, properties);
             }
@@ -59,6 +77,21 @@ class StoreConfiguration {
                     properties.keyPrefix(),
                     properties.storeTimeout(),
                     properties.redis().minReplicas());
+        }
+    }
+
+    private static final class Jdbc {
+        // Expired rows count as absent at once, so the purge only frees space.
+        private static final Duration PURGE_EVERY = Duration.ofMinutes(1);
+
+        static Store store(DataSource dataSource, OnceguardProperties properties) {
+            boolean create =
+                    switch (properties.jdbc().initializeSchema()) {
+                        case ALWAYS -> true;
+                        case NEVER -> false;
+                        case EMBEDDED -> EmbeddedDatabaseConnection.isEmbedded(dataSource);
+                    };
+            return new JdbcStore(dataSource, properties.keyPrefix(), properties.storeTimeout(), create, PURGE_EVERY);
         }
     }
 }

@@ -3,10 +3,12 @@ package dev.onceguard.autoconfigure;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Judge;
+import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.web.CaptureFilter;
 import dev.onceguard.web.HandlerEntrance;
 import dev.onceguard.web.HandlerWatch;
+import dev.onceguard.web.OpenApiNotes;
 import dev.onceguard.web.RefusalRenderer;
 import dev.onceguard.web.RefusalResolver;
 import org.springframework.beans.factory.ObjectProvider;
@@ -36,15 +38,15 @@ class WebConfiguration {
 
     /** A plain filter bean, since Boot puts those after registration beans of the same order. */
     @Bean
-    CaptureFilter onceguardFilter(OnceguardProperties properties) {
-        return new CaptureFilter(properties.webSettings());
+    CaptureFilter onceguardFilter(OnceguardProperties properties, RefusalResolver refusals) {
+        return new CaptureFilter(properties.webSettings(), refusals);
     }
 
     @Bean
     @Order(0)
     HandlerEntrance onceguardHandlerEntrance(
-            Guard guard, Judge judge, CallerResolver callers, OnceguardProperties properties) {
-        return new HandlerEntrance(guard, judge, callers, properties.webSettings());
+            Guard guard, Judge judge, Expressions expressions, CallerResolver callers, OnceguardProperties properties) {
+        return new HandlerEntrance(guard, judge, expressions, callers, properties.webSettings());
     }
 
     @Bean
@@ -68,5 +70,15 @@ class WebConfiguration {
     @ConditionalOnMissingBean(DelegatingWebMvcConfiguration.class)
     MappedInterceptor onceguardMappedInterceptor(HandlerWatch watch) {
         return new MappedInterceptor(null, watch);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @ConditionalOnClass(name = "org.springdoc.core.customizers.GlobalOperationCustomizer")
+    static class Springdoc {
+        @Bean
+        OpenApiNotes onceguardOpenApiNotes() {
+            return new OpenApiNotes();
+        }
     }
 }

@@ -5,71 +5,70 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.OnCrash;
 import dev.onceguard.OnDuplicate;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
-import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Store;
-import dev.onceguard.store.StoreException;
+import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.Submission;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import lombok.AccessLevel;
-import lombok.RequiredArgsConstructor;
-import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
 
-/** Owns a run from claim to end. */
-@CommonsLog
-public final class Guard implements AutoCloseable {
+/** Decides whether a submission runs, waits, replays or is refused. Every way in to the library comes through here. */
+public final class Guard {
+    private static final boolean SPRING_TX = ClassUtils.isPresent(
+            "org.springframework.transaction.support.TransactionSynchronization", Guard.class.getClassLoader());
+
     // A waiter asks often at first, when a double click's answer is near, and then spares the store.
     private static final long FIRST_PAUSE = MILLISECONDS.toNanos(10);
     private static final long LONGEST_PAUSE = MILLISECONDS.toNanos(200);
 
-    private final Store store;
+    private final Ledger ledger;
     private final Settings settings;
-    private final Backlog backlog = new Backlog();
-    private final AtomicBoolean storeDown = new AtomicBoolean();
-
-    private final Leases leases;
+    private final @Nullable LocalTransactions transactions;
     private final Semaphore waiters;
 
     // Owners count up from a random start, which is as unique as a random UUID for each and far cheaper.
     private final UUID instance = UUID.randomUUID();
     private final AtomicLong attempts = new AtomicLong(instance.getLeastSignificantBits());
 
-    public Guard(Store store, Settings settings) {
-        this.store = store;
+    /** Transactions are null unless the store can take part in them. */
+    public Guard(Ledger ledger, Settings settings, @Nullable LocalTransactions transactions) {
+        this.ledger = ledger;
         this.settings = settings;
-        this.leases = new Leases(store, settings);
+        this.transactions = transactions;
         this.waiters = new Semaphore(settings.waiters());
     }
 
-    /** Grants a run or a replay, or throws the refusal. A run must be judged and then finished. */
+    /** Throws an IllegalArgumentException if this guard cannot carry the policy out. */
+    public void check(Policy policy) {
+        if (policy.transactional()) {
+            if (transactions == null) {
+                throw new IllegalArgumentException("transactional needs the JDBC store. Set onceguard.store=jdbc");
+            }
+            transactions.check(policy);
+        }
+    }
+
+    /** Grants a run or a replay, or throws the refusal. */
     public Start begin(Policy policy, Submission submission) {
-        Claim claim = new Claim(
+        Claim claim = claim(
                 submission,
                 new UUID(instance.getMostSignificantBits(), attempts.incrementAndGet()),
-                policy.onCrash() == OnCrash.RERUN ? Claim.Mode.RERUN : Claim.Mode.HOLD,
-                settings.lease(),
-                requireNonNullElse(policy.retention(), settings.retention()),
-                settings.tokenTtl(),
-                System.currentTimeMillis());
-        ClaimResult result = claim(claim);
-        if (result.equals(ClaimResult.IN_PROGRESS) && !policy.waitFor().isZero()) {
+                policy.reruns() ? Claim.Mode.RERUN : Claim.Mode.HOLD,
+                requireNonNullElse(policy.retention(), settings.retention()));
+        FoundRecord uncommitted = SPRING_TX ? TransactionWatch.uncommitted(claim.id()) : null;
+        ClaimResult result = uncommitted != null ? uncommitted.decide(claim) : ledger.claim(claim);
+        if (result.equals(ClaimResult.IN_PROGRESS) && policy.waitFor() != null) {
             result = waitOut(claim, policy.waitFor());
         }
-        if (result instanceof ClaimResult.Granted) {
-            leases.hold(claim);
-            return new Run(policy, claim);
+        if (result instanceof ClaimResult.Granted granted) {
+            return start(policy, new Run(ledger, policy, claim, granted.number()));
         }
         if (result instanceof ClaimResult.Done done
                 && done.answer().isPresent()
@@ -77,6 +76,36 @@ public final class Guard implements AutoCloseable {
             return new Start.Replay(done.answer());
         }
         throw refusal(result);
+    }
+
+    /** Spends a token by hand, and returns the owner that can release it. */
+    UUID spend(Submission token) {
+        Claim claim = claim(token, UUID.randomUUID(), Claim.Mode.SPEND, settings.retention());
+        ClaimResult result = ledger.claim(claim);
+        if (result instanceof ClaimResult.Granted) {
+            return claim.owner();
+        }
+        throw refusal(result);
+    }
+
+    private Claim claim(Submission submission, UUID owner, Claim.Mode mode, Duration retention) {
+        return new Claim(
+                submission, owner, mode, settings.lease(), retention, settings.tokenTtl(), System.currentTimeMillis());
+    }
+
+    /** The claim came first and has given its connection back, so a run never needs two. */
+    private Run start(Policy policy, Run run) {
+        try {
+            LocalTransactions.Open own =
+                    policy.transactional() ? requireNonNull(transactions).open(policy) : null;
+            if (SPRING_TX && TransactionWatch.watch(run)) {
+                run.enlist(own);
+            }
+            return run;
+        } catch (RuntimeException e) {
+            ledger.end(run.claim, Verdict.FAILED, null);
+            throw e;
+        }
     }
 
     private ClaimResult waitOut(Claim claim, Duration patience) {
@@ -94,7 +123,7 @@ public final class Guard implements AutoCloseable {
                     break;
                 }
                 LockSupport.parkNanos(Math.min(pause, left));
-                result = claim(claim);
+                result = ledger.claim(claim);
             }
             return result;
         } finally {
@@ -102,112 +131,8 @@ public final class Guard implements AutoCloseable {
         }
     }
 
-    /** Work that may start. Its lease is renewed until it is finished. */
-    @RequiredArgsConstructor(access = AccessLevel.PRIVATE)
-    public final class Run implements Start {
-        private final Policy policy;
-        private final Claim claim;
-        private final AtomicReference<@Nullable Verdict> verdict = new AtomicReference<>();
-
-        /** Fixes how the work ended. Nothing later changes it. */
-        public void judge(Verdict ended) {
-            verdict.compareAndSet(null, ended);
-        }
-
-        /** Sends the verdict to the store, or leaves it with the backlog. */
-        public void finish(Answer answer) {
-            Answer kept = policy.onDuplicate() == OnDuplicate.REPLAY ? answer : Answer.NONE;
-            try {
-                switch (requireNonNull(verdict.get())) {
-                    case DONE -> backlog.send(claim.id(), () -> expectOwner(store.complete(claim, kept)));
-                    case IN_DOUBT -> backlog.send(claim.id(), () -> expectOwner(store.doubt(claim)));
-                    case FAILED -> release(claim.id(), claim.owner());
-                }
-            } finally {
-                leases.drop(claim);
-            }
-        }
-
-        private void expectOwner(boolean stillOwner) {
-            if (!stillOwner) {
-                log.warn("A run of " + policy.type()
-                        + " ended after its record had passed to another attempt or an operator");
-            }
-        }
-    }
-
     private static IdempotencyException refusal(ClaimResult result) {
         return new IdempotencyException(
                 result instanceof ClaimResult.Refused refused ? refused.code() : RefusalCode.DUPLICATE);
-    }
-
-    void issue(RecordId token, String value, Duration timeToLive) {
-        try {
-            store.issue(token, value, timeToLive);
-        } catch (StoreException e) {
-            throw unavailable(e);
-        }
-    }
-
-    /** Spends a token by hand, and returns the owner that can release it. */
-    UUID spend(Submission token) {
-        Claim claim = new Claim(
-                token,
-                UUID.randomUUID(),
-                Claim.Mode.SPEND,
-                settings.lease(),
-                settings.retention(),
-                settings.tokenTtl(),
-                System.currentTimeMillis());
-        ClaimResult result = claim(claim);
-        if (result instanceof ClaimResult.Granted) {
-            return claim.owner();
-        }
-        throw refusal(result);
-    }
-
-    void release(RecordId id, UUID owner) {
-        backlog.send(id, () -> store.release(id, owner));
-    }
-
-    private ClaimResult claim(Claim claim) {
-        RecordId id = claim.id();
-        try {
-            backlog.flush(id);
-        } catch (StoreException e) {
-            throw unavailable(e);
-        }
-        try {
-            ClaimResult result = store.claim(claim);
-            if (storeDown.get() && storeDown.getAndSet(false)) {
-                log.info("The store answers again");
-            }
-            return result;
-        } catch (StoreException e) {
-            if (e.sent()) {
-                // The store may apply the claim long after this. Its work never starts, so its client's retry must.
-                UUID owner = claim.owner();
-                backlog.abandon(id, () -> store.release(id, owner));
-            }
-            throw unavailable(e);
-        }
-    }
-
-    private IdempotencyException unavailable(StoreException cause) {
-        if (!storeDown.getAndSet(true)) {
-            log.warn("The store is unavailable, so guarded work is refused: " + cause.getMessage());
-        }
-        return new IdempotencyException(RefusalCode.STORE_UNAVAILABLE);
-    }
-
-    /** Whether the store knows of everything that this instance has done. */
-    public boolean isIdle() {
-        return leases.size() == 0 && backlog.size() == 0;
-    }
-
-    @Override
-    public void close() {
-        leases.close();
-        backlog.close();
     }
 }

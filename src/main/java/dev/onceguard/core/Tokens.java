@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 @RequiredArgsConstructor
 public final class Tokens implements TokenGenerator {
     private final Guard guard;
+    private final Ledger ledger;
     private final BusinessTypes types;
     private final CallerResolver callers;
     private final Settings settings;
@@ -46,7 +47,7 @@ public final class Tokens implements TokenGenerator {
         }
         String caller = caller();
         String token = businessType + ":" + UUID.randomUUID().toString().replace("-", "");
-        guard.issue(new RecordId(token), caller.isEmpty() ? Store.ANYONE : Digest.ofCaller(caller), timeToLive);
+        ledger.issue(new RecordId(token), caller.isEmpty() ? Store.ANYONE : Digest.ofCaller(caller), timeToLive);
         return new TokenResult(token);
     }
 
@@ -64,7 +65,7 @@ public final class Tokens implements TokenGenerator {
 
     @Override
     public void resetToken(SpentToken spent) {
-        guard.release(RecordId.ofToken(spent.token()), requireNonNull(spent.spendId(), "spendId"));
+        ledger.release(RecordId.ofToken(spent.token()), requireNonNull(spent.spendId(), "spendId"));
     }
 
     private String caller() {

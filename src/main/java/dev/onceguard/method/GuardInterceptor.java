@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.core.Guard;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Locale;
@@ -21,6 +22,8 @@ import org.springframework.context.i18n.LocaleContextHolder;
 public final class GuardInterceptor {
     private final GuardedMethods methods;
     private final List<Entrance> entrances;
+    private final Guard guard;
+    private final Expressions expressions;
     private final MessageSource messages;
     private final Map<Method, Entrance> chosen = new ConcurrentHashMap<>();
 
@@ -40,6 +43,12 @@ public final class GuardInterceptor {
     /** Throws unless the method can be guarded. */
     void check(GuardedMethod method) {
         entrance(method).check(method);
+        expressions.check(method);
+        try {
+            guard.check(method.policy());
+        } catch (IllegalArgumentException e) {
+            throw GuardedMethod.misplaced(method.method(), e.getMessage());
+        }
         String code = method.messageCode();
         method.require(
                 code == null || messages.getMessage(code, null, null, Locale.getDefault()) != null,
@@ -50,8 +59,7 @@ public final class GuardInterceptor {
         return entrances.stream()
                 .filter(entrance -> entrance.serves(method))
                 .findFirst()
-                .orElseThrow(() -> GuardedMethod.misplaced(
-                        method.method(), "it is no Spring MVC handler. Move the annotation to one"));
+                .orElseThrow();
     }
 
     private IdempotencyException reworded(IdempotencyException refusal, GuardedMethod method) {

@@ -1,16 +1,16 @@
 package dev.onceguard.method;
 
-import static java.util.Objects.requireNonNullElse;
-
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.Durations;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.core.CurrentAttempt;
 import dev.onceguard.core.Policy;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.convert.DurationStyle;
 import org.springframework.util.Assert;
@@ -29,13 +29,22 @@ public record GuardedMethod(Method method, Class<?> beanClass, Idempotent annota
             Assert.isTrue(
                     !Modifier.isFinal(beanClass.getModifiers()),
                     "a proxy cannot extend a final class. Remove that modifier");
-            Policy policy = new Policy(
-                    BusinessTypes.checked(annotation.value()),
-                    annotation.onDuplicate(),
-                    annotation.onCrash(),
-                    List.of(annotation.noRetryFor()),
-                    requireNonNullElse(duration("waitFor", placeholders.apply(annotation.waitFor())), Duration.ZERO),
-                    duration("retention", placeholders.apply(annotation.retention())));
+            Assert.isTrue(
+                    !annotation.token() || annotation.key().isEmpty(),
+                    "token and key are two sources for one key. Remove one");
+            Assert.isTrue(
+                    annotation.fingerprint().isEmpty() || !annotation.key().isEmpty(),
+                    "fingerprint goes with key. Add key, or remove it");
+            Policy policy = Policy.builder()
+                    .type(annotation.value())
+                    .onDuplicate(annotation.onDuplicate())
+                    .onCrash(annotation.onCrash())
+                    .noRetryFor(List.of(annotation.noRetryFor()))
+                    .waitFor(duration("waitFor", placeholders.apply(annotation.waitFor())))
+                    .retention(duration("retention", placeholders.apply(annotation.retention())))
+                    .transactional(annotation.transactional())
+                    .method(method)
+                    .build();
             return new GuardedMethod(method, beanClass, annotation, policy);
         } catch (IllegalArgumentException e) {
             throw misplaced(method, e.getMessage());
@@ -46,13 +55,23 @@ public record GuardedMethod(Method method, Class<?> beanClass, Idempotent annota
         if (text.isEmpty()) {
             return null;
         }
-        Duration duration;
         try {
-            duration = DurationStyle.detectAndParse(text);
+            return DurationStyle.detectAndParse(text);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(name + " is no duration. Write one such as \"5s\"", e);
         }
-        return Durations.checked(name, duration);
+    }
+
+    public boolean hasKeyExpression() {
+        return !annotation.key().isEmpty();
+    }
+
+    /** Refuses a call that has no key, or runs it unguarded if the annotation allows that. */
+    public @Nullable Object runWithoutKey(MethodInvocation invocation) throws Throwable {
+        if (annotation.required()) {
+            throw new IdempotencyException(RefusalCode.KEY_MISSING);
+        }
+        return CurrentAttempt.during(CurrentAttempt.unguarded(), invocation);
     }
 
     /** The code in {@code message = "{code}"}, if it has that form. */

@@ -1,4 +1,4 @@
-package dev.onceguard.web;
+package dev.onceguard.method;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
@@ -20,7 +20,7 @@ import tools.jackson.core.json.JsonFactory;
  * Digests JSON so that the order of members, white space and escapes do not count. Numbers count as they are written:
  * RFC 8785 would pass them through a double, and merge distinct 64-bit ids. Each value is hashed once, however deep.
  */
-final class JsonDigest {
+public final class JsonDigest {
     // Deeper than any real document, and shallow enough for this recursion and the application's.
     private static final int DEEPEST = 200;
 
@@ -41,7 +41,7 @@ final class JsonDigest {
     }
 
     /** Returns null unless the bytes are exactly one JSON value. */
-    static @Nullable Digest of(byte[] json) {
+    public static @Nullable Digest of(byte[] json) {
         try (JsonParser parser = JSON.createParser(ObjectReadContext.empty(), json)) {
             if (parser.nextToken() == null) {
                 return null;

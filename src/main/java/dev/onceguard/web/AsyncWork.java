@@ -2,6 +2,8 @@ package dev.onceguard.web;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.Attempt;
+import dev.onceguard.core.CurrentAttempt;
 import dev.onceguard.core.Verdict;
 import dev.onceguard.method.Futures;
 import java.util.List;
@@ -30,7 +32,8 @@ final class AsyncWork {
 
     /** Returns what Spring MVC should get. {@code ended} receives the work's value or exception before Spring MVC does. */
     @SuppressWarnings("FutureReturnValueIgnored") // Spring MVC awaits it.
-    static @Nullable Object follow(@Nullable Object result, Exchange exchange, Consumer<@Nullable Object> ended) {
+    static @Nullable Object follow(
+            @Nullable Object result, Exchange exchange, Supplier<Attempt> attempt, Consumer<@Nullable Object> ended) {
         if (result instanceof CompletionStage<?> stage) {
             exchange.awaitAsync(() -> {});
             return Futures.after(stage, (value, thrown) -> ended.accept(thrown != null ? thrown : value));
@@ -40,14 +43,14 @@ final class AsyncWork {
             return standIn(deferred, exchange, ended);
         }
         if (result instanceof Callable || result instanceof WebAsyncTask) {
-            followTask(exchange, ended);
+            followTask(exchange, attempt, ended);
         } else {
             ended.accept(result);
         }
         return result;
     }
 
-    private static void followTask(Exchange exchange, Consumer<@Nullable Object> ended) {
+    private static void followTask(Exchange exchange, Supplier<Attempt> attempt, Consumer<@Nullable Object> ended) {
         AtomicBoolean taken = new AtomicBoolean();
         // A task that was rejected, or still queued when the request ended, never runs.
         exchange.awaitAsync(() -> {
@@ -57,15 +60,19 @@ final class AsyncWork {
         });
         WebAsyncUtils.getAsyncManager(exchange.request)
                 .registerCallableInterceptor(AsyncWork.class, new CallableProcessingInterceptor() {
+                    private Runnable leave = () -> {};
+
                     @Override
                     public <T> void preProcess(NativeWebRequest request, Callable<T> task) {
                         if (!taken.compareAndSet(false, true)) {
                             throw new AsyncRequestTimeoutException();
                         }
+                        leave = CurrentAttempt.enter(attempt);
                     }
 
                     @Override
                     public <T> void postProcess(NativeWebRequest request, Callable<T> task, @Nullable Object result) {
+                        leave.run();
                         ended.accept(result);
                     }
                 });

@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.IdempotencyException;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -14,6 +15,7 @@ import org.springframework.web.filter.OncePerRequestFilter;
 @RequiredArgsConstructor
 public final class CaptureFilter extends OncePerRequestFilter implements Ordered {
     private final WebSettings settings;
+    private final RefusalResolver refusals;
 
     @Override
     public int getOrder() {
@@ -38,6 +40,10 @@ public final class CaptureFilter extends OncePerRequestFilter implements Ordered
             exchange.abort();
             throw e;
         }
-        exchange.leave();
+        try {
+            exchange.leave();
+        } catch (IdempotencyException failedCommit) {
+            refusals.resolveException(request, response, null, failedCommit);
+        }
     }
 }

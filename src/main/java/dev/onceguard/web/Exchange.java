@@ -2,16 +2,20 @@ package dev.onceguard.web;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.core.Guard;
+import dev.onceguard.core.Run;
 import dev.onceguard.core.Verdict;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +26,7 @@ final class Exchange implements AsyncListener {
     static final String ATTRIBUTE = Exchange.class.getName();
 
     /** What the interceptor learnt before the arguments were bound. */
-    record Arrival(GuardedMethod method, HttpServletRequest request, Digest fingerprint) {}
+    record Arrival(GuardedMethod method, HttpServletRequest request, DispatcherType dispatch, Digest fingerprint) {}
 
     final RereadableRequest request;
     final HeldResponse response;
@@ -32,8 +36,10 @@ final class Exchange implements AsyncListener {
     Arrival arrival;
 
     private @Nullable StoredResponse replay;
-    private Guard.@Nullable Run run;
+    private @Nullable Run run;
     private @Nullable Runnable beforeEnd;
+    private Map<String, List<String>> headersBefore = Map.of();
+    private @Nullable RuntimeException failedCommit;
     private boolean awaitsAsync;
     private boolean judged;
     private boolean over;
@@ -70,10 +76,15 @@ final class Exchange implements AsyncListener {
         response.abandon();
     }
 
-    void capture(Guard.Run run) {
+    /** Nothing of a transactional answer leaves before the commit, however large it is. */
+    void capture(Run run, boolean transactional) {
+        if (transactional) {
+            headersBefore = new LinkedHashMap<>();
+            response.getHeaderNames().forEach(name -> headersBefore.put(name, List.copyOf(response.getHeaders(name))));
+        }
         this.run = run;
         request.responseIsHeld();
-        response.hold(responseLimit, () -> record(null));
+        response.hold(transactional ? Integer.MAX_VALUE : responseLimit, () -> record(null));
     }
 
     /** The handler's work goes on after it has returned. */
@@ -93,7 +104,7 @@ final class Exchange implements AsyncListener {
     }
 
     void workEnded(Verdict verdict) {
-        Guard.Run ended = requireNonNull(run);
+        Run ended = requireNonNull(run);
         ended.judge(verdict);
         synchronized (this) {
             judged = true;
@@ -104,9 +115,26 @@ final class Exchange implements AsyncListener {
         ended.finish(Answer.NONE);
     }
 
-    /** The filter chain has returned. */
+    /** Commits a transactional run. Other runs wait for the filter, by when open-in-view has freed its connection. */
+    void commit() {
+        if (run != null && run.commits()) {
+            try {
+                record(response.snapshot());
+            } catch (RuntimeException e) {
+                failedCommit = e;
+            }
+        }
+    }
+
+    /** The filter chain has returned. Throws what a failed commit threw, with the handler's answer taken back. */
     void leave() throws IOException {
-        if (replay != null) {
+        commit();
+        if (failedCommit != null) {
+            response.abandon();
+            response.reset();
+            headersBefore.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
+            throw failedCommit;
+        } else if (replay != null) {
             response.abandon();
             replay.replayTo(response);
         } else if (run != null && awaitsAsync && request.isAsyncStarted()) {
@@ -140,7 +168,15 @@ final class Exchange implements AsyncListener {
                 return;
             }
         }
-        run.finish(answer == null || spoiled || answer.status() >= 400 ? Answer.NONE : answer.toAnswer());
+        if (answer == null || spoiled || answer.status() >= 400) {
+            if (run.commits()) {
+                // The client is about to see an error, so the work must not stand.
+                run.judge(Verdict.FAILED);
+            }
+            run.finish(Answer.NONE);
+        } else {
+            run.finish(answer.body().length > responseLimit ? Answer.NONE : answer.toAnswer());
+        }
     }
 
     @Override

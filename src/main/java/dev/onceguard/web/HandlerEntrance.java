@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.core.CurrentAttempt;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Judge;
+import dev.onceguard.core.Run;
 import dev.onceguard.core.Start;
 import dev.onceguard.core.Verdict;
 import dev.onceguard.method.Entrance;
+import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.store.Submission;
 import java.lang.reflect.Array;
@@ -51,6 +54,7 @@ public final class HandlerEntrance implements Entrance {
 
     private final Guard guard;
     private final Judge judge;
+    private final Expressions expressions;
     private final CallerResolver callers;
     private final WebSettings settings;
     private final AtomicBoolean warnedOfAnonymous = new AtomicBoolean();
@@ -66,6 +70,9 @@ public final class HandlerEntrance implements Entrance {
     public void check(GuardedMethod method) {
         ResolvableType type = ResolvableType.forMethodReturnType(method.method(), method.beanClass());
         if (AsyncWork.TYPES.contains(type.toClass())) {
+            method.require(
+                    !method.policy().transactional(),
+                    "a transaction cannot follow an async handler. Return the value itself");
             type = type.getGeneric();
         }
         Class<?> body = (HttpEntity.class.isAssignableFrom(type.toClass()) ? type.getGeneric() : type).toClass();
@@ -98,9 +105,12 @@ public final class HandlerEntrance implements Entrance {
                     "this call did not come through Onceguard's filter. Call the handler over HTTP, once in a request;"
                             + " in a test, use @AutoConfigureMockMvc with its filters on, or set onceguard.enabled=false");
         }
-        Submission submission = submission(method, arrival);
+        String caller = requireNonNullElse(callers.currentCaller(), "");
+        Submission submission = method.hasKeyExpression()
+                ? expressions.submission(method, invocation.getArguments(), caller)
+                : submission(method, arrival, caller);
         if (submission == null) {
-            return invocation.proceed();
+            return method.runWithoutKey(invocation);
         }
         Start start = guard.begin(method.policy(), submission);
         if (start instanceof Start.Replay replay) {
@@ -112,33 +122,37 @@ public final class HandlerEntrance implements Entrance {
             Class<?> type = method.method().getReturnType();
             return type.isPrimitive() && type != void.class ? Array.get(Array.newInstance(type, 1), 0) : null;
         }
-        exchange.capture((Guard.Run) start);
+        Run run = (Run) start;
+        exchange.capture(run, method.policy().transactional());
         Consumer<@Nullable Object> ended = result -> exchange.workEnded(
                 result instanceof Throwable thrown
                         ? judge.threw(method.policy(), thrown)
                         : verdict(method, invocation, exchange, result));
         Object result;
         try {
-            result = invocation.proceed();
+            result = CurrentAttempt.during(run::attempt, invocation);
+            if (method.policy().transactional()) {
+                method.require(
+                        AsyncWork.TYPES.stream().noneMatch(type -> type.isInstance(result)),
+                        "a transaction cannot follow an async result. Return the value itself");
+                run.flush();
+            }
         } catch (Throwable e) {
             ended.accept(e);
             throw e;
         }
-        return AsyncWork.follow(result, exchange, ended);
+        return AsyncWork.follow(result, exchange, run::attempt, ended);
     }
 
-    /** Returns null for a request that may run unguarded. */
-    private @Nullable Submission submission(GuardedMethod method, Exchange.Arrival arrival) {
+    /** Returns null if the request has no key. */
+    private @Nullable Submission submission(GuardedMethod method, Exchange.Arrival arrival, String caller) {
         boolean token = method.annotation().token();
         String key = RequestKey.read(arrival.request(), token ? settings.tokenParameter() : null);
         if (key == null) {
-            if (method.annotation().required()) {
-                throw new IdempotencyException(RefusalCode.KEY_MISSING);
-            }
+
             return null;
         }
         String type = method.policy().type();
-        String caller = requireNonNullElse(callers.currentCaller(), "");
         if (token) {
             return Submission.ofToken(type, key, caller, arrival.fingerprint());
         }

@@ -31,16 +31,19 @@ public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionR
         Exchange exchange = method == null ? null : Exchange.of(request);
         if (method != null && exchange != null && !exchange.isGuarded()) {
             try {
-                request.getParameterMap();
+                if (!method.hasKeyExpression()) {
+                    request.getParameterMap();
+                }
             } catch (IllegalStateException undecodable) {
                 response.sendError(HttpServletResponse.SC_BAD_REQUEST, "The request's parameters cannot be decoded.");
                 return false;
             }
             String tokenParameter = method.annotation().token() ? settings.tokenParameter() : null;
-            Digest fingerprint = RequestKey.spellings(request, tokenParameter).isEmpty()
+            Digest fingerprint = method.hasKeyExpression()
+                            || RequestKey.spellings(request, tokenParameter).isEmpty()
                     ? Digest.NONE
                     : new RequestFingerprint(settings.requestSize()).of(request, exchange.request, tokenParameter);
-            exchange.arrival = new Exchange.Arrival(method, request, fingerprint);
+            exchange.arrival = new Exchange.Arrival(method, request, request.getDispatcherType(), fingerprint);
         }
         return true;
     }
@@ -51,6 +54,22 @@ public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionR
         Exchange exchange = view == null ? null : Exchange.of(request);
         if (view != null && exchange != null && exchange.isReplay()) {
             view.setView((model, sameRequest, sameResponse) -> {});
+        }
+    }
+
+    /** The answer is rendered, and open-in-view has not yet closed its EntityManager. */
+    @Override
+    public void afterCompletion(
+            HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable Exception exception) {
+        Exchange exchange = Exchange.of(request);
+        if (exchange != null
+                && exchange.arrival != null
+                && exchange.arrival.request().equals(request)
+                && request.getDispatcherType() == exchange.arrival.dispatch()) {
+            if (exception != null) {
+                exchange.spoil();
+            }
+            exchange.commit();
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.method.JsonDigest;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Digester;
 import jakarta.servlet.ServletException;

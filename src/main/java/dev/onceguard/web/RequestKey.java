@@ -23,7 +23,7 @@ final class RequestKey {
         String found = null;
         for (String spelling : spellings(request, tokenParameter)) {
             String key = spelling.startsWith("\"") ? unquote(spelling) : spelling;
-            if (key.isEmpty() || key.length() > LONGEST || !key.chars().allMatch(c -> c >= ' ' && c <= '~')) {
+            if (key.isEmpty() || key.length() > LONGEST || !isPrintable(key)) {
                 throw invalid();
             }
             if (tokenParameter != null) {
@@ -45,6 +45,15 @@ final class RequestKey {
         }
         spellings.removeIf(String::isBlank);
         return spellings;
+    }
+
+    private static boolean isPrintable(String key) {
+        for (int i = 0; i < key.length(); i++) {
+            if (key.charAt(i) < ' ' || key.charAt(i) > '~') {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** An RFC 9651 string: in quotes, where a backslash escapes only a quote or a backslash. */

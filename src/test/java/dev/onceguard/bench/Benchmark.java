@@ -1,10 +1,13 @@
 package dev.onceguard.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
+import dev.onceguard.core.LedgerApp;
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Call;
+import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Server;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -44,6 +47,7 @@ public final class Benchmark {
                     .isGreaterThanOrEqualTo(25);
             on(new RedisBench("jedis", 64, "spring.threads.virtual.enabled=true"), RedisBench::compare);
         });
+        SCENARIOS.put("postgres", Benchmark::postgres);
         SCENARIOS.put("bodies", Benchmark::bodies);
     }
 
@@ -91,6 +95,29 @@ public final class Benchmark {
                     .add("no library", () -> Wrk.run(bare, "/plain", "new", 64, Comparison.SECONDS_EACH))
                     .add("with library", bench::plain)
                     .print();
+        }
+    }
+
+    private static void postgres() {
+        try (Database database = LedgerApp.database("postgresql");
+                AppProcess app = start(LedgerApp.class, database.with())) {
+            Comparison comparison = new Comparison()
+                    .add("unguarded", () -> Wrk.run(app, "/unguarded", "new", 64, Comparison.SECONDS_EACH))
+                    .add("transactional", () -> Wrk.run(app, "/row", "new", 64, Comparison.SECONDS_EACH));
+            comparison.print();
+            await().until(() -> database.count(
+                            "SELECT (SELECT COUNT(*) FROM effects WHERE attempt > 0) - COUNT(*) FROM onceguard_record WHERE state IN ('R', 'D')")
+                    == 0);
+            database.sql()
+                    .sql(
+                            "INSERT INTO onceguard_record (id, format, state, request, spender, attempt, lease_end, expires_at, token_life, retention, started_at, answer)"
+                                    + " SELECT 'idempotent:{' || left(md5(n::text), 22) || '}', format, state, request, spender, attempt, lease_end, expires_at + n, token_life, retention, started_at, answer"
+                                    + " FROM (SELECT * FROM onceguard_record WHERE state = 'D' LIMIT 1) sample, generate_series(1, 1000000) n")
+                    .update();
+            List.of("VACUUM ANALYZE", "CHECKPOINT")
+                    .forEach(step -> database.sql().sql(step).update());
+            System.out.println("  with a million more records:");
+            comparison.print();
         }
     }
 

@@ -23,18 +23,23 @@ final class Comparison {
         return this;
     }
 
+    private boolean warm;
+
     void print() {
         List<String> names = List.copyOf(loads.keySet());
         List<Map<String, Wrk>> rounds = new ArrayList<>();
-        for (int round = -WARM_ROUNDS; round < ROUNDS; round++) {
+        for (int round = warm ? -1 : -WARM_ROUNDS; round < ROUNDS; round++) {
             List<String> order = new ArrayList<>(names);
             Collections.rotate(order, round);
             Map<String, Wrk> results = new HashMap<>();
+            // Under a full load the JIT compiler's thread gets too little of the cores to finish in minutes.
+            Wrk.mostConnections = round < -1 ? 2 : Integer.MAX_VALUE;
             order.forEach(name -> results.put(name, loads.get(name).get()));
             if (round >= 0) {
                 rounds.add(results);
             }
         }
+        warm = true;
         for (String name : names) {
             double[] ratios = sorted(
                     rounds,

@@ -11,13 +11,15 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** One run of wrk, which must have had no errors. */
 record Wrk(long requests, double perSecond, double p50Millis, double p99Millis) {
+    static int mostConnections = Integer.MAX_VALUE;
+
     /** The modes are those of bench/load.lua. */
     @SneakyThrows
     static Wrk run(Server server, String path, String mode, int connections, int seconds) {
         Process wrk = new ProcessBuilder(
                         "wrk",
                         "-t1",
-                        "-c" + connections,
+                        "-c" + Math.min(connections, mostConnections),
                         "-d" + seconds + "s",
                         "--timeout",
                         "10s",

@@ -1,4 +1,4 @@
-package dev.onceguard.web;
+package dev.onceguard.method;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -34,6 +34,14 @@ class StartupChecksTest {
                 Arguments.of(BadDuration.class, "waitFor is no duration"),
                 Arguments.of(ZeroRetention.class, "retention must be from 1 ms"),
                 Arguments.of(UnknownMessage.class, "no message bundle"),
+                Arguments.of(NoKey.class, "Give it key"),
+                Arguments.of(BadExpression.class, "no SpEL expression"),
+                Arguments.of(UnknownVariable.class, "#order names no parameter"),
+                Arguments.of(BareName.class, "Write #id"),
+                Arguments.of(UntypedResult.class, "no declared type"),
+                Arguments.of(TokenAndKey.class, "Remove one"),
+                Arguments.of(NoJdbc.class, "Set onceguard.store=jdbc"),
+                Arguments.of(AsyncTransaction.class, "cannot follow an async handler"),
                 Arguments.of(Events.class, "a stream cannot be stored"),
                 Arguments.of(WrappedStream.class, "a stream cannot be stored"),
                 Arguments.of(PlainFuture.class, "CompletableFuture"));
@@ -150,6 +158,52 @@ class StartupChecksTest {
         @Idempotent("pay")
         @PostMapping
         public Future<String> pay() {
+            return null;
+        }
+    }
+
+    static class NoKey {
+        @Idempotent("pay")
+        public void pay() {}
+    }
+
+    static class BadExpression {
+        @Idempotent(value = "pay", key = "#id +")
+        public void pay(String id) {}
+    }
+
+    static class UnknownVariable {
+        @Idempotent(value = "pay", key = "{#id, #order.id}")
+        public void pay(String id) {}
+    }
+
+    static class BareName {
+        @Idempotent(value = "pay", key = "id")
+        public void pay(String id) {}
+    }
+
+    static class UntypedResult {
+        @Idempotent(value = "pay", key = "#id")
+        public Object pay(String id) {
+            return id;
+        }
+    }
+
+    static class TokenAndKey {
+        @Idempotent(value = "pay", key = "#id", token = true)
+        public void pay(String id) {}
+    }
+
+    static class NoJdbc {
+        @Idempotent(value = "pay", key = "#id", transactional = true)
+        public void pay(String id) {}
+    }
+
+    @RestController
+    static class AsyncTransaction {
+        @Idempotent(value = "pay", transactional = true)
+        @PostMapping
+        public Callable<String> pay() {
             return null;
         }
     }

@@ -35,7 +35,7 @@ import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.servlet.ModelAndView;
 
 @Controller
-class Handlers {
+public class Handlers {
     private static int run() {
         return GuardedApp.work().getAsInt();
     }
@@ -133,6 +133,15 @@ class Handlers {
     @ResponseBody
     String plain(InputStream body) throws IOException {
         return UUID.randomUUID() + " " + body.transferTo(OutputStream.nullOutputStream());
+    }
+
+    record Delivery(String id, long sentAt) {}
+
+    @Idempotent(value = "hook", key = "#delivery.id")
+    @PostMapping("/hook")
+    @ResponseBody
+    int hook(@RequestBody Delivery delivery) {
+        return run();
     }
 
     record Form(int amount) {}

@@ -17,6 +17,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -266,5 +267,14 @@ class ReplayTest {
                 app.post("/charge").header("Accept", "text/html,*/*;q=0.8").send();
         assertThat(reply.status()).isEqualTo(400);
         assertThat(reply.text()).contains("Whitelabel Error Page");
+    }
+
+    @Test
+    void aComputedKeyOnAHandlerIgnoresTheRestOfTheRequestAndBelongsToTheCaller() {
+        IntFunction<Call> sentAt =
+                time -> job.withoutKey(app, "/hook").json("{\"id\":\"" + job.id + "\",\"sentAt\":" + time + "}");
+        assertThat(List.of(sentAt.apply(1), sentAt.apply(2), sentAt.apply(2).header("User", "ann")))
+                .extracting(Call::outcome)
+                .containsExactly("200", "200 replay", "200");
     }
 }

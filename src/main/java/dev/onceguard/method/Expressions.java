@@ -1,0 +1,116 @@
+package dev.onceguard.method;
+
+import dev.onceguard.CallerResolver;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.Submission;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanReference;
+import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.context.expression.MethodBasedEvaluationContext;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.ParameterNameDiscoverer;
+import org.springframework.expression.ParseException;
+import org.springframework.expression.spel.SpelEvaluationException;
+import org.springframework.expression.spel.SpelMessage;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.expression.spel.standard.SpelExpression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+
+/** The {@code key} and {@code fingerprint} expressions of annotated methods. */
+@RequiredArgsConstructor
+public final class Expressions {
+    private static final SpelExpressionParser PARSER = new SpelExpressionParser();
+    private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
+
+    private final Map<String, SpelExpression> parsed = new ConcurrentHashMap<>();
+    private final BeanFactory beans;
+    private final CallerResolver callers;
+    private final JsonValues json;
+
+    void check(GuardedMethod method) {
+        Set<String> variables = new HashSet<>(List.of("#caller", "#this", "#root"));
+        String[] names = NAMES.getParameterNames(method.method());
+        for (int i = 0; i < method.method().getParameterCount(); i++) {
+            Collections.addAll(variables, "#p" + i, "#a" + i, names == null ? "#p0" : "#" + names[i]);
+        }
+        for (String text :
+                List.of(method.annotation().key(), method.annotation().fingerprint())) {
+            try {
+                if (!text.isEmpty()) {
+                    check(method, parse(text).getAST(), variables, true);
+                }
+            } catch (ParseException | IllegalArgumentException e) {
+                throw GuardedMethod.misplaced(
+                        method.method(), "\"" + text + "\" is no SpEL expression. Write one such as \"#event.id\"");
+            }
+        }
+        method.require(method.annotation().fingerprint().isEmpty() || json.isAvailable(), JsonValues.MISSING);
+    }
+
+    private void check(GuardedMethod method, SpelNode node, Set<String> variables, boolean leading) {
+        String name = node.toStringAST();
+        method.require(
+                !(node instanceof VariableReference) || variables.contains(name),
+                name + " names no parameter. Correct it, or compile with -parameters");
+        method.require(
+                !(node instanceof BeanReference) || beans.containsBean(name.replaceAll("[@']", "")),
+                name + " names no bean. Correct it");
+        method.require(
+                !(leading && node instanceof PropertyOrFieldReference),
+                name + " belongs to nothing. Write #" + name + " for a parameter");
+        for (int i = 0; i < node.getChildCount(); i++) {
+            check(method, node.getChild(i), variables, leading && (i == 0 || !(node instanceof CompoundExpression)));
+        }
+    }
+
+    /** Returns null if the key is missing. */
+    public @Nullable Submission submission(GuardedMethod method, @Nullable Object[] arguments, String caller) {
+        var context = new MethodBasedEvaluationContext(null, method.method(), arguments, NAMES) {
+            @Override
+            public @Nullable Object lookupVariable(String name) {
+                Object value = super.lookupVariable(name);
+                return value == null && name.equals("caller") ? callers.currentCaller() : value;
+            }
+        };
+        context.setBeanResolver(new BeanFactoryResolver(beans));
+        String key;
+        try {
+            key = KeyText.of(parse(method.annotation().key()).getValue(context));
+        } catch (SpelEvaluationException e) {
+            if (!EnumSet.of(
+                            SpelMessage.PROPERTY_OR_FIELD_NOT_READABLE_ON_NULL,
+                            SpelMessage.METHOD_CALL_ON_NULL_OBJECT_NOT_ALLOWED,
+                            SpelMessage.CANNOT_INDEX_INTO_NULL_VALUE)
+                    .contains(e.getMessageCode())) {
+                throw e;
+            }
+            return null;
+        }
+        String fingerprint = method.annotation().fingerprint();
+        return key == null
+                ? null
+                : Submission.ofKey(
+                        method.policy().type(),
+                        key,
+                        caller,
+                        fingerprint.isEmpty()
+                                ? Digest.NONE
+                                : json.digest(parse(fingerprint).getValue(context)));
+    }
+
+    private SpelExpression parse(String text) {
+        return parsed.computeIfAbsent(text, PARSER::parseRaw);
+    }
+}

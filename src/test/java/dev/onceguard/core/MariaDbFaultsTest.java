@@ -1,0 +1,8 @@
+package dev.onceguard.core;
+
+class MariaDbFaultsTest extends SqlFaults {
+    @Override
+    String kind() {
+        return "mariadb";
+    }
+}
