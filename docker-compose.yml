@@ -5,11 +5,29 @@ services:
       - "127.0.0.1:8083:8083"
     environment:
       SPRING_DATA_REDIS_HOST: redis
+      SPRING_DATASOURCE_URL: jdbc:postgresql://postgres/onceguard
+      SPRING_DATASOURCE_USERNAME: onceguard
+      SPRING_DATASOURCE_PASSWORD: ${POSTGRES_PASSWORD:-local-only}
     # Longer than the 30 s for which shutdown waits for running work.
     stop_grace_period: 40s
     depends_on:
       redis:
         condition: service_healthy
+      postgres:
+        condition: service_healthy
+
+  postgres:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: onceguard
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-local-only}
+    volumes:
+      - postgres-data:/var/lib/postgresql/data
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "onceguard"]
+      interval: 2s
+      timeout: 2s
+      retries: 15
 
   redis:
     image: redis:8
@@ -26,3 +44,4 @@ services:
 
 volumes:
   redis-data:
+  postgres-data:

@@ -10,8 +10,23 @@ spring:
       client-type: jedis
       repositories:
         enabled: false
-  mvc:
-    problemdetails:
-      enabled: true
-onceguard:
-  business-types: create_order, pay_order
+  sql:
+    init:
+      mode: always
+      schema-locations: classpath:dev/onceguard/service/schema.sql
+  jackson:
+    deserialization:
+      accept-float-as-int: false
+springdoc:
+  api-docs:
+    enabled: true
+  swagger-ui:
+    enabled: true
+logging:
+  level:
+    # Tomcat would log a malformed query, and with it a token.
+    org.apache.tomcat.util.http.Parameters: warn
+    org.apache.coyote.http11.Http11Processor: warn
+payments:
+  provider-url: http://127.0.0.1:${local.server.port}/stand-in-provider
+  timeout: 2s

@@ -36,7 +36,7 @@ class TokenServiceTest {
     static final App other = App.start(
             OnceguardApplication.class,
             SharedRedis.property(),
-            "onceguard.business-types=create_order,refund",
+            "onceguard.business-types=refund",
             "onceguard.limits.tokens-per-second=5");
 
     @Test

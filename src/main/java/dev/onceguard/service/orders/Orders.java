@@ -1,0 +1,49 @@
+package dev.onceguard.service.orders;
+
+import java.util.List;
+import java.util.UUID;
+import lombok.RequiredArgsConstructor;
+import org.springframework.http.HttpStatus;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+import org.springframework.web.server.ResponseStatusException;
+
+/** The tables of orders and payments. */
+@Repository
+@RequiredArgsConstructor
+public class Orders {
+    record Payment(String chargeId, long amount) {}
+
+    record Order(String id, String item, int quantity, List<Payment> payments) {}
+
+    private final JdbcClient sql;
+
+    Order create(String item, int quantity) {
+        Order order = new Order(UUID.randomUUID().toString(), item, quantity, List.of());
+        sql.sql("INSERT INTO orders (id, item, quantity) VALUES (?, ?, ?)")
+                .params(order.id(), item, quantity)
+                .update();
+        return order;
+    }
+
+    Order find(UUID id) {
+        List<Payment> payments = sql.sql("SELECT charge_id, amount FROM payments WHERE order_id = ? ORDER BY charge_id")
+                .param(id.toString())
+                .query(Payment.class)
+                .list();
+        return sql.sql("SELECT item, quantity FROM orders WHERE id = ?")
+                .param(id.toString())
+                .query((row, number) ->
+                        new Order(id.toString(), row.getString("item"), row.getInt("quantity"), payments))
+                .optional()
+                .orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no such order."));
+    }
+
+    /** Safe to repeat, since a rerun gets the same charge from the provider. */
+    void addPayment(String orderId, Payment payment) {
+        sql.sql(
+                        "INSERT INTO payments (charge_id, order_id, amount) SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM payments WHERE charge_id = ?)")
+                .params(payment.chargeId(), orderId, payment.amount(), payment.chargeId())
+                .update();
+    }
+}

@@ -1,0 +1,45 @@
+package dev.onceguard.service.orders;
+
+import dev.onceguard.service.StandInWork;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
+import java.util.UUID;
+import lombok.RequiredArgsConstructor;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.PutMapping;
+import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Stands in for a payment provider. It moves no money, charges once for each key, and can be told to be slow. */
+@RestController
+@RequestMapping("/stand-in-provider")
+@RequiredArgsConstructor
+class StandInProvider {
+    private final JdbcClient sql;
+    private volatile int delayMillis;
+
+    /** It charges first and answers late, which is the case that makes a timeout dangerous. */
+    @PostMapping("/charges")
+    Orders.Payment charge(
+            @RequestHeader("Idempotency-Key") @jakarta.validation.constraints.Pattern(regexp = "[0-9a-f]{32}")
+                    String key,
+            @RequestParam long amount) {
+        sql.sql(
+                        "INSERT INTO stand_in_charges (request_key, charge_id, amount) SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM stand_in_charges WHERE request_key = ?)")
+                .params(key, UUID.randomUUID().toString(), amount, key)
+                .update();
+        new StandInWork(delayMillis, false).run();
+        return sql.sql("SELECT charge_id, amount FROM stand_in_charges WHERE request_key = ?")
+                .param(key)
+                .query(Orders.Payment.class)
+                .single();
+    }
+
+    @PutMapping("/delay")
+    void delay(@RequestParam @Min(0) @Max(10_000) int millis) {
+        delayMillis = millis;
+    }
+}
