@@ -3,8 +3,7 @@
 --   replay  the same 64 keys over and over
 --   token   asks /issue for a token, then spends it
 -- Every mode builds each request anew, so wrk's own share of the cores is the same for guarded and unguarded routes.
-local body = '{"customer":"c-1048576","item":"green-tea-500g","quantity":2,"amount":12900,"currency":"EUR",'
-  .. '"address":"12 Example Street, 10115 Berlin, Germany","note":"Please leave it with the neighbour next door"}'
+local body = io.open('bench/order.json'):read('*a')
 local mode, prefix, count, tokens = nil, nil, 0, {}
 
 function init(args)

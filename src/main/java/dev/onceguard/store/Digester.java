@@ -1,51 +1,74 @@
 package dev.onceguard.store;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.security.DigestOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.io.OutputStream;
 import lombok.SneakyThrows;
 
 /** Feeds parts to SHA-256 so that no two different lists of parts give it the same bytes. */
 public final class Digester {
-    private final MessageDigest sha = sha256();
+    private static final MessageDigest SHA_256 = sha256();
+
+    private final MessageDigest sha = copy(SHA_256);
+
+    // Parts are mostly a few bytes, and each update has a cost of its own.
+    private final ByteBuffer buffer = ByteBuffer.allocate(192);
 
     /** Adds the length and the UTF-16 units: UTF-8 would turn all unpaired surrogates into the same byte. */
     public Digester text(String text) {
-        ByteBuffer buffer = ByteBuffer.allocate(4 + 2 * text.length()).putInt(text.length());
+        room(4).putInt(text.length());
         for (int i = 0; i < text.length(); i++) {
-            buffer.putChar(text.charAt(i));
+            room(2).putChar(text.charAt(i));
         }
-        sha.update(buffer.array());
         return this;
     }
 
     public Digester tag(char tag) {
-        sha.update((byte) tag);
+        room(1).put((byte) tag);
         return this;
     }
 
     public Digester digest(Digest digest) {
-        sha.update(digest.bytes());
+        room(16).putLong(digest.high()).putLong(digest.low());
         return this;
     }
 
     /** Adds bytes with no length, so they must be the last part. */
     public Digester rest(InputStream bytes) throws IOException {
+        drain();
         bytes.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), sha));
         return this;
     }
 
     /** Returns the digest, and starts afresh. */
     public Digest finish() {
+        drain();
         return Digest.read(ByteBuffer.wrap(sha.digest()));
+    }
+
+    private ByteBuffer room(int bytes) {
+        if (buffer.remaining() < bytes) {
+            drain();
+        }
+        return buffer;
+    }
+
+    private void drain() {
+        sha.update(buffer.array(), 0, buffer.position());
+        buffer.clear();
     }
 
     @SneakyThrows(NoSuchAlgorithmException.class)
     private static MessageDigest sha256() {
         return MessageDigest.getInstance("SHA-256");
+    }
+
+    @SneakyThrows(CloneNotSupportedException.class)
+    private static MessageDigest copy(MessageDigest fresh) {
+        return (MessageDigest) fresh.clone();
     }
 }

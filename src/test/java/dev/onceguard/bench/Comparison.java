@@ -12,9 +12,9 @@ import java.util.function.ToDoubleFunction;
 
 /** Interleaves rounds of several loads, and prints each as a ratio to the first load of the same round. */
 final class Comparison {
-    private static final int ROUNDS = Integer.getInteger("rounds", 7);
-    private static final int WARM_ROUNDS = Integer.getInteger("warm", 5);
-    static final int SECONDS_EACH = Integer.getInteger("seconds", 3);
+    private static final int ROUNDS = Integer.getInteger("rounds", 5);
+    private static final int WARM_ROUNDS = Integer.getInteger("warm", 6);
+    static final int SECONDS_EACH = Integer.getInteger("seconds", 2);
 
     private final Map<String, Supplier<Wrk>> loads = new LinkedHashMap<>();
 
@@ -23,7 +23,9 @@ final class Comparison {
         return this;
     }
 
-    private boolean warm;
+    static boolean measuring;
+
+private boolean warm;
 
     void print() {
         List<String> names = List.copyOf(loads.keySet());
@@ -34,12 +36,13 @@ final class Comparison {
             Map<String, Wrk> results = new HashMap<>();
             // Under a full load the JIT compiler's thread gets too little of the cores to finish in minutes.
             Wrk.mostConnections = round < -1 ? 2 : Integer.MAX_VALUE;
-            order.forEach(name -> results.put(name, loads.get(name).get()));
+            measuring = round >= 0;
+order.forEach(name -> results.put(name, loads.get(name).get()));
             if (round >= 0) {
                 rounds.add(results);
             }
         }
-        warm = true;
+        warm = true; measuring = false;
         for (String name : names) {
             double[] ratios = sorted(
                     rounds,

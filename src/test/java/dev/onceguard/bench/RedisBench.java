@@ -1,5 +1,10 @@
 package dev.onceguard.bench;
 
+import java.nio.file.Files;
+import java.util.stream.IntStream;
+import java.nio.file.Path;
+import lombok.SneakyThrows;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -20,7 +25,12 @@ import redis.clients.jedis.Jedis;
 /** Loads on one JVM and one Redis. Each checks that the work ran as often as it should, and left its records. */
 final class RedisBench implements AutoCloseable {
 
-    final RedisProcess redis = new RedisProcess();
+    @SneakyThrows
+private static String order() { return Files.readString(Path.of("bench/order.json")); }
+
+private static final String ORDER = order();
+
+final RedisProcess redis = new RedisProcess();
     final AppProcess app;
     private final int connections;
     private final Map<String, List<Double>> costs = new TreeMap<>();
@@ -40,7 +50,16 @@ final class RedisBench implements AutoCloseable {
     }
 
     Wrk plain() {
-        return Wrk.run(app, "/plain", "new", connections, Comparison.SECONDS_EACH);
+        return load("unguarded", "/plain", "new");
+}
+
+private Wrk load(String name, String path, String mode) {
+    Duration jvm = app.cpu();
+    Duration store = redis.cpu();
+    Wrk load = Wrk.run(app, path, mode, connections, Comparison.SECONDS_EACH);
+    note(name + ": JVM CPU microseconds per request", app.cpu().minus(jvm).toNanos() / 1e3 / load.requests());
+    note(name + ": Redis CPU microseconds per request", redis.cpu().minus(store).toNanos() / 1e3 / load.requests());
+    return load;
     }
 
     Wrk first() {
@@ -60,8 +79,7 @@ final class RedisBench implements AutoCloseable {
         long keys = redis.ask(Jedis::dbSize);
         long runs = runs();
         long memory = info("used_memory:(\\d+)");
-        long calls = calls();
-        Wrk load = Wrk.run(app, path, mode, connections, Comparison.SECONDS_EACH);
+        long calls = calls(); Wrk load = load(name, path, mode);
         long ran = runs() - runs;
         long added = redis.<Long>ask(Jedis::dbSize) - keys;
         // Each connection may leave one request unanswered, or one token unspent, when wrk stops.
@@ -75,11 +93,10 @@ final class RedisBench implements AutoCloseable {
     }
 
     Wrk replay() {
-        // One connection gives each key its first run, with no duplicate racing it.
-        Wrk.run(app, "/guarded", "replay", 1, 1);
+        IntStream.range(0, 64).forEach(key -> app.post("/guarded").key("replayed-" + key).json(ORDER).send());
         long runs = runs();
         long calls = calls();
-        Wrk load = Wrk.run(app, "/guarded", "replay", connections, Comparison.SECONDS_EACH);
+        Wrk load = load("replay", "/guarded", "replay");
         assertThat(runs()).as("runs during replays").isEqualTo(runs);
         note("replay: Redis round trips", (double) (calls() - calls) / load.requests());
         return load;
@@ -90,7 +107,7 @@ final class RedisBench implements AutoCloseable {
         while (redis.<Long>ask(Jedis::dbSize) < records) {
             first();
         }
-        costs.clear();
+        
     }
 
     /** The count once the requests that wrk left behind have ended. */
@@ -110,7 +127,7 @@ final class RedisBench implements AutoCloseable {
     }
 
     private void note(String name, double value) {
-        costs.computeIfAbsent(name, key -> new ArrayList<>()).add(value);
+        if (Comparison.measuring) { costs.computeIfAbsent(name, key -> new ArrayList<>()).add(value); }
     }
 
     void compare() {

@@ -85,7 +85,9 @@ public final class AppProcess implements Server {
         return process.descendants().toList();
     }
 
-    public void signal(String name) {
+    public Duration cpu() { return process.info().totalCpuDuration().orElseThrow(); }
+
+public void signal(String name) {
         Signals.send(process, name);
     }
 

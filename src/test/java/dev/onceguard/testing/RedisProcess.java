@@ -78,7 +78,9 @@ public final class RedisProcess implements AutoCloseable {
         return "spring.data.redis.url=redis://127.0.0.1:" + port;
     }
 
-    public void freeze() {
+    public Duration cpu() { return process.info().totalCpuDuration().orElseThrow(); }
+
+public void freeze() {
         Signals.send(process, "STOP");
     }
 
