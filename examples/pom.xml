@@ -10,6 +10,7 @@
   <packaging>pom</packaging>
 
   <modules>
+    <module>billing</module>
     <module>shop</module>
   </modules>
 
