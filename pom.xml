@@ -85,6 +85,11 @@
       <version>3.2.1</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.integration</groupId>
+      <artifactId>spring-integration-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
     <!-- Jackson 2, for stored results on Boot 3.5. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

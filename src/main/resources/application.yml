@@ -8,6 +8,10 @@ spring:
   data:
     redis:
       client-type: jedis
+      jedis:
+        pool:
+          # For the lab's strategies. The guard has a socket of its own.
+          max-wait: 2s
       repositories:
         enabled: false
   sql:

@@ -14,7 +14,7 @@ public record StandInWork(int millis, boolean fail) implements Runnable {
             throw new ResponseStatusException(HttpStatus.SERVICE_UNAVAILABLE, "The work was interrupted.", e);
         }
         if (fail) {
-            throw new ResponseStatusException(HttpStatus.INTERNAL_SERVER_ERROR, "The work failed, as fail=true asked.");
+            throw new ResponseStatusException(HttpStatus.INTERNAL_SERVER_ERROR, "The work failed, as it was asked to.");
         }
     }
 }

@@ -1,12 +1,12 @@
 package dev.onceguard.store;
 
-import java.nio.ByteBuffer;
-import java.security.DigestOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.io.OutputStream;
 import lombok.SneakyThrows;
 
 /** Feeds parts to SHA-256 so that no two different lists of parts give it the same bytes. */

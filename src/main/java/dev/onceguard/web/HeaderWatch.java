@@ -53,7 +53,9 @@ class HeaderWatch extends HttpServletResponseWrapper {
             headers.add(Map.entry(HttpHeaders.CONTENT_LANGUAGE, locale.toLanguageTag()));
         }
         for (String name : requireNonNull(names)) {
-            if (name.equals(HttpHeaders.LOCATION) || (!name.equals(HttpHeaders.CONTENT_TYPE) && !NOT_STORED.matcher(name).matches())) {
+            if (name.equals(HttpHeaders.LOCATION)
+                    || (!name.equals(HttpHeaders.CONTENT_TYPE)
+                            && !NOT_STORED.matcher(name).matches())) {
                 getHeaders(name).forEach(value -> headers.add(Map.entry(name, value)));
             }
         }

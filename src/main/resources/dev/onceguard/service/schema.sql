@@ -14,3 +14,18 @@ CREATE TABLE IF NOT EXISTS stand_in_charges (
   charge_id   VARCHAR(36) NOT NULL,
   amount      BIGINT NOT NULL
 );
+
+-- The race lab's.
+CREATE TABLE IF NOT EXISTS lab_tokens (
+  token      VARCHAR(100) PRIMARY KEY,
+  used       BOOLEAN NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+CREATE INDEX IF NOT EXISTS lab_tokens_expiry ON lab_tokens (expires_at);
+CREATE TABLE IF NOT EXISTS lab_unique_spends (
+  token VARCHAR(100) NOT NULL UNIQUE REFERENCES lab_tokens (token) ON DELETE CASCADE
+);
+CREATE TABLE IF NOT EXISTS lab_plain_spends (
+  token VARCHAR(100) NOT NULL REFERENCES lab_tokens (token) ON DELETE CASCADE
+);
+CREATE INDEX IF NOT EXISTS lab_plain_spends_token ON lab_plain_spends (token);

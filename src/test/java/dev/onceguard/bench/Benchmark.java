@@ -48,6 +48,7 @@ public final class Benchmark {
             on(new RedisBench("jedis", 64, "spring.threads.virtual.enabled=true"), RedisBench::compare);
         });
         SCENARIOS.put("postgres", Benchmark::postgres);
+        SCENARIOS.put("lab", LabBench::run);
         SCENARIOS.put("bodies", Benchmark::bodies);
     }
 

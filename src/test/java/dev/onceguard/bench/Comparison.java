@@ -25,7 +25,7 @@ final class Comparison {
 
     static boolean measuring;
 
-private boolean warm;
+    private boolean warm;
 
     void print() {
         List<String> names = List.copyOf(loads.keySet());
@@ -37,12 +37,13 @@ private boolean warm;
             // Under a full load the JIT compiler's thread gets too little of the cores to finish in minutes.
             Wrk.mostConnections = round < -1 ? 2 : Integer.MAX_VALUE;
             measuring = round >= 0;
-order.forEach(name -> results.put(name, loads.get(name).get()));
+            order.forEach(name -> results.put(name, loads.get(name).get()));
             if (round >= 0) {
                 rounds.add(results);
             }
         }
-        warm = true; measuring = false;
+        warm = true;
+        measuring = false;
         for (String name : names) {
             double[] ratios = sorted(
                     rounds,

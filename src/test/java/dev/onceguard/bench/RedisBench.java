@@ -1,15 +1,12 @@
 package dev.onceguard.bench;
 
-import java.nio.file.Files;
-import java.util.stream.IntStream;
-import java.nio.file.Path;
-import lombok.SneakyThrows;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.RedisProcess;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,18 +16,22 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.SneakyThrows;
 import redis.clients.jedis.Jedis;
 
 /** Loads on one JVM and one Redis. Each checks that the work ran as often as it should, and left its records. */
 final class RedisBench implements AutoCloseable {
 
     @SneakyThrows
-private static String order() { return Files.readString(Path.of("bench/order.json")); }
+    private static String order() {
+        return Files.readString(Path.of("bench/order.json"));
+    }
 
-private static final String ORDER = order();
+    private static final String ORDER = order();
 
-final RedisProcess redis = new RedisProcess();
+    final RedisProcess redis = new RedisProcess();
     final AppProcess app;
     private final int connections;
     private final Map<String, List<Double>> costs = new TreeMap<>();
@@ -51,15 +52,17 @@ final RedisProcess redis = new RedisProcess();
 
     Wrk plain() {
         return load("unguarded", "/plain", "new");
-}
+    }
 
-private Wrk load(String name, String path, String mode) {
-    Duration jvm = app.cpu();
-    Duration store = redis.cpu();
-    Wrk load = Wrk.run(app, path, mode, connections, Comparison.SECONDS_EACH);
-    note(name + ": JVM CPU microseconds per request", app.cpu().minus(jvm).toNanos() / 1e3 / load.requests());
-    note(name + ": Redis CPU microseconds per request", redis.cpu().minus(store).toNanos() / 1e3 / load.requests());
-    return load;
+    private Wrk load(String name, String path, String mode) {
+        Duration jvm = app.cpu();
+        Duration store = redis.cpu();
+        Wrk load = Wrk.run(app, path, mode, connections, Comparison.SECONDS_EACH);
+        note(name + ": JVM CPU microseconds per request", app.cpu().minus(jvm).toNanos() / 1e3 / load.requests());
+        note(
+                name + ": Redis CPU microseconds per request",
+                redis.cpu().minus(store).toNanos() / 1e3 / load.requests());
+        return load;
     }
 
     Wrk first() {
@@ -79,7 +82,8 @@ private Wrk load(String name, String path, String mode) {
         long keys = redis.ask(Jedis::dbSize);
         long runs = runs();
         long memory = info("used_memory:(\\d+)");
-        long calls = calls(); Wrk load = load(name, path, mode);
+        long calls = calls();
+        Wrk load = load(name, path, mode);
         long ran = runs() - runs;
         long added = redis.<Long>ask(Jedis::dbSize) - keys;
         // Each connection may leave one request unanswered, or one token unspent, when wrk stops.
@@ -93,7 +97,9 @@ private Wrk load(String name, String path, String mode) {
     }
 
     Wrk replay() {
-        IntStream.range(0, 64).forEach(key -> app.post("/guarded").key("replayed-" + key).json(ORDER).send());
+        IntStream.range(0, 64)
+                .forEach(key ->
+                        app.post("/guarded").key("replayed-" + key).json(ORDER).send());
         long runs = runs();
         long calls = calls();
         Wrk load = load("replay", "/guarded", "replay");
@@ -107,7 +113,6 @@ private Wrk load(String name, String path, String mode) {
         while (redis.<Long>ask(Jedis::dbSize) < records) {
             first();
         }
-        
     }
 
     /** The count once the requests that wrk left behind have ended. */
@@ -127,7 +132,9 @@ private Wrk load(String name, String path, String mode) {
     }
 
     private void note(String name, double value) {
-        if (Comparison.measuring) { costs.computeIfAbsent(name, key -> new ArrayList<>()).add(value); }
+        if (Comparison.measuring) {
+            costs.computeIfAbsent(name, key -> new ArrayList<>()).add(value);
+        }
     }
 
     void compare() {

@@ -85,9 +85,11 @@ public final class AppProcess implements Server {
         return process.descendants().toList();
     }
 
-    public Duration cpu() { return process.info().totalCpuDuration().orElseThrow(); }
+    public Duration cpu() {
+        return process.info().totalCpuDuration().orElseThrow();
+    }
 
-public void signal(String name) {
+    public void signal(String name) {
         Signals.send(process, name);
     }
 

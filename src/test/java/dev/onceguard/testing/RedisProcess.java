@@ -78,9 +78,11 @@ public final class RedisProcess implements AutoCloseable {
         return "spring.data.redis.url=redis://127.0.0.1:" + port;
     }
 
-    public Duration cpu() { return process.info().totalCpuDuration().orElseThrow(); }
+    public Duration cpu() {
+        return process.info().totalCpuDuration().orElseThrow();
+    }
 
-public void freeze() {
+    public void freeze() {
         Signals.send(process, "STOP");
     }
 

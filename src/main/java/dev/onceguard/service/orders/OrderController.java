@@ -5,8 +5,6 @@ import dev.onceguard.Idempotent;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
-import jakarta.validation.constraints.NotBlank;
-import jakarta.validation.constraints.Size;
 import java.net.URI;
 import java.util.UUID;
 import lombok.RequiredArgsConstructor;
@@ -28,12 +26,6 @@ import org.springframework.web.client.ResourceAccessException;
 @RequestMapping("/orders")
 @RequiredArgsConstructor
 class OrderController {
-    record NewOrder(
-            @NotBlank @Size(max = 200) @jakarta.validation.constraints.Pattern(regexp = "\\P{Cc}*")
-            String item,
-
-            @Min(1) @Max(1000) int quantity) {}
-
     record NewPayment(@Min(1) @Max(100_000_000) long amount) {}
 
     private final Orders orders;

@@ -12,13 +12,17 @@ import org.springframework.web.server.ResponseStatusException;
 @Repository
 @RequiredArgsConstructor
 public class Orders {
-    record Payment(String chargeId, long amount) {}
+    public record Payment(String chargeId, long amount) {}
 
-    record Order(String id, String item, int quantity, List<Payment> payments) {}
+    public record Order(String id, String item, int quantity, List<Payment> payments) {}
 
     private final JdbcClient sql;
 
-    Order create(String item, int quantity) {
+    public long count() {
+        return sql.sql("SELECT COUNT(*) FROM orders").query(Long.class).single();
+    }
+
+    public Order create(String item, int quantity) {
         Order order = new Order(UUID.randomUUID().toString(), item, quantity, List.of());
         sql.sql("INSERT INTO orders (id, item, quantity) VALUES (?, ?, ?)")
                 .params(order.id(), item, quantity)

@@ -1,0 +1,40 @@
+package dev.onceguard.service.lab;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.service.TokenService;
+import dev.onceguard.testing.Call;
+import dev.onceguard.testing.RedisProcess;
+import dev.onceguard.testing.Reply;
+import dev.onceguard.testing.Server;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.args.ClientPauseMode;
+
+/** Requests to the lab, and a way to make two of them meet. */
+final class LabCalls {
+    private LabCalls() {}
+
+    static Call spend(Server server, String strategy) {
+        String token = server.get("/idempotent/generatorToken?businessType=create_order&strategy=" + strategy)
+                .send()
+                .json()
+                .get("token")
+                .asString();
+        return TokenService.spend(server, token + "&strategy=" + strategy);
+    }
+
+    /** Redis is the latch: it lets reads through and holds writes until both requests have got that far. */
+    static List<String> raceAtRedis(RedisProcess server, Call one, Call two) {
+        try (Jedis latch = server.client()) {
+            latch.clientPause(10_000, ClientPauseMode.WRITE);
+            List<CompletableFuture<Reply>> replies = List.of(one.start(), two.start());
+            await().pollInterval(Duration.ofMillis(10))
+                    .until(() -> latch.info("clients").contains("blocked_clients:2"));
+            latch.clientUnpause();
+            return replies.stream().map(reply -> reply.join().outcome()).toList();
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.onceguard.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import lombok.SneakyThrows;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Headless Chromium, through ChromeDriver's WebDriver protocol. */
+public final class Browser implements AutoCloseable {
+    private final int port = Ports.free();
+    private final Process driver;
+    private final String session;
+
+    @SneakyThrows
+    public Browser() {
+        driver = new ProcessBuilder(Programs.onPath("chromedriver").toString(), "--port=" + port)
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        await().ignoreExceptions()
+                .until(() -> Call.to(port, "GET", "/status").send().status() == 200);
+        String flags =
+                "--headless --lang=en --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage"
+                        + (Programs.isRoot() ? " --no-sandbox" : "");
+        Map<String, Object> options =
+                Map.of("binary", Programs.onPath("chromium").toString(), "args", flags.split(" "));
+        session = "/session/"
+                + post("/session", Map.of("capabilities", Map.of("alwaysMatch", Map.of("goog:chromeOptions", options))))
+                        .get("sessionId")
+                        .asString();
+    }
+
+    private JsonNode post(String path, Object body) {
+        Reply reply = Call.to(port, "POST", path)
+                .json(JsonMapper.shared().writeValueAsString(body))
+                .send();
+        assertThat(reply.status()).as(reply::text).isEqualTo(200);
+        return reply.json().get("value");
+    }
+
+    private String element(String selector) {
+        return session + "/element/"
+                + post(session + "/element", Map.of("using", "css selector", "value", selector))
+                        .values()
+                        .iterator()
+                        .next()
+                        .asString();
+    }
+
+    private JsonNode devTools(String command, Map<String, Object> parameters) {
+        return post(session + "/goog/cdp/execute", Map.of("cmd", command, "params", parameters));
+    }
+
+    public void open(String url) {
+        post(session + "/url", Map.of("url", url));
+    }
+
+    public void width(int pixels) {
+        devTools(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", pixels, "height", 900, "deviceScaleFactor", 1, "mobile", false));
+    }
+
+    public void click(String selector) {
+        post(element(selector) + "/click", Map.of());
+    }
+
+    public void type(String selector, String keys) {
+        post(element(selector) + "/value", Map.of("text", keys));
+    }
+
+    public JsonNode evaluate(String expression) {
+        return post(session + "/execute/sync", Map.of("script", "return " + expression, "args", List.of()));
+    }
+
+    public List<String> texts(String selector) {
+        return evaluate("[...document.querySelectorAll('" + selector + "')].map(node => node.textContent)")
+                .valueStream()
+                .map(JsonNode::asString)
+                .toList();
+    }
+
+    @SneakyThrows
+    public void screenshot(Path file) {
+        Files.write(
+                file,
+                Base64.getDecoder()
+                        .decode(devTools("Page.captureScreenshot", Map.of("captureBeyondViewport", true))
+                                .get("data")
+                                .asString()));
+    }
+
+    @Override
+    public void close() {
+        Call.to(port, "DELETE", session).send();
+        driver.destroy();
+    }
+}
