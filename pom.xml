@@ -233,6 +233,8 @@
             <configuration>
               <includes>
                 <include>dev/onceguard/testing/**</include>
+                <include>dev/onceguard/store/**</include>
+                <include>dev/onceguard/service/TokenService.class</include>
               </includes>
             </configuration>
           </execution>

@@ -12,6 +12,8 @@
   <modules>
     <module>billing</module>
     <module>shop</module>
+    <module>admin</module>
+    <module>worker</module>
   </modules>
 
   <properties>

@@ -32,6 +32,12 @@ public @interface Idempotent {
     /** With {@link #key()}: SpEL for what must match on a repeat, compared as JSON. Without it the key alone decides. */
     String fingerprint() default "";
 
+    /**
+     * Instead of a key: the same caller's same request is refused while it runs, and for this long after it succeeded. It
+     * never replays or holds. It is a convenience for clients that send no key, and not the guarantee that a key gives.
+     */
+    String debounce() default "";
+
     /** Whether a call without a key is refused. If false, it runs unguarded. */
     boolean required() default true;
 

@@ -76,7 +76,8 @@ class MethodConfiguration {
     }
 
     @Bean
-    BeanEntrance onceguardBeanEntrance(ValueRuns runs, Expressions expressions, JsonValues json) {
-        return new BeanEntrance(runs, expressions, json);
+    BeanEntrance onceguardBeanEntrance(
+            ValueRuns runs, Expressions expressions, JsonValues json, CallerResolver callers) {
+        return new BeanEntrance(runs, expressions, json, callers);
     }
 }

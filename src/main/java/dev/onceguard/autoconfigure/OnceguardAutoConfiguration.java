@@ -17,6 +17,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -29,6 +30,7 @@ import org.springframework.core.Ordered;
             "org.springframework.boot.autoconfigure.web.servlet.WebMvcAutoConfiguration"
         })
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
+@ConditionalOnProperty(name = "onceguard.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(OnceguardProperties.class)
 @Import({StoreConfiguration.class, MethodConfiguration.class, WebConfiguration.class})
 public class OnceguardAutoConfiguration {

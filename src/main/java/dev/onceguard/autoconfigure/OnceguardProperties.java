@@ -14,6 +14,7 @@ import org.springframework.util.unit.DataSize;
 /**
  * The settings under {@code onceguard}.
  *
+ * @param enabled Whether to guard at all. False is for an application's tests.
  * @param store Where tokens and records are kept.
  * @param filterOrder Order of the servlet filter. By default it is last, inside filters that decrypt or rewrite bodies.
  * @param tokenParameter Query or form parameter in which a token may travel.
@@ -26,6 +27,7 @@ import org.springframework.util.unit.DataSize;
  */
 @ConfigurationProperties("onceguard")
 public record OnceguardProperties(
+        @DefaultValue("true") boolean enabled,
         @DefaultValue("redis") StoreKind store,
         @DefaultValue("2147483647") int filterOrder,
         @DefaultValue("token") String tokenParameter,

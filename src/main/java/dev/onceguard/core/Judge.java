@@ -66,7 +66,7 @@ public final class Judge {
         return frames(thrown, step) > 0 && frames(thrown, step) > frames(new Throwable(), step);
     }
 
-    private static long frames(Throwable thrown, String step) {
+    static long frames(Throwable thrown, String step) {
         return Stream.of(thrown.getStackTrace())
                 .filter(frame -> frame.getMethodName().equals(step)
                         && frame.getClassName().endsWith(".AbstractPlatformTransactionManager"))

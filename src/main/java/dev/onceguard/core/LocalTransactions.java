@@ -54,6 +54,15 @@ public final class LocalTransactions {
         PlatformTransactionManager manager = manager(settings);
         Open open;
         try {
+            // In an after-commit listener the old transaction is over but still bound, and joining it would commit
+            // anything.
+            boolean leftOver = TransactionSynchronizationManager.isActualTransactionActive()
+                    && !TransactionSynchronizationManager.isSynchronizationActive();
+            if (leftOver) {
+                DefaultTransactionAttribute fresh = new DefaultTransactionAttribute(settings);
+                fresh.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+                settings = fresh;
+            }
             open = new Open(store, manager, manager.getTransaction(settings));
         } catch (CannotCreateTransactionException e) {
             throw unavailable(e);
@@ -89,6 +98,11 @@ public final class LocalTransactions {
     }
 
     record Open(TransactionalStore store, PlatformTransactionManager manager, TransactionStatus status) {
+        /** Spring does not call a callback that was registered while it was already calling them. */
+        boolean missesBeforeCommit() {
+            return !status.isNewTransaction() && Judge.frames(new Throwable(), "processCommit") > 0;
+        }
+
         void flush() {
             status.flush();
         }

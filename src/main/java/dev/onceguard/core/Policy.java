@@ -25,6 +25,7 @@ public record Policy(
         @Nullable Duration waitFor,
         @Nullable Duration retention,
         boolean transactional,
+        boolean debounce,
         @Nullable Method method) {
 
     public Policy {
@@ -41,6 +42,6 @@ public record Policy(
     }
 
     boolean reruns() {
-        return transactional || onCrash == OnCrash.RERUN;
+        return transactional || debounce || onCrash == OnCrash.RERUN;
     }
 }

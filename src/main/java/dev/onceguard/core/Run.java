@@ -70,6 +70,9 @@ public final class Run implements Start {
         answer = policy.onDuplicate() == OnDuplicate.REPLAY ? given : Answer.NONE;
         try {
             if (own != null && verdict == Verdict.DONE) {
+                if (own.missesBeforeCommit()) {
+                    beforeCommit();
+                }
                 own.commit();
             }
         } catch (RuntimeException | Error e) {
@@ -103,7 +106,7 @@ public final class Run implements Start {
 
     /** As late as this, so that the record's row is locked only for the commit itself. */
     void beforeCommit() {
-        if (own != null && verdict == Verdict.DONE && around == Around.OPEN) {
+        if (own != null && verdict == Verdict.DONE && around == Around.OPEN && !recordedInTransaction) {
             if (!own.store().completeInTransaction(claim, answer)) {
                 ledger.lost(claim);
                 throw new IdempotencyException(RefusalCode.IN_PROGRESS);
@@ -131,7 +134,7 @@ public final class Run implements Start {
             // The work's effects outside the transaction may stand.
             result = around == Around.ROLLED_BACK && policy.reruns() ? Verdict.FAILED : Verdict.IN_DOUBT;
         }
-        if (result == Verdict.IN_DOUBT && policy.transactional()) {
+        if (result == Verdict.IN_DOUBT && (policy.transactional() || policy.debounce())) {
             result = Verdict.FAILED;
         }
         ledger.end(claim, result, result == Verdict.DONE && recordedInTransaction ? null : answer);

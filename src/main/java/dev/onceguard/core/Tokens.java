@@ -46,7 +46,7 @@ public final class Tokens implements TokenGenerator {
             throw new IdempotencyException(RefusalCode.TOO_MANY_TOKENS);
         }
         String caller = caller();
-        String token = businessType + ":" + UUID.randomUUID().toString().replace("-", "");
+        String token = random(businessType);
         ledger.issue(new RecordId(token), caller.isEmpty() ? Store.ANYONE : Digest.ofCaller(caller), timeToLive);
         return new TokenResult(token);
     }
@@ -66,6 +66,10 @@ public final class Tokens implements TokenGenerator {
     @Override
     public void resetToken(SpentToken spent) {
         ledger.release(RecordId.ofToken(spent.token()), requireNonNull(spent.spendId(), "spendId"));
+    }
+
+    static String random(String businessType) {
+        return businessType + ":" + UUID.randomUUID().toString().replace("-", "");
     }
 
     private String caller() {

@@ -1,5 +1,8 @@
 package dev.onceguard.method;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.onceguard.CallerResolver;
 import dev.onceguard.OnDuplicate;
 import dev.onceguard.store.Submission;
 import java.io.InputStream;
@@ -29,6 +32,7 @@ public final class BeanEntrance implements Entrance {
     private final ValueRuns runs;
     private final Expressions expressions;
     private final JsonValues json;
+    private final CallerResolver callers;
 
     /** Whether the work behind a value of this type can go on after the value is returned. */
     static boolean isUnfinished(Class<?> type) {
@@ -43,8 +47,9 @@ public final class BeanEntrance implements Entrance {
 
     @Override
     public void check(GuardedMethod method) {
+        method.require(!method.policy().debounce() || json.isAvailable(), JsonValues.MISSING);
         method.require(
-                method.hasKeyExpression(),
+                method.hasKeyExpression() || method.policy().debounce(),
                 "it is no Spring MVC handler, so no request brings it a key. Give it key = \"#...\"");
         method.require(
                 !isFuture(method) || !method.policy().transactional(),
@@ -63,7 +68,12 @@ public final class BeanEntrance implements Entrance {
 
     @Override
     public @Nullable Object invoke(GuardedMethod method, MethodInvocation invocation) throws Throwable {
-        Submission submission = expressions.submission(method, invocation.getArguments(), "");
+        Submission submission = method.policy().debounce()
+                ? Submission.ofRequest(
+                        method.policy().type(),
+                        requireNonNullElse(callers.currentCaller(), ""),
+                        json.digest(invocation.getArguments()))
+                : expressions.submission(method, invocation.getArguments(), "");
         return submission == null
                 ? method.runWithoutKey(invocation)
                 : runs.run(method.policy(), submission, valueType(method), isFuture(method), invocation::proceed)

@@ -2,8 +2,10 @@ package dev.onceguard.method;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;
+import dev.onceguard.OnDuplicate;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.CurrentAttempt;
+import dev.onceguard.core.Durations;
 import dev.onceguard.core.Policy;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -35,13 +37,28 @@ public record GuardedMethod(Method method, Class<?> beanClass, Idempotent annota
             Assert.isTrue(
                     annotation.fingerprint().isEmpty() || !annotation.key().isEmpty(),
                     "fingerprint goes with key. Add key, or remove it");
+            Duration debounce = duration("debounce", placeholders.apply(annotation.debounce()));
+            if (debounce != null) {
+                Assert.isTrue(
+                        !annotation.token()
+                                && !annotation.transactional()
+                                && annotation.required()
+                                && annotation.noRetryFor().length == 0
+                                && (annotation.key() + annotation.waitFor() + annotation.retention()).isEmpty(),
+                        "debounce has no key, and never replays or holds. Remove every other attribute but message");
+                Durations.checked("debounce", debounce);
+            }
             Policy policy = Policy.builder()
                     .type(annotation.value())
-                    .onDuplicate(annotation.onDuplicate())
+                    .debounce(debounce != null)
+                    .onDuplicate(debounce != null ? OnDuplicate.REJECT : annotation.onDuplicate())
                     .onCrash(annotation.onCrash())
                     .noRetryFor(List.of(annotation.noRetryFor()))
                     .waitFor(duration("waitFor", placeholders.apply(annotation.waitFor())))
-                    .retention(duration("retention", placeholders.apply(annotation.retention())))
+                    .retention(
+                            debounce != null
+                                    ? debounce
+                                    : duration("retention", placeholders.apply(annotation.retention())))
                     .transactional(annotation.transactional())
                     .method(method)
                     .build();

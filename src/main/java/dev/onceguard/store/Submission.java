@@ -17,6 +17,11 @@ public record Submission(RecordId id, String type, String key, String caller, Di
         return new Submission(RecordId.ofKey(type, caller, key), type, key, caller, request);
     }
 
+    /** For debouncing, where the request is its own key. */
+    public static Submission ofRequest(String type, String caller, Digest request) {
+        return ofKey(type, request.text(), caller, request);
+    }
+
     public static Submission ofToken(String type, @Nullable String token, String caller, Digest request) {
         RecordId id = RecordId.ofToken(token);
         if (!id.tokenType().equals(type)) {

@@ -22,6 +22,12 @@ public final class CaptureFilter extends OncePerRequestFilter implements Ordered
         return settings.filterOrder();
     }
 
+    /** A constant, which spares every request a concatenation and a hash. */
+    @Override
+    protected String getAlreadyFilteredAttributeName() {
+        return "onceguardFilter.FILTERED";
+    }
+
     @Override
     protected boolean shouldNotFilterAsyncDispatch() {
         return false;

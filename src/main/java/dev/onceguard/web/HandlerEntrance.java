@@ -146,6 +146,9 @@ public final class HandlerEntrance implements Entrance {
 
     /** Returns null if the request has no key. */
     private @Nullable Submission submission(GuardedMethod method, Exchange.Arrival arrival, String caller) {
+        if (method.policy().debounce()) {
+            return Submission.ofRequest(method.policy().type(), caller, arrival.fingerprint());
+        }
         boolean token = method.annotation().token();
         String key = RequestKey.read(arrival.request(), token ? settings.tokenParameter() : null);
         if (key == null) {

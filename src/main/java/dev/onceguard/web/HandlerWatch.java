@@ -39,8 +39,10 @@ public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionR
                 return false;
             }
             String tokenParameter = method.annotation().token() ? settings.tokenParameter() : null;
-            Digest fingerprint = method.hasKeyExpression()
-                            || RequestKey.spellings(request, tokenParameter).isEmpty()
+            boolean compared = method.policy().debounce()
+                    || (!method.hasKeyExpression()
+                            && !RequestKey.spellings(request, tokenParameter).isEmpty());
+            Digest fingerprint = !compared
                     ? Digest.NONE
                     : new RequestFingerprint(settings.requestSize()).of(request, exchange.request, tokenParameter);
             exchange.arrival = new Exchange.Arrival(method, request, request.getDispatcherType(), fingerprint);

@@ -29,7 +29,7 @@ public final class OpenApiNotes implements GlobalOperationCustomizer {
         boolean declared = operation.getParameters() != null
                 && operation.getParameters().stream()
                         .anyMatch(parameter -> RequestKey.HEADER.equalsIgnoreCase(parameter.getName()));
-        if (annotation.key().isEmpty() && !declared) {
+        if (annotation.key().isEmpty() && annotation.debounce().isEmpty() && !declared) {
             operation.addParametersItem(new HeaderParameter()
                     .name(RequestKey.HEADER)
                     .required(annotation.required())

@@ -2,6 +2,7 @@ package dev.onceguard.core;
 
 import static dev.onceguard.core.LedgerApp.rows;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyGuard;
@@ -24,6 +25,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Transactional runs, on a pool of four connections. */
@@ -139,5 +142,52 @@ class TransactionalTest {
         }
         assertThat(call.get()).isTrue();
         assertThat(rows(database, job)).hasSize(1);
+    }
+
+    @Test
+    void failedWorkInAnAfterCommitListenerRollsBack() {
+        app.bean(TransactionTemplate.class)
+                .executeWithoutResult(status ->
+                        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                            @Override
+                            public void afterCompletion(int how) {
+                                assertThatThrownBy(() -> insertGuarded("fail")).hasMessage("asked to fail");
+                            }
+                        }));
+        assertThat(job.runs()).isOne();
+        assertThat(rows(database, job)).isEmpty();
+    }
+
+    @Test
+    void workInABeforeCommitListenerTakesItsRecordAlong() {
+        app.bean(TransactionTemplate.class)
+                .executeWithoutResult(status ->
+                        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                            @Override
+                            public void beforeCommit(boolean readOnly) {
+                                insertGuarded("");
+                            }
+
+                            @Override
+                            public void afterCommit() {
+                                assertThat(database.count(
+                                                "SELECT COUNT(*) FROM onceguard_record WHERE business_key = ?", job.id))
+                                        .as("records not yet done")
+                                        .isZero();
+                            }
+                        }));
+        assertThat(rows(database, job)).hasSize(1);
+    }
+
+    private void insertGuarded(String script) {
+        app.bean(IdempotencyGuard.class)
+                .run(
+                        Operation.of("listener", job.id).withTransactional(true),
+                        int.class,
+                        attempt -> app.bean(JdbcClient.class)
+                                        .sql("INSERT INTO effects VALUES (?, 'work', 1)")
+                                        .param(job.id)
+                                        .update()
+                                + job.run(script));
     }
 }

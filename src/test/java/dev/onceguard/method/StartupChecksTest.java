@@ -40,6 +40,7 @@ class StartupChecksTest {
                 Arguments.of(BareName.class, "Write #id"),
                 Arguments.of(UntypedResult.class, "no declared type"),
                 Arguments.of(TokenAndKey.class, "Remove one"),
+                Arguments.of(DebounceAndKey.class, "debounce has no key"),
                 Arguments.of(NoJdbc.class, "Set onceguard.store=jdbc"),
                 Arguments.of(AsyncTransaction.class, "cannot follow an async handler"),
                 Arguments.of(Events.class, "a stream cannot be stored"),
@@ -206,5 +207,10 @@ class StartupChecksTest {
         public Callable<String> pay() {
             return null;
         }
+    }
+
+    static class DebounceAndKey {
+        @Idempotent(value = "pay", key = "#id", debounce = "1s")
+        public void pay(String id) {}
     }
 }

@@ -3,6 +3,8 @@ package dev.onceguard.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.http.HttpResponse;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -31,8 +33,10 @@ public record Reply(HttpResponse<byte[]> response) {
     /** The status, then the refusal's code or the word "replay": "201", "201 replay", "409 duplicate". */
     public String outcome() {
         boolean problem = String.valueOf(header("Content-Type")).startsWith("application/problem+json");
-        if (problem && json().has("code")) {
-            return status() + " " + json().get("code").asString();
+        // Read as text, because the examples on Boot 3.5 have no Jackson 3.
+        Matcher code = Pattern.compile("\"code\":\"(\\w+)\"").matcher(problem ? text() : "");
+        if (code.find()) {
+            return status() + " " + code.group(1);
         }
         return status() + (replayed() ? " replay" : "");
     }

@@ -75,11 +75,8 @@ class ShopTest {
 
     @Test
     void aTokenIsItsCallersAndSurvivesInvalidInput() {
-        String token = as("buyer", shop.post("/api/checkout/token"))
-                .send()
-                .json()
-                .get("token")
-                .asString();
+        String token = com.jayway.jsonpath.JsonPath.read(
+                as("buyer", shop.post("/api/checkout/token")).send().text(), "token");
         Call valid = shop.post("/api/checkout?quantity=1").key(token);
         Call invalid = as("buyer", shop.post("/api/checkout?quantity=0").key(token));
 

@@ -51,13 +51,12 @@ class PageTest {
         assertThat(requests(4).get(0)).matches("201 +replay.*orders: 1.*");
 
         newToken();
-        
+
         browser.click("#fail");
         assertThat(requests(6).subList(0, 2))
                 .satisfiesExactly(
                         retry -> assertThat(retry).contains("201", "orders: 2"),
                         failure -> assertThat(failure).contains("500", "orders: 1"));
-        
 
         browser.click("#start");
         await().atMost(Duration.ofMinutes(1))
@@ -82,13 +81,13 @@ class PageTest {
         browser.screenshot(Path.of("target/lab-phone.png"));
 
         newToken();
-browser.type("#item", "<b id=typed>x</b>");
-browser.click("#submit");
-assertThat(requests(8).get(0)).contains("<b id=typed>x</b>");
-assertThat(browser.texts("#typed")).isEmpty();
+        browser.type("#item", "<b id=typed>x</b>");
+        browser.click("#submit");
+        assertThat(requests(8).get(0)).contains("<b id=typed>x</b>");
+        assertThat(browser.texts("#typed")).isEmpty();
 
-browser.evaluate("document.querySelector('[name=tokens]').value = ''");
-browser.type("[name=tokens]", "900" + ENTER);
+        browser.evaluate("document.querySelector('[name=tokens]').value = ''");
+        browser.type("[name=tokens]", "900" + ENTER);
         await().until(() -> browser.texts("#race-error").get(0).contains("at least tokens"));
         service.close();
         browser.click("#get-token");

@@ -1,0 +1,19 @@
+package dev.onceguard.autoconfigure;
+
+import dev.onceguard.core.Unguarded;
+import lombok.extern.apachecommons.CommonsLog;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.context.annotation.Bean;
+
+/** With the guard off, beans that inject its API still start, and no store is needed. */
+@AutoConfiguration
+@ConditionalOnProperty(name = "onceguard.enabled", havingValue = "false")
+@CommonsLog
+public class DisabledAutoConfiguration {
+    @Bean
+    Unguarded onceguardUnguarded() {
+        log.warn("onceguard.enabled=false: nothing is guarded, and every duplicate runs. This is for tests only.");
+        return new Unguarded();
+    }
+}

@@ -1,0 +1,56 @@
+package dev.onceguard.core;
+
+import dev.onceguard.Attempt;
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
+import dev.onceguard.SpentToken;
+import dev.onceguard.TokenGenerator;
+import dev.onceguard.TokenResult;
+import java.time.Duration;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ParameterizedTypeReference;
+
+/** The API with the guard turned off: all work runs, and every token passes. */
+@SuppressWarnings("NullAway") // It does not see that Result's T may be null.
+public final class Unguarded implements TokenGenerator, IdempotencyGuard {
+    @Override
+    public TokenResult generatorToken(@Nullable String businessType) {
+        return new TokenResult(Tokens.random(String.valueOf(businessType)));
+    }
+
+    @Override
+    public TokenResult generatorToken(@Nullable String businessType, Duration timeToLive) {
+        return generatorToken(businessType);
+    }
+
+    @Override
+    public SpentToken checkAndDeleteToken(@Nullable String token) {
+        return new SpentToken(String.valueOf(token), UUID.randomUUID());
+    }
+
+    @Override
+    public SpentToken checkAndDeleteToken(@Nullable String token, String businessType) {
+        return checkAndDeleteToken(token);
+    }
+
+    @Override
+    public void resetToken(SpentToken spent) {}
+
+    @Override
+    public <T extends @Nullable Object, E extends Exception> Result<T> run(
+            Operation operation, Class<T> resultType, Work<T, E> work) throws E {
+        return new Result<>(work.run(currentAttempt()), false);
+    }
+
+    @Override
+    public <T extends @Nullable Object, E extends Exception> Result<T> run(
+            Operation operation, ParameterizedTypeReference<T> resultType, Work<T, E> work) throws E {
+        return new Result<>(work.run(currentAttempt()), false);
+    }
+
+    @Override
+    public Attempt currentAttempt() {
+        return CurrentAttempt.unguarded().get();
+    }
+}
