@@ -16,6 +16,13 @@
   <name>Onceguard</name>
   <description>Makes a Spring Boot operation run once, however often it is submitted.</description>
 
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
+    </license>
+  </licenses>
+
   <properties>
     <java.version>17</java.version>
     <!-- The last Error Prone that runs on Java 17. -->
@@ -88,6 +95,11 @@
     <dependency>
       <groupId>org.springframework.integration</groupId>
       <artifactId>spring-integration-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
       <optional>true</optional>
     </dependency>
     <!-- Jackson 2, for stored results on Boot 3.5. -->
@@ -268,6 +280,42 @@
               <classifier>exec</classifier>
               <includeOptional>true</includeOptional>
               <excludeGroupIds>com.github.codemonstur,org.projectlombok,org.springframework.security</excludeGroupIds>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+            <configuration>
+              <excludes>
+                <exclude>dev/onceguard/service/**</exclude>
+                <exclude>application.yml</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <!-- The API alone. -->
+              <sourceFileIncludes>
+                <include>dev/onceguard/*.java</include>
+                <include>dev/onceguard/web/RefusalRenderer.java</include>
+              </sourceFileIncludes>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
             </configuration>
           </execution>
         </executions>

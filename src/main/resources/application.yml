@@ -34,3 +34,11 @@ logging:
 payments:
   provider-url: http://127.0.0.1:${local.server.port}/stand-in-provider
   timeout: 2s
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, metrics, onceguard
+  endpoint:
+    health:
+      show-details: always

@@ -25,6 +25,7 @@ class ArchitectureTest {
         "dev.onceguard.core.., method web observe autoconfigure service",
         "dev.onceguard.method.., web observe autoconfigure service",
         "dev.onceguard.web.., observe autoconfigure service",
+        "dev.onceguard.observe.., web autoconfigure service",
         "dev.onceguard.autoconfigure.., service",
         "dev.onceguard.service.., store core method web observe autoconfigure"
     })

@@ -1,14 +1,17 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
+import dev.onceguard.DoubtResolver;
 import dev.onceguard.FailureClassifier;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.core.BusinessTypes;
+import dev.onceguard.core.Doubts;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Judge;
 import dev.onceguard.core.Ledger;
 import dev.onceguard.core.LocalTransactions;
 import dev.onceguard.core.OrderlyShutdown;
+import dev.onceguard.core.Outcomes;
 import dev.onceguard.core.Tokens;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.TransactionalStore;
@@ -22,6 +25,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.Ordered;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Wires the guard over the chosen store. It comes last, so that its filter follows every other of the same order. */
 @AutoConfiguration(
@@ -32,7 +36,7 @@ import org.springframework.core.Ordered;
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 @ConditionalOnProperty(name = "onceguard.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(OnceguardProperties.class)
-@Import({StoreConfiguration.class, MethodConfiguration.class, WebConfiguration.class})
+@Import({StoreConfiguration.class, MethodConfiguration.class, WebConfiguration.class, ObserveConfiguration.class})
 public class OnceguardAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
@@ -48,14 +52,26 @@ public class OnceguardAutoConfiguration {
     }
 
     @Bean
-    Ledger onceguardLedger(Store store, OnceguardProperties properties) {
-        return new Ledger(store, properties.settings());
+    Outcomes onceguardOutcomes() {
+        return new Outcomes();
     }
 
     @Bean
-    Guard onceguardGuard(Ledger ledger, Store store, BeanFactory beans, OnceguardProperties properties) {
+    Doubts onceguardDoubts(Store store, ObjectProvider<DoubtResolver> resolvers) {
+        return new Doubts(
+                store, SingletonSupplier.of(() -> resolvers.orderedStream().toList()));
+    }
+
+    @Bean
+    Ledger onceguardLedger(Store store, OnceguardProperties properties, Outcomes outcomes) {
+        return new Ledger(store, properties.settings(), outcomes);
+    }
+
+    @Bean
+    Guard onceguardGuard(Ledger ledger, Doubts doubts, Store store, BeanFactory beans, OnceguardProperties properties) {
         return new Guard(
                 ledger,
+                doubts,
                 properties.settings(),
                 store instanceof TransactionalStore sql ? new LocalTransactions(sql, beans) : null);
     }

@@ -3,6 +3,7 @@ package dev.onceguard.autoconfigure;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Judge;
+import dev.onceguard.core.Outcomes;
 import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.web.CaptureFilter;
@@ -50,8 +51,8 @@ class WebConfiguration {
     }
 
     @Bean
-    HandlerWatch onceguardHandlerWatch(GuardedMethods methods, OnceguardProperties properties) {
-        return new HandlerWatch(methods, properties.webSettings());
+    HandlerWatch onceguardHandlerWatch(GuardedMethods methods, OnceguardProperties properties, Outcomes outcomes) {
+        return new HandlerWatch(methods, properties.webSettings(), outcomes);
     }
 
     /** Last, so that the application's own interceptors turn a request away before its body is read. */

@@ -29,6 +29,7 @@ public final class Guard {
     private static final long LONGEST_PAUSE = MILLISECONDS.toNanos(200);
 
     private final Ledger ledger;
+    private final Doubts doubts;
     private final Settings settings;
     private final @Nullable LocalTransactions transactions;
     private final Semaphore waiters;
@@ -38,11 +39,16 @@ public final class Guard {
     private final AtomicLong attempts = new AtomicLong(instance.getLeastSignificantBits());
 
     /** Transactions are null unless the store can take part in them. */
-    public Guard(Ledger ledger, Settings settings, @Nullable LocalTransactions transactions) {
+    public Guard(Ledger ledger, Doubts doubts, Settings settings, @Nullable LocalTransactions transactions) {
         this.ledger = ledger;
+        this.doubts = doubts;
         this.settings = settings;
         this.transactions = transactions;
         this.waiters = new Semaphore(settings.waiters());
+    }
+
+    public Outcomes outcomes() {
+        return ledger.outcomes;
     }
 
     /** Throws an IllegalArgumentException if this guard cannot carry the policy out. */
@@ -66,6 +72,11 @@ public final class Guard {
         ClaimResult result = uncommitted != null ? uncommitted.decide(claim) : ledger.claim(claim);
         if (result.equals(ClaimResult.IN_PROGRESS) && policy.waitFor() != null) {
             result = waitOut(claim, policy.waitFor());
+        }
+        if (result instanceof ClaimResult.Refused refused
+                && refused.code() == RefusalCode.OUTCOME_UNKNOWN
+                && doubts.askResolvers(claim.id())) {
+            result = ledger.claim(claim);
         }
         if (result instanceof ClaimResult.Granted granted) {
             return start(policy, new Run(ledger, policy, claim, granted.number()));

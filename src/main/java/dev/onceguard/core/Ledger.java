@@ -18,12 +18,14 @@ import org.jspecify.annotations.Nullable;
 @CommonsLog
 public final class Ledger implements AutoCloseable {
     private final Store store;
+    final Outcomes outcomes;
     private final Backlog backlog = new Backlog();
     private final Leases leases;
     private final AtomicBoolean storeDown = new AtomicBoolean();
 
-    public Ledger(Store store, Settings settings) {
+    public Ledger(Store store, Settings settings, Outcomes outcomes) {
         this.store = store;
+        this.outcomes = outcomes;
         this.leases = new Leases(store, settings);
     }
 
@@ -44,7 +46,7 @@ public final class Ledger implements AutoCloseable {
         }
         ClaimResult result;
         try {
-            result = store.claim(claim);
+            result = outcomes.timed("claim", () -> store.claim(claim));
         } catch (StoreException e) {
             if (e.sent()) {
                 // The store may apply the claim long after this. Its work never starts, so its client's retry must.
@@ -64,12 +66,15 @@ public final class Ledger implements AutoCloseable {
 
     /** A null answer means that the work's own transaction has made the record done. */
     void end(Claim claim, Verdict verdict, @Nullable Answer answer) {
+        outcomes.count(claim.submission().type(), verdict == Verdict.DONE ? "executed" : "failed");
         try {
             if (verdict == Verdict.FAILED) {
                 release(claim.id(), claim.owner());
             } else if (answer != null) {
                 backlog.send(claim.id(), () -> {
-                    if (!(verdict == Verdict.DONE ? store.complete(claim, answer) : store.doubt(claim))) {
+                    if (!outcomes.timed(
+                            "complete",
+                            () -> verdict == Verdict.DONE ? store.complete(claim, answer) : store.doubt(claim))) {
                         lost(claim);
                     }
                 });
@@ -84,6 +89,7 @@ public final class Ledger implements AutoCloseable {
     }
 
     void lost(Claim claim) {
+        outcomes.leaseLost();
         log.warn("A run of " + claim.submission().type()
                 + " ended after its record had passed to another attempt or an operator");
     }
@@ -93,6 +99,14 @@ public final class Ledger implements AutoCloseable {
             log.warn("The store is unavailable, so guarded work is refused: " + cause.getMessage());
         }
         return new IdempotencyException(RefusalCode.STORE_UNAVAILABLE);
+    }
+
+    public int running() {
+        return leases.size();
+    }
+
+    public int pending() {
+        return backlog.size();
     }
 
     /** Whether the store knows of everything that this instance has done. */

@@ -16,6 +16,7 @@ import dev.onceguard.store.Store;
 import dev.onceguard.store.Submission;
 import java.time.Duration;
 import java.util.UUID;
+import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,10 @@ public final class Tokens implements TokenGenerator {
     @Override
     public TokenResult generatorToken(@Nullable String businessType, Duration timeToLive) {
         Durations.checked("timeToLive", timeToLive);
+        return counting(businessType, () -> issue(businessType, timeToLive));
+    }
+
+    private TokenResult issue(@Nullable String businessType, Duration timeToLive) {
         if (businessType == null || !types.contains(businessType)) {
             throw new IdempotencyException(RefusalCode.BUSINESS_TYPE_UNKNOWN);
         }
@@ -53,14 +58,31 @@ public final class Tokens implements TokenGenerator {
 
     @Override
     public SpentToken checkAndDeleteToken(@Nullable String token) {
-        return checkAndDeleteToken(token, RecordId.ofToken(token).tokenType());
+        return checkAndDeleteToken(
+                token, counting(null, () -> RecordId.ofToken(token).tokenType()));
     }
 
     @Override
     public SpentToken checkAndDeleteToken(@Nullable String token, String businessType) {
-        Submission submission =
-                Submission.ofToken(requireNonNull(businessType, "businessType"), token, caller(), Digest.NONE);
-        return new SpentToken(submission.key(), guard.spend(submission));
+        return counting(requireNonNull(businessType, "businessType"), () -> {
+            Submission submission = Submission.ofToken(businessType, token, caller(), Digest.NONE);
+            SpentToken spent = new SpentToken(submission.key(), guard.spend(submission));
+            ledger.outcomes.count(tag(businessType), "executed");
+            return spent;
+        });
+    }
+
+    private <T> T counting(@Nullable String type, Supplier<T> step) {
+        try {
+            return step.get();
+        } catch (IdempotencyException e) {
+            throw ledger.outcomes.refused(tag(type), e);
+        }
+    }
+
+    /** Here the type may be a client's own text. */
+    private String tag(@Nullable String type) {
+        return type != null && types.contains(type) ? type : "unknown";
     }
 
     @Override

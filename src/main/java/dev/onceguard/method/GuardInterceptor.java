@@ -36,7 +36,9 @@ public final class GuardInterceptor {
             return chosen.computeIfAbsent(method.method(), key -> entrance(method))
                     .invoke(method, invocation);
         } catch (IdempotencyException e) {
-            throw reworded(e, method);
+            throw guard.outcomes().isCounted(e)
+                    ? e
+                    : guard.outcomes().refused(method.policy().type(), reworded(e, method));
         }
     }
 

@@ -70,16 +70,25 @@ public final class ValueRuns implements IdempotencyGuard {
         Assert.isTrue(
                 !BeanEntrance.isUnfinished(type),
                 "The work must be over when it returns, so its result cannot be a future or a stream");
+        try {
+            Ended ended =
+                    run(policy, submission(operation), resultType.getType(), false, () -> work.run(currentAttempt()));
+            return new Result<>((T) ended.value(), ended.replayed());
+        } catch (IdempotencyException e) {
+            throw guard.outcomes().refused(policy.type(), e);
+        }
+    }
+
+    private Submission submission(Operation operation) {
         String key = KeyText.of(operation.key());
         if (key == null) {
             throw new IdempotencyException(RefusalCode.KEY_MISSING);
         }
         Digest request = operation.fingerprint() == null ? Digest.NONE : json.digest(operation.fingerprint());
-        Submission submission = operation.token()
-                ? Submission.ofToken(policy.type(), key, requireNonNullElse(callers.currentCaller(), ""), request)
-                : Submission.ofKey(policy.type(), key, "", request);
-        Ended ended = run(policy, submission, resultType.getType(), false, () -> work.run(currentAttempt()));
-        return new Result<>((T) ended.value(), ended.replayed());
+        return operation.token()
+                ? Submission.ofToken(
+                        operation.businessType(), key, requireNonNullElse(callers.currentCaller(), ""), request)
+                : Submission.ofKey(operation.businessType(), key, "", request);
     }
 
     @Override
@@ -92,6 +101,7 @@ public final class ValueRuns implements IdempotencyGuard {
         Start start = guard.begin(policy, submission);
         if (start instanceof Start.Replay replay) {
             Object value = json.replay(replay.answer(), type);
+            guard.outcomes().count(policy.type(), "replayed");
             return new Ended(future ? CompletableFuture.completedFuture(value) : value, true);
         }
         Run run = (Run) start;

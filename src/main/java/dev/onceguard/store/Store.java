@@ -1,7 +1,9 @@
 package dev.onceguard.store;
 
 import java.time.Duration;
+import java.util.Map;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps tokens and records. Each method is one atomic step that is safe to send twice, and throws {@link
@@ -13,6 +15,9 @@ public interface Store extends AutoCloseable {
 
     /** How long a released attempt stays barred: far longer than a command can linger in a socket or a driver. */
     Duration MARKER_LIFE = Duration.ofMinutes(10);
+
+    /** The entry of {@link #describe} that holds Redis's policy. */
+    String EVICTION_POLICY = "evictionPolicy";
 
     /** Stores a token whose value is {@link #ANYONE} or a caller's digest. */
     void issue(RecordId token, String value, Duration timeToLive);
@@ -37,6 +42,24 @@ public interface Store extends AutoCloseable {
      * that bars the owner's claim, should that arrive later.
      */
     void release(RecordId id, UUID owner);
+
+    @Nullable
+    RecordView find(RecordId id);
+
+    /**
+     * Returns about {@code limit} unsettled records, in as many steps as that takes. The first cursor is empty, and none
+     * holds a token.
+     */
+    RecordView.Page list(String cursor, int limit);
+
+    /**
+     * Frees that owner's record and puts its token back, or else makes it done with no answer. Returns false unless it is
+     * in doubt or lapsed. It leaves no marker: if the owner was only paused, its completion is worth having.
+     */
+    boolean resolve(RecordId id, UUID owner, boolean rerun);
+
+    /** Reaches the store, and says what it is. */
+    Map<String, String> describe();
 
     @Override
     void close();

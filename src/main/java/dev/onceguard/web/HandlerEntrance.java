@@ -119,6 +119,7 @@ public final class HandlerEntrance implements Entrance {
                 throw new IdempotencyException(RefusalCode.DUPLICATE);
             }
             exchange.replay(stored);
+            guard.outcomes().count(method.policy().type(), "replayed");
             Class<?> type = method.method().getReturnType();
             return type.isPrimitive() && type != void.class ? Array.get(Array.newInstance(type, 1), 0) : null;
         }

@@ -1,5 +1,8 @@
 package dev.onceguard.web;
 
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.core.Outcomes;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.store.Digest;
@@ -21,13 +24,12 @@ import org.springframework.web.servlet.ModelAndView;
 public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionResolver, Ordered {
     private final GuardedMethods methods;
     private final WebSettings settings;
+    private final Outcomes outcomes;
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
             throws IOException, ServletException {
-        GuardedMethod method = handler instanceof HandlerMethod mapped
-                ? methods.find(mapped.getMethod(), AopUtils.getTargetClass(mapped.getBean()))
-                : null;
+        GuardedMethod method = guarded(handler);
         Exchange exchange = method == null ? null : Exchange.of(request);
         if (method != null && exchange != null && !exchange.isGuarded()) {
             try {
@@ -84,6 +86,13 @@ public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionR
             return null;
         }
         exchange.spoil();
+        if (exception instanceof IdempotencyException refusal && refusal.code() == RefusalCode.REQUEST_TOO_LARGE) {
+            // The one refusal that comes before the advisor, which counts the rest.
+            GuardedMethod method = guarded(handler);
+            if (method != null) {
+                outcomes.refused(method.policy().type(), refusal);
+            }
+        }
         if (exchange.isReplay()) {
             // Advice that trips over the advisor's null must not stop a replay, but a denial must.
             if (!exception.getClass().getName().startsWith("org.springframework.security.")) {
@@ -97,5 +106,11 @@ public final class HandlerWatch implements HandlerInterceptor, HandlerExceptionR
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;
+    }
+
+    private @Nullable GuardedMethod guarded(@Nullable Object handler) {
+        return handler instanceof HandlerMethod mapped
+                ? methods.find(mapped.getMethod(), AopUtils.getTargetClass(mapped.getBean()))
+                : null;
     }
 }

@@ -12,6 +12,7 @@ CREATE INDEX IF NOT EXISTS payments_order ON payments (order_id);
 CREATE TABLE IF NOT EXISTS stand_in_charges (
   request_key VARCHAR(32) PRIMARY KEY,
   charge_id   VARCHAR(36) NOT NULL,
+  reference   VARCHAR(36) NOT NULL,
   amount      BIGINT NOT NULL
 );
 

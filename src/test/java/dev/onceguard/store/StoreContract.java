@@ -9,8 +9,11 @@ import dev.onceguard.store.Claim.Mode;
 import dev.onceguard.testing.Together;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -254,5 +257,54 @@ public abstract class StoreContract {
                 default -> assertThat(store().claim(claim)).as(at).isEqualTo(model.claim(claim));
             }
         }
+    }
+
+    @Test
+    void runsInDoubtOrLapsedAreListedInPagesAndNothingElseIs() {
+        Set<Submission> unsettled = new HashSet<>();
+        for (int i = 0; i < 15; i++) {
+            unsettled.add(running(token(Store.ANYONE, TOKEN_TTL)).submission());
+            Claim doubted = running(key());
+            store().doubt(doubted);
+            unsettled.add(doubted.submission());
+            store().complete(running(key()), ANSWER);
+        }
+        advance(PAST_LEASE);
+        running(key());
+        store().claim(attempt(token(Store.ANYONE, TOKEN_TTL), Mode.SPEND));
+
+        List<RecordView.Page> pages = Stream.iterate(
+                        store().list("", 4),
+                        Objects::nonNull,
+                        page -> page.next() == null ? null : store().list(page.next(), 4))
+                .toList();
+
+        assertThat(pages)
+                .hasSizeGreaterThan(2)
+                .flatExtracting(RecordView.Page::records)
+                .extracting(record -> record.run().submission())
+                .hasSameElementsAs(unsettled);
+        assertThat(store().describe()).containsKey("store");
+    }
+
+    @ParameterizedTest(name = "rerun {0}")
+    @ValueSource(booleans = {true, false})
+    void resolvingAppliesOnlyToTheAttemptSeenAndOnlyOnceItIsUnsettled(boolean rerun) {
+        Claim paused = running(token(Digest.ofCaller("ann"), TOKEN_TTL));
+        assertThat(store().resolve(paused.id(), paused.owner(), rerun)).isFalse();
+        advance(PAST_LEASE);
+        assertThat(store().find(paused.id()).run())
+                .isEqualTo(new RecordView.Attempted(paused.submission(), paused.owner(), 1, 1234));
+        assertThat(store().resolve(paused.id(), UUID.randomUUID(), rerun)).isFalse();
+
+        assertThat(Together.run(4, i -> store().resolve(paused.id(), paused.owner(), rerun)))
+                .containsOnlyOnce(true);
+
+        // The paused owner wakes and fails.
+        release(paused);
+        assertThat(retry(by("bob", paused.submission()))).isEqualTo(ClaimResult.NO_SUCH_TOKEN);
+        assertThat(retry(paused.submission())).isEqualTo(rerun ? FIRST : new ClaimResult.Done(Answer.NONE));
+        advance(RETENTION.plus(PAST_LEASE));
+        assertThat(store().find(paused.id())).isNull();
     }
 }

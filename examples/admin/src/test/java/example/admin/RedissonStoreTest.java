@@ -37,7 +37,7 @@ class RedissonStoreTest extends RedisContract {
         template.setEnableTransactionSupport(true);
         template.afterPropertiesSet();
         RedisConnectionUtils.bindConnection(factory());
-template.multi();
+        template.multi();
     }
 
     @AfterEach

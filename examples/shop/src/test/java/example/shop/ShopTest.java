@@ -21,7 +21,8 @@ import org.springframework.util.ClassUtils;
 
 class ShopTest {
     private static final RedisProcess redis = RedisProcess.installed();
-    private static final App shop = App.start(ShopApplication.class, redis.property());
+    private static final App shop = App.start(
+            ShopApplication.class, redis.property(), "management.endpoints.web.exposure.include=health,onceguard");
     private static final String TEA = "{\"item\":\"tea\",\"quantity\":2}";
 
     private final Call order = shop.post("/api/orders").newKey().json(TEA);
@@ -123,5 +124,11 @@ class ShopTest {
         } finally {
             SecurityContextHolder.clearContext();
         }
+    }
+
+    @Test
+    void theOperatorsEndpointAnswers() {
+        assertThat(shop.get("/actuator/onceguard").send().text()).isEqualTo("{\"inDoubt\":[]}");
+        assertThat(shop.get("/actuator/health").send().text()).contains("UP");
     }
 }

@@ -45,9 +45,7 @@ class OrderController {
     @ResponseStatus(HttpStatus.CREATED)
     Orders.Payment pay(@PathVariable UUID id, @Valid @RequestBody NewPayment request) {
         Orders.Order order = orders.find(id);
-        Orders.Payment payment = provider.charge(guard.currentAttempt().derivedKey(), request.amount());
-        orders.addPayment(order.id(), payment);
-        return payment;
+        return orders.addPayment(provider.charge(guard.currentAttempt().derivedKey(), order.id(), request.amount()));
     }
 
     @GetMapping("/{id}")

@@ -44,10 +44,11 @@ public class Orders {
     }
 
     /** Safe to repeat, since a rerun gets the same charge from the provider. */
-    void addPayment(String orderId, Payment payment) {
+    Payment addPayment(PaymentProvider.Charge charge) {
         sql.sql(
                         "INSERT INTO payments (charge_id, order_id, amount) SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM payments WHERE charge_id = ?)")
-                .params(payment.chargeId(), orderId, payment.amount(), payment.chargeId())
+                .params(charge.chargeId(), charge.reference(), charge.amount(), charge.chargeId())
                 .update();
+        return new Payment(charge.chargeId(), charge.amount());
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.net.http.HttpClient;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.core.env.Environment;
@@ -15,6 +16,9 @@ import org.springframework.web.client.RestClient;
 /** The client of the payment provider, which by default is the service's own stand-in. */
 @Component
 class PaymentProvider {
+    /** The reference is the order's id. */
+    public record Charge(String chargeId, String reference, long amount) {}
+
     private final Supplier<RestClient> http;
 
     PaymentProvider(Environment environment, @Value("${payments.timeout}") Duration timeout) {
@@ -30,12 +34,21 @@ class PaymentProvider {
                 .build());
     }
 
-    Orders.Payment charge(String key, long amount) {
-        return requireNonNull(http.get()
-                .post()
-                .uri("/charges?amount={amount}", amount)
+    Optional<Charge> find(String key) {
+        return Optional.ofNullable(http.get()
+                .get()
+                .uri("/charges")
                 .header("Idempotency-Key", key)
                 .retrieve()
-                .body(Orders.Payment.class));
+                .body(Charge.class));
+    }
+
+    Charge charge(String key, String reference, long amount) {
+        return requireNonNull(http.get()
+                .post()
+                .uri("/charges?reference={reference}&amount={amount}", reference, amount)
+                .header("Idempotency-Key", key)
+                .retrieve()
+                .body(Charge.class));
     }
 }

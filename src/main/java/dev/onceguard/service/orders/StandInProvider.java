@@ -3,9 +3,12 @@ package dev.onceguard.service.orders;
 import dev.onceguard.service.StandInWork;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.Pattern;
 import java.util.UUID;
 import lombok.RequiredArgsConstructor;
+import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestHeader;
@@ -23,19 +26,27 @@ class StandInProvider {
 
     /** It charges first and answers late, which is the case that makes a timeout dangerous. */
     @PostMapping("/charges")
-    Orders.Payment charge(
-            @RequestHeader("Idempotency-Key") @jakarta.validation.constraints.Pattern(regexp = "[0-9a-f]{32}")
-                    String key,
+    ResponseEntity<PaymentProvider.Charge> charge(
+            @RequestHeader("Idempotency-Key") @Pattern(regexp = "[0-9a-f]{32}") String key,
+            @RequestParam UUID reference,
             @RequestParam long amount) {
         sql.sql(
-                        "INSERT INTO stand_in_charges (request_key, charge_id, amount) SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM stand_in_charges WHERE request_key = ?)")
-                .params(key, UUID.randomUUID().toString(), amount, key)
+                        "INSERT INTO stand_in_charges (request_key, charge_id, reference, amount) SELECT ?, ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM stand_in_charges WHERE request_key = ?)")
+                .params(key, UUID.randomUUID().toString(), reference.toString(), amount, key)
                 .update();
+        return find(key);
+    }
+
+    @GetMapping("/charges")
+    ResponseEntity<PaymentProvider.Charge> find(
+            @RequestHeader("Idempotency-Key") @Pattern(regexp = "[0-9a-f]{32}") String key) {
         new StandInWork(delayMillis, false).run();
-        return sql.sql("SELECT charge_id, amount FROM stand_in_charges WHERE request_key = ?")
+        return sql.sql("SELECT charge_id, reference, amount FROM stand_in_charges WHERE request_key = ?")
                 .param(key)
-                .query(Orders.Payment.class)
-                .single();
+                .query(PaymentProvider.Charge.class)
+                .optional()
+                .map(ResponseEntity::ok)
+                .orElseGet(() -> ResponseEntity.noContent().build());
     }
 
     @PutMapping("/delay")

@@ -8,14 +8,18 @@ import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TransactionalStore;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -162,12 +166,72 @@ public final class JdbcStore implements TransactionalStore {
             Row seen = table.read(connection, id(id));
             if (seen != null
                     && seen.format() == Row.FORMAT
-                    && owner.equals(seen.liveOwner())
+                    && owner.toString().equals(seen.liveOwner())
                     && !free(connection, id, seen)) {
                 return null;
             }
             // If the claim has landed meanwhile, this collides with it and the release starts over.
             return table.write(connection, table.read(connection, marker.id()), marker) ? true : null;
+        });
+    }
+
+    @Override
+    public @Nullable RecordView find(RecordId id) {
+        return connections
+                .run(connection -> Optional.ofNullable(table.read(connection, id(id))))
+                .filter(row -> row.isLive() && !row.isToken())
+                .map(row -> row.view(id))
+                .orElse(null);
+    }
+
+    /** The cursor is the last live owner read. */
+    @Override
+    public RecordView.Page list(String cursor, int limit) {
+        List<RecordView> found = new ArrayList<>();
+        String next = cursor;
+        while (next != null && found.size() < limit) {
+            String after = next;
+            List<Row> rows = connections.run(connection -> table.runningOrInDoubt(connection, after, limit));
+            for (Row row : rows) {
+                boolean token = !row.id().endsWith("}");
+                RecordId id = new RecordId(
+                        token
+                                ? String.valueOf(row.key())
+                                : row.id()
+                                        .substring(
+                                                row.id().indexOf('{') + 1,
+                                                row.id().length() - 1));
+                // Applications with other prefixes may share the table.
+                if (row.id().equals(id(id)) && row.isLive() && row.view(id).isUnsettled()) {
+                    found.add(row.view(id));
+                }
+            }
+            next = rows.size() < limit ? null : rows.get(limit - 1).liveOwner();
+        }
+        return new RecordView.Page(found, next);
+    }
+
+    @Override
+    public boolean resolve(RecordId id, UUID owner, boolean rerun) {
+        return connections.run(connection -> {
+            Row seen = table.read(connection, id(id));
+            if (seen == null
+                    || !seen.isLive()
+                    || !owner.equals(seen.owner())
+                    || !seen.view(id).isUnsettled()) {
+                return false;
+            }
+            return (rerun ? free(connection, id, seen) : table.write(connection, seen, seen.done(Answer.NONE)))
+                    ? true
+                    : null;
+        });
+    }
+
+    @Override
+    public Map<String, String> describe() {
+        return connections.run(connection -> {
+            table.read(connection, "");
+            return Map.of("store", "jdbc", "database", connection.getMetaData().getDatabaseProductName());
         });
     }
 

@@ -6,7 +6,9 @@ import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.FoundRecord;
+import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Submission;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -103,12 +105,16 @@ record Row(
         return isLive() && format == FORMAT && state == expected.letter() && expectedOwner.equals(owner);
     }
 
-    /** Unique in the table, so the database itself keeps an attempt's claim and its marker apart. */
+    /**
+     * Unique in the table, so the database itself keeps an attempt's claim and its marker apart. A run in doubt has one
+     * that no marker can collide with, so that the same small index finds it.
+     */
     @Nullable
-    UUID liveOwner() {
-        return state == RecordState.RUNNING.letter() || state == RecordState.SPENT.letter() || state == MARKER
-                ? owner
-                : null;
+    String liveOwner() {
+        if (owner == null) {
+            return null;
+        }
+        return state == RecordState.IN_DOUBT.letter() ? owner.toString().replace('-', 'u') : owner.toString();
     }
 
     /** Returns null for a record that is damaged or of another format. */
@@ -128,5 +134,18 @@ record Row(
         } catch (IllegalArgumentException | BufferUnderflowException e) {
             return null;
         }
+    }
+
+    RecordView view(RecordId name) {
+        FoundRecord found = found();
+        if (found == null || owner == null || type == null || key == null || caller == null) {
+            return new RecordView(name, found == null ? null : found.state(), false, null);
+        }
+        return new RecordView(
+                name,
+                found.state(),
+                found.lapsed(),
+                new RecordView.Attempted(
+                        new Submission(name, type, key, caller, found.request()), owner, attempt, startedAt));
     }
 }

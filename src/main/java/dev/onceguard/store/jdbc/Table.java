@@ -58,6 +58,13 @@ final class Table {
                         + " ORDER BY r.expires_at LIMIT " + limit);
     }
 
+    List<Row> runningOrInDoubt(Connection connection, String afterLiveOwner, int limit) throws SQLException {
+        return query(
+                connection,
+                "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit,
+                afterLiveOwner);
+    }
+
     /** Inserts the row if none was seen, or else replaces the one that was. Returns false if another got there first. */
     boolean write(Connection connection, @Nullable Row seen, Row row) throws SQLException {
         List<@Nullable Object> values = new ArrayList<>(Arrays.asList(

@@ -2,6 +2,7 @@ package dev.onceguard.store.memory;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.LongSupplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,10 @@ final class ExpiringMap<K, V> {
             bytes -= entry.expiresAt() <= now ? entry.bytes() : 0;
             return entry.expiresAt() <= now;
         });
+    }
+
+    Set<K> keys() {
+        return entries.keySet();
     }
 
     long bytes() {

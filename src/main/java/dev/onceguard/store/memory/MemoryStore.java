@@ -1,5 +1,6 @@
 package dev.onceguard.store.memory;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.onceguard.store.Answer;
@@ -8,16 +9,21 @@ import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Submission;
 import dev.onceguard.store.Threads;
 import java.time.Duration;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
 import lombok.With;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps everything in this JVM. When it is full it refuses new keys and tokens: it never evicts a live record. */
 public final class MemoryStore implements Store {
@@ -134,6 +140,62 @@ public final class MemoryStore implements Store {
         if (row != null && (owned(row, owner, RecordState.RUNNING) || owned(row, owner, RecordState.SPENT))) {
             free(id, row);
         }
+    }
+
+    @Override
+    public synchronized @Nullable RecordView find(RecordId id) {
+        Row row = records.get(id);
+        if (row == null) {
+            return null;
+        }
+        Claim claim = row.claim();
+        return new RecordView(
+                id,
+                row.state(),
+                row.leaseEnd() <= clock.getAsLong(),
+                row.state() == RecordState.DONE
+                        ? null
+                        : new RecordView.Attempted(claim.submission(), claim.owner(), row.number(), claim.startedAt()));
+    }
+
+    /** The cursor is the last owner shown. */
+    @Override
+    public synchronized RecordView.Page list(String cursor, int limit) {
+        NavigableMap<String, RecordView> byOwner = new TreeMap<>();
+        for (RecordId id : records.keys()) {
+            RecordView record = find(id);
+            if (record != null && record.isUnsettled()) {
+                byOwner.put(requireNonNull(record.run()).owner().toString(), record);
+            }
+        }
+        var page =
+                byOwner.tailMap(cursor, false).entrySet().stream().limit(limit).toList();
+        return new RecordView.Page(
+                page.stream().map(Map.Entry::getValue).toList(),
+                page.size() < limit ? null : page.get(limit - 1).getKey());
+    }
+
+    @Override
+    public synchronized boolean resolve(RecordId id, UUID owner, boolean rerun) {
+        Row row = records.get(id);
+        RecordView record = find(id);
+        if (row == null
+                || record == null
+                || !record.isUnsettled()
+                || !row.claim().owner().equals(owner)) {
+            return false;
+        }
+        if (rerun) {
+            free(id, row);
+        } else {
+            write(row.withState(RecordState.DONE), row.claim().retention().toMillis());
+        }
+        return true;
+    }
+
+    @Override
+    public Map<String, String> describe() {
+        return Map.of("store", "memory");
     }
 
     private void free(RecordId id, Row row) {

@@ -7,7 +7,9 @@ import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.FoundRecord;
+import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Submission;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -88,6 +90,30 @@ final class RecordFormat {
         } catch (BufferUnderflowException | IllegalArgumentException e) {
             return null;
         }
+    }
+
+    static RecordView view(RecordId id, ByteBuffer record, boolean lapsed) {
+        FoundRecord found = read(record, id.isToken(), lapsed);
+        if (found == null || found.owner() == null) {
+            return new RecordView(id, found == null ? null : found.state(), false, null);
+        }
+        try {
+            // Past the token's refund and the retention.
+            take(record, 17);
+            long startedAt = record.getLong();
+            Submission submission = new Submission(id, text(record), text(record), text(record), found.request());
+            return new RecordView(
+                    id,
+                    found.state(),
+                    lapsed,
+                    new RecordView.Attempted(submission, found.owner(), found.number(), startedAt));
+        } catch (BufferUnderflowException e) {
+            return new RecordView(id, null, false, null);
+        }
+    }
+
+    private static String text(ByteBuffer record) {
+        return new String(take(record, record.getInt()), UTF_8);
     }
 
     private static byte[] take(ByteBuffer record, int length) {

@@ -8,19 +8,30 @@ import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Store;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.Assert;
 
 /** Keeps each token and each record as one Redis string, and changes them only in Lua scripts. */
 public final class RedisStore implements Store {
     private final ScriptRunner runner;
+    private final Primaries primaries;
     private final String prefix;
 
     public RedisStore(RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas) {
         this.runner = ScriptRunner.open(factory, timeout, minReplicas);
+        this.primaries = new Primaries(factory, prefix, timeout);
         this.prefix = prefix;
     }
 
@@ -88,6 +99,64 @@ public final class RedisStore implements Store {
         run(Script.RELEASE, id, owner, RecordFormat.owner(owner), bytes(MARKER_LIFE.toMillis()));
     }
 
+    @Override
+    public @Nullable RecordView find(RecordId id) {
+        ByteBuffer reply = ByteBuffer.wrap(run(Script.FIND, id, new UUID(0, 0)));
+        byte outcome = reply.get();
+        return outcome == 'N' ? null : RecordFormat.view(id, reply, outcome == 'L');
+    }
+
+    /** The cursor is a primary's position and its own SCAN cursor. */
+    @Override
+    public RecordView.Page list(String cursor, int limit) {
+        Assert.isTrue(cursor.matches("(\\d{1,4}-\\d{1,19})?"), "cursor must be the next of an earlier page");
+        List<String> routes = primaries.routes();
+        int node = cursor.isEmpty() ? 0 : Integer.parseInt(cursor.substring(0, cursor.indexOf('-')));
+        String at = cursor.isEmpty() ? "0" : cursor.substring(cursor.indexOf('-') + 1);
+        Set<RecordView> found = new LinkedHashSet<>();
+        while (node < routes.size() && found.size() < limit) {
+            List<String> reply = List.of(ask(Script.SCAN, routes.get(node), at, prefix + "{*}", limit)
+                    .split(" "));
+            for (String key : reply.subList(1, reply.size())) {
+                String name = key.substring(prefix.length() + 1, key.length() - 1);
+                RecordView record = find(new RecordId(
+                        name.length() > 22 && name.startsWith(prefix) ? name.substring(prefix.length()) : name));
+                if (record != null && record.isUnsettled()) {
+                    found.add(record);
+                }
+            }
+            at = reply.get(0);
+            node += at.equals("0") ? 1 : 0;
+        }
+        return new RecordView.Page(List.copyOf(found), node < routes.size() ? node + "-" + at : null);
+    }
+
+    @Override
+    public boolean resolve(RecordId id, UUID owner, boolean rerun) {
+        return applied(run(Script.RESOLVE, id, owner, RecordFormat.owner(owner), bytes(rerun)));
+    }
+
+    @Override
+    public Map<String, String> describe() {
+        return Map.of(
+                "store",
+                "redis",
+                EVICTION_POLICY,
+                primaries.routes().stream()
+                        .map(route -> ask(Script.POLICY, route))
+                        .distinct()
+                        .collect(Collectors.joining(", ")));
+    }
+
+    private String ask(Script script, Object... routeAndArguments) {
+        return new String(
+                runner.run(new ScriptCall(
+                        script,
+                        1,
+                        Stream.of(routeAndArguments).map(RedisStore::bytes).toArray(byte[][]::new))),
+                UTF_8);
+    }
+
     /** Passes the record's key, the attempt's marker and, if there is one, the token. All share one cluster slot. */
     private byte[] run(Script script, RecordId id, UUID owner, byte[]... arguments) {
         int keyCount = id.isToken() ? 3 : 2;
@@ -113,5 +182,6 @@ public final class RedisStore implements Store {
     @Override
     public void close() {
         runner.close();
+        primaries.close();
     }
 }

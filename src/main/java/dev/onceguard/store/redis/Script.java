@@ -15,7 +15,11 @@ enum Script {
     CLAIM("idempotent"),
     RENEW("renew"),
     COMPLETE("complete"),
-    RELEASE("release");
+    RELEASE("release"),
+    FIND("find"),
+    SCAN("scan"),
+    RESOLVE("resolve"),
+    POLICY("policy");
 
     final byte[] source;
     final String sha;

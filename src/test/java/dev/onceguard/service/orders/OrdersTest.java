@@ -52,15 +52,16 @@ class OrdersTest {
 
     @Test
     void aTimeoutAtTheProviderNeverChargesTwice() {
-        Call pay = service.post(create.send().header("Location") + "/payments")
-                .newKey()
-                .json("{\"amount\":1290}");
+        String order = create.send().header("Location");
+        Call pay = service.post(order + "/payments").newKey().json("{\"amount\":1290}");
         long before = charges();
         delayProvider(1500);
         assertThat(pay.outcome()).isEqualTo("504");
+        assertThat(pay.outcome()).as("while the provider cannot say").isEqualTo("409 outcome_unknown");
         delayProvider(0);
 
-        assertThat(pay.outcome()).isEqualTo("409 outcome_unknown");
+        assertThat(pay.outcome()).isEqualTo("409 duplicate");
+        assertThat(service.get(order).send().json().get("payments")).hasSize(1);
         assertThat(charges()).isEqualTo(before + 1);
     }
 

@@ -1,0 +1,55 @@
+package dev.onceguard.autoconfigure;
+
+import dev.onceguard.core.Doubts;
+import dev.onceguard.core.Ledger;
+import dev.onceguard.core.Outcomes;
+import dev.onceguard.observe.GuardMetrics;
+import dev.onceguard.observe.OperatorEndpoint;
+import dev.onceguard.observe.StoreCheck;
+import dev.onceguard.observe.StoreHealth;
+import dev.onceguard.store.Store;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Wires metrics, health and the endpoint, each where the application has what it needs. */
+@Configuration(proxyBeanMethods = false)
+class ObserveConfiguration {
+    @Bean
+    StoreCheck onceguardStoreCheck(Store store) {
+        return new StoreCheck(store);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
+    static class Meters {
+        @Bean
+        GuardMetrics onceguardMetrics(Ledger ledger, Outcomes outcomes) {
+            return new GuardMetrics(ledger, outcomes);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = "org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator")
+    static class HealthCheck {
+        @Bean
+        @ConditionalOnEnabledHealthIndicator("onceguard")
+        StoreHealth onceguardHealthIndicator(StoreCheck check) {
+            return new StoreHealth(check);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
+    static class Operator {
+        @Bean
+        @ConditionalOnAvailableEndpoint
+        OperatorEndpoint onceguardEndpoint(Store store, Doubts doubts) {
+            return new OperatorEndpoint(store, doubts);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package dev.onceguard.observe;
+
+import dev.onceguard.store.Store;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Threads;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.apachecommons.CommonsLog;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+
+/** Asks the store about itself, at start-up and for health, and warns once if it can evict records. */
+@CommonsLog
+@RequiredArgsConstructor
+public final class StoreCheck implements SmartInitializingSingleton {
+    private final Store store;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        Threads.named("check")
+                .newThread(() -> {
+                    try {
+                        details();
+                    } catch (StoreException e) {
+                        log.debug("The store did not answer at start-up: " + e.getMessage());
+                    }
+                })
+                .start();
+    }
+
+    Map<String, String> details() {
+        Map<String, String> details = store.describe();
+        String policy = details.getOrDefault(Store.EVICTION_POLICY, "");
+        if ((policy.contains("volatile") || policy.contains("allkeys")) && !warned.getAndSet(true)) {
+            log.warn("Redis's maxmemory-policy is " + policy
+                    + ", which can evict a record and so allow a second run. Set it to noeviction.");
+        }
+        return details;
+    }
+}

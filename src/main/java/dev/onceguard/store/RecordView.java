@@ -1,0 +1,28 @@
+package dev.onceguard.store;
+
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record as an operator sees it, which is never with its answer.
+ *
+ * @param state null if it is damaged or of another format
+ * @param run null once it is done
+ */
+public record RecordView(
+        RecordId id,
+        @Nullable RecordState state,
+        boolean lapsed,
+        @Nullable Attempted run) {
+    /** Who ran what, and when. */
+    public record Attempted(Submission submission, UUID owner, int number, long startedAt) {}
+
+    /** Some of the records that need settling. The cursor is null on the last page. */
+    public record Page(List<RecordView> records, @Nullable String next) {}
+
+    /** Whether only an operator or a resolver can move it on. */
+    public boolean isUnsettled() {
+        return run != null && (state == RecordState.IN_DOUBT || (state == RecordState.RUNNING && lapsed));
+    }
+}

@@ -1,0 +1,51 @@
+package dev.onceguard.store.redis;
+
+import dev.onceguard.store.TimedCalls;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+import org.springframework.data.redis.connection.RedisClusterConnection;
+import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+
+/** Addresses each primary in turn, for scripts that look at a whole server. */
+final class Primaries implements AutoCloseable {
+    private final RedisConnectionFactory factory;
+    private final String prefix;
+    private final TimedCalls calls;
+
+    Primaries(RedisConnectionFactory factory, String prefix, Duration timeout) {
+        this.factory = factory;
+        this.prefix = prefix;
+        this.calls = new TimedCalls(timeout, true);
+    }
+
+    /** For each primary, in a stable order, a key that routes a script to it. */
+    List<String> routes() {
+        return calls.call(() -> {
+            try (RedisConnection connection = factory.getConnection()) {
+                if (!(connection instanceof RedisClusterConnection cluster)) {
+                    return List.of(prefix);
+                }
+                return StreamSupport.stream(cluster.clusterGetNodes().spliterator(), false)
+                        .filter(node -> node.isMaster()
+                                && !node.getSlotRange().getSlots().isEmpty())
+                        .sorted(Comparator.comparing(node -> String.valueOf(node.getId())))
+                        .map(node -> Stream.iterate(0, n -> n + 1)
+                                .map(n -> prefix + n)
+                                .filter(key -> node.servesSlot(ClusterSlotHashUtil.calculateSlot(key)))
+                                .findFirst()
+                                .orElseThrow())
+                        .toList();
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        calls.close();
+    }
+}
