@@ -75,7 +75,12 @@ public final class Benchmark {
         return AppProcess.of(
                         flags,
                         source,
-                        Stream.concat(Stream.of("server.tomcat.max-keep-alive-requests=-1"), Stream.of(properties))
+                        Stream.concat(
+                                        Stream.of(
+                                                "server.tomcat.max-keep-alive-requests=-1",
+                                                "management.observations.enable.all=false",
+                                                "management.metrics.enable.all=false"),
+                                        Stream.of(properties))
                                 .toArray(String[]::new))
                 .ready();
     }

@@ -33,11 +33,15 @@ public record Reply(HttpResponse<byte[]> response) {
     /** The status, then the refusal's code or the word "replay": "201", "201 replay", "409 duplicate". */
     public String outcome() {
         boolean problem = String.valueOf(header("Content-Type")).startsWith("application/problem+json");
+        return outcome(status(), problem ? text() : "", replayed());
+    }
+
+    public static String outcome(int status, String problem, boolean replayed) {
         // Read as text, because the examples on Boot 3.5 have no Jackson 3.
-        Matcher code = Pattern.compile("\"code\":\"(\\w+)\"").matcher(problem ? text() : "");
+        Matcher code = Pattern.compile("\"code\":\"(\\w+)\"").matcher(problem);
         if (code.find()) {
-            return status() + " " + code.group(1);
+            return status + " " + code.group(1);
         }
-        return status() + (replayed() ? " replay" : "");
+        return status + (replayed ? " replay" : "");
     }
 }

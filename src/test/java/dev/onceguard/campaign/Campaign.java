@@ -1,0 +1,195 @@
+package dev.onceguard.campaign;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.onceguard.testing.AppProcess;
+import dev.onceguard.testing.FaultProxy;
+import dev.onceguard.testing.Server;
+import dev.onceguard.testing.Together;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import lombok.SneakyThrows;
+import tools.jackson.databind.JsonNode;
+
+/** Runs retrying clients against three instances under random faults, and checks the promise. */
+public final class Campaign {
+    static final List<String> STORES = List.of("redis", "sentinel", "transactional");
+
+    private final History history = new History();
+    private final Path file;
+    private final Journal journal;
+    private final Clients clients;
+    private final boolean transactional;
+
+    @SneakyThrows
+    private Campaign(String store) {
+        file = Files.createTempFile("onceguard-journal", ".txt");
+        journal = new Journal(file);
+        transactional = store.equals("transactional");
+        clients = new Clients(history, transactional ? "/transactional" : "/work");
+    }
+
+    /** Arguments: the seconds for each store, the seed, and optionally the stores. */
+    public static void main(String[] args) {
+        assertThat(args)
+                .as("usage: campaign/run SECONDS SEED [redis|sentinel|transactional]...")
+                .hasSizeGreaterThan(1);
+        List<String> stores = args.length > 2 ? List.of(args).subList(2, args.length) : STORES;
+        assertThat(stores).isSubsetOf(STORES);
+        long violations = stores.stream()
+                .mapToLong(store -> run(store, Integer.parseInt(args[0]), Long.parseLong(args[1]), false)
+                        .violations
+                        .size())
+                .sum();
+        System.exit(violations == 0 ? 0 : 1);
+    }
+
+    @SneakyThrows
+    static History run(String store, int seconds, long seed, boolean broken) {
+        Campaign campaign = new Campaign(store);
+        try (Stage stage = new Stage(
+                store,
+                "campaign.journal=" + campaign.file,
+                "campaign.broken=" + broken,
+                "onceguard.lease=2s",
+                "onceguard.store-timeout=1s",
+                "management.endpoints.web.exposure.include=onceguard",
+                "management.endpoint.onceguard.access=unrestricted",
+                "management.observations.enable.all=false",
+                "server.tomcat.max-keep-alive-requests=-1",
+                "logging.level.root=OFF")) {
+            campaign.storm(stage, seconds, seed, !broken);
+            campaign.check(stage);
+            History history = campaign.history;
+            System.out.printf(
+                    "%s: %d requests for %d keys, %d faults, %d violations%n  %s%n  %s%n",
+                    store,
+                    history.requests(),
+                    history.answers.size(),
+                    stage.faults.values().stream().mapToInt(count -> count).sum(),
+                    history.violations.size(),
+                    stage.faults,
+                    history.outcomes);
+            history.violations.stream().limit(5).forEach(violation -> System.out.println("  " + violation));
+            return history;
+        } finally {
+            Files.delete(campaign.file);
+        }
+    }
+
+    private void storm(Stage stage, int seconds, long seed, boolean faults) {
+        long end = System.nanoTime() + SECONDS.toNanos(seconds);
+        BooleanSupplier over = () -> System.nanoTime() > end;
+        List<Integer> direct = stage.instances.stream().map(AppProcess::port).toList();
+        CompletableFuture<Void> load = CompletableFuture.runAsync(() -> clients.runUntil(
+                over, direct, stage.clientProxies.stream().map(FaultProxy::port).toList(), seed));
+        Random random = new Random(seed);
+        CompletableFuture<Integer> operator =
+                Together.background(() -> operate(stage.instances, over, new Random(seed)));
+        while (!over.getAsBoolean()) {
+            LockSupport.parkNanos(MILLISECONDS.toNanos(1000 + random.nextInt(3000)));
+            if (faults) {
+                stage.strike(random);
+            }
+        }
+        stage.recover();
+        load.join();
+        operator.join();
+    }
+
+    /** Settles some of the listed runs at random. In transactional mode there is no operator. */
+    private int operate(List<AppProcess> instances, BooleanSupplier over, Random random) {
+        int settled = 0;
+        while (!transactional && !over.getAsBoolean()) {
+            LockSupport.parkNanos(SECONDS.toNanos(10));
+            AppProcess instance = instances.get(random.nextInt(3));
+            try {
+                for (var run : listed(instance).entrySet()) {
+                    int choice = random.nextInt(3);
+                    if (choice == 0) {
+                        journal.write("rerun", run.getKey());
+                    }
+                    if (choice < 2) {
+                        instance.post("/actuator/onceguard/" + run.getValue())
+                                .json("{\"resolution\":\"" + (choice == 0 ? "rerun" : "done") + "\"}")
+                                .send();
+                        settled++;
+                    }
+                }
+            } catch (Exception unreachable) {
+                // The instance or its store is down. The next round tries again.
+            }
+        }
+        return settled;
+    }
+
+    /** Each listed job and its id. */
+    private static Map<String, String> listed(Server instance) {
+        Map<String, String> ids = new HashMap<>();
+        for (String cursor = ""; cursor != null; ) {
+            JsonNode page = instance.get("/actuator/onceguard?limit=1000&cursor=" + cursor)
+                    .send()
+                    .json();
+            page.required("inDoubt")
+                    .forEach(run -> ids.put(
+                            run.get("caller").asString() + "/" + run.get("key").asString(),
+                            run.get("id").asString()));
+            cursor = page.has("next") ? page.get("next").asString() : null;
+        }
+        return ids;
+    }
+
+    /** Sends every key once more. It must be done, or free and so run now, or listed for the operator. */
+    private void check(Stage stage) throws IOException {
+        Queue<String> jobs = new ConcurrentLinkedQueue<>(history.answers.keySet());
+        Set<String> unknown = ConcurrentHashMap.newKeySet();
+        Together.run(Clients.COUNT, client -> {
+            for (String job = jobs.poll(); job != null; job = jobs.poll()) {
+                long patience = System.nanoTime() + SECONDS.toNanos(40);
+                String outcome =
+                        clients.send(job, stage.instances.get(client % 3).port());
+                while (!outcome.matches("201.*|409 duplicate|409 outcome_unknown") && System.nanoTime() < patience) {
+                    LockSupport.parkNanos(MILLISECONDS.toNanos(20));
+                    outcome = clients.send(job, stage.instances.get(client % 3).port());
+                }
+                if (!outcome.matches("201.*|409 duplicate")) {
+                    unknown.add(job);
+                }
+            }
+            return client;
+        });
+        unknown.removeAll(listed(stage.instances.get(0)).keySet());
+        // A completion from the backlog may have settled one between the two looks.
+        unknown.stream()
+                .filter(job -> !clients.send(job, stage.instances.get(0).port()).matches("201.*|409 duplicate"))
+                .forEach(job -> history.violations.add(job + " is neither done, free nor listed"));
+        if (transactional) {
+            history.checkRows(stage
+                    .database
+                    .sql()
+                    .sql("SELECT job, id FROM effects")
+                    .query((row, n) -> Map.entry(row.getString(1), row.getString(2)))
+                    .list()
+                    .stream()
+                    .collect(Collectors.groupingBy(
+                            Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList()))));
+        } else {
+            history.checkRuns(Files.readAllLines(file));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+package dev.onceguard.campaign;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.onceguard.CallerResolver;
+import dev.onceguard.Idempotent;
+import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.Store;
+import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
+import java.nio.file.Path;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import lombok.RequiredArgsConstructor;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.context.annotation.Bean;
+import org.springframework.http.ResponseEntity;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+
+/** An instance of the campaign. Its work writes what it does to the journal, which the guard knows nothing of. */
+@EnableAutoConfiguration
+@RestController
+public class CampaignApp {
+    private final Journal journal;
+
+    CampaignApp(@Value("${campaign.journal}") Path file) {
+        journal = new Journal(file);
+    }
+
+    @Bean
+    CallerResolver callers() {
+        return () -> ((ServletRequestAttributes) RequestContextHolder.currentRequestAttributes())
+                .getRequest()
+                .getHeader("User");
+    }
+
+    /** A guard that lets a duplicate through while the first is running, for the checker to catch. */
+    @Bean
+    @ConditionalOnBooleanProperty("campaign.broken")
+    static BeanPostProcessor breakTheGuard() {
+        return new BeanPostProcessor() {
+            @Override
+            public Object postProcessAfterInitialization(Object bean, String name) {
+                return !(bean instanceof Store)
+                        ? bean
+                        : ProxyFactory.getProxy(Store.class, (MethodInterceptor) call -> {
+                            Object result = AopUtils.invokeJoinpointUsingReflection(
+                                    bean, call.getMethod(), call.getArguments());
+                            return ClaimResult.IN_PROGRESS.equals(result) ? new ClaimResult.Granted(1) : result;
+                        });
+            }
+        };
+    }
+
+    @Idempotent(value = "work", noRetryFor = UncheckedIOException.class)
+    @PostMapping("/work")
+    public ResponseEntity<String> work(
+            @RequestHeader("User") String user, @RequestHeader("Idempotency-Key") String key) {
+        return run(user + "/" + key, answer -> {});
+    }
+
+    ResponseEntity<String> run(String job, Consumer<String> effect) {
+        String answer = job + "/" + UUID.randomUUID();
+        journal.write("start", job);
+        effect.accept(answer);
+        int luck = ThreadLocalRandom.current().nextInt(1000);
+        LockSupport.parkNanos(MILLISECONDS.toNanos(luck < 20 ? 100 : 0));
+        if (luck >= 950) {
+            journal.write("fail", job);
+            return ResponseEntity.status(500).build();
+        }
+        if (luck == 949) {
+            throw new UncheckedIOException(new SocketTimeoutException());
+        }
+        return ResponseEntity.status(201).body(answer);
+    }
+
+    @ExceptionHandler(UncheckedIOException.class)
+    ResponseEntity<String> timedOut() {
+        return ResponseEntity.status(504).build();
+    }
+
+    @RestController
+    @ConditionalOnProperty(name = "onceguard.store", havingValue = "jdbc")
+    @RequiredArgsConstructor
+    static class Transactionally {
+        private final CampaignApp app;
+        private final JdbcClient sql;
+
+        @Idempotent(value = "work", transactional = true)
+        @PostMapping("/transactional")
+        public ResponseEntity<String> work(
+                @RequestHeader("User") String user, @RequestHeader("Idempotency-Key") String key) {
+            String job = user + "/" + key;
+            return app.run(job, answer -> sql.sql("INSERT INTO effects VALUES (?, ?, 0)")
+                    .params(job, answer)
+                    .update());
+        }
+    }
+}

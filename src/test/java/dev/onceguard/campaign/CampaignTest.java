@@ -1,0 +1,29 @@
+package dev.onceguard.campaign;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Tag("full")
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
+class CampaignTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"redis", "sentinel", "transactional"})
+    void twentySecondsOfFaultsBreakNoPromise(String store) {
+        History history = Campaign.run(store, 20, 7, false);
+        assertThat(history.violations).isEmpty();
+        assertThat(history.outcomes).containsKeys("201", "201 replay", "500");
+    }
+
+    @Test
+    void theCheckerCatchesABrokenGuard() {
+        assertThat(Campaign.run("redis", 3, 7, true).violations)
+                .anyMatch(violation -> violation.contains("ran again"))
+                .anyMatch(violation -> violation.contains("different answers"));
+    }
+}

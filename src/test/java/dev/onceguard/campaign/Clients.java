@@ -1,0 +1,78 @@
+package dev.onceguard.campaign;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.onceguard.testing.Reply;
+import dev.onceguard.testing.Together;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import lombok.RequiredArgsConstructor;
+
+/** Clients that retry and repeat. Pairs of them race for the same keys, and two callers use each key. */
+@RequiredArgsConstructor
+final class Clients {
+    static final int COUNT = 16;
+
+    private final History history;
+    private final String path;
+    private final AtomicLong turns = new AtomicLong();
+
+    /** Every fourth client goes through the proxies. */
+    void runUntil(BooleanSupplier over, List<Integer> direct, List<Integer> proxied, long seed) {
+        Together.run(COUNT, client -> {
+            Random random = new Random(seed + client);
+            List<Integer> ports = client % 4 == 0 ? proxied : direct;
+            while (!over.getAsBoolean()) {
+                long turn = turns.getAndIncrement();
+                String job = (turn % 4 < 2 ? "one/" : "two/") + turn / 4;
+                for (int tries = 0, answered = 0; tries < 8 && answered < 3; tries++) {
+                    String outcome = send(job, ports.get(random.nextInt(ports.size())));
+                    answered += outcome.startsWith("201") ? 1 : 0;
+                    LockSupport.parkNanos(
+                            MILLISECONDS.toNanos(outcome.startsWith("503") ? 100 : outcome.startsWith("409") ? 3 : 0));
+                }
+            }
+            return client;
+        });
+    }
+
+    /** On HttpURLConnection, which leaves far more of the cores to the servers than HttpClient does. */
+    String send(String job, int port) {
+        String outcome;
+        String body = "";
+        try {
+            HttpURLConnection http = (HttpURLConnection)
+                    URI.create("http://127.0.0.1:" + port + path).toURL().openConnection();
+            http.setRequestMethod("POST");
+            http.setConnectTimeout(1000);
+            http.setReadTimeout(1500);
+            http.setRequestProperty("Accept", "*/*");
+            http.setRequestProperty("User", job.substring(0, 3));
+            http.setRequestProperty("Idempotency-Key", job.substring(4));
+            int status = http.getResponseCode();
+            try (InputStream in = status < 400
+                    ? http.getInputStream()
+                    : requireNonNullElse(http.getErrorStream(), InputStream.nullInputStream())) {
+                body = new String(in.readAllBytes(), UTF_8);
+            }
+            if (body.length() < http.getContentLengthLong()) {
+                throw new EOFException();
+            }
+            outcome = Reply.outcome(status, body, http.getHeaderField("Idempotent-Replayed") != null);
+        } catch (IOException e) {
+            outcome = "no answer";
+        }
+        history.note(job, outcome, body);
+        return outcome;
+    }
+}

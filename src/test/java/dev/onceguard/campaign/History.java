@@ -1,0 +1,69 @@
+package dev.onceguard.campaign;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What clients were told, and the checks on it. A job is a caller and a key, as "caller/key". */
+final class History {
+    final Map<String, Set<String>> answers = new ConcurrentHashMap<>();
+    final Map<String, LongAdder> outcomes = new ConcurrentSkipListMap<>();
+    final Queue<String> violations = new ConcurrentLinkedQueue<>();
+
+    void note(String job, String outcome, String body) {
+        outcomes.computeIfAbsent(outcome, key -> new LongAdder()).increment();
+        Set<String> told = outcome.startsWith("201") ? Set.of(body) : Set.of();
+        answers.merge(
+                job,
+                told,
+                (old, added) -> old.containsAll(added)
+                        ? old
+                        : Stream.concat(old.stream(), added.stream()).collect(Collectors.toSet()));
+        if (outcome.startsWith("201") && !body.startsWith(job + "/")) {
+            violations.add(job + " got another's answer");
+        }
+    }
+
+    long requests() {
+        return outcomes.values().stream().mapToLong(LongAdder::sum).sum();
+    }
+
+    /** Each start after a job's first needs its own earlier failure or rerun. */
+    void checkRuns(List<String> journal) {
+        Map<String, Integer> allowed = new HashMap<>();
+        Set<String> rerun = new HashSet<>();
+        for (String line : journal) {
+            String job = line.substring(line.indexOf(' ') + 1);
+            allowed.putIfAbsent(job, 1);
+            if (allowed.merge(job, line.startsWith("start") ? -1 : 1, Integer::sum) < 0) {
+                violations.add(job + " ran again with no failure and no rerun");
+            }
+            if (line.startsWith("rerun")) {
+                rerun.add(job);
+            }
+        }
+        // An operator's rerun cannot stop a paused owner, so both may answer.
+        answers.forEach((job, told) -> {
+            if (told.size() > 1 && !rerun.contains(job)) {
+                violations.add(job + " got different answers");
+            }
+        });
+    }
+
+    void checkRows(Map<String, List<String>> rows) {
+        answers.forEach((job, told) -> {
+            if (told.size() != 1 || !List.copyOf(told).equals(rows.get(job))) {
+                violations.add(job + " has the rows " + rows.get(job) + " and was told " + told);
+            }
+        });
+    }
+}

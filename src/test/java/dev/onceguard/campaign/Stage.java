@@ -1,0 +1,159 @@
+package dev.onceguard.campaign;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.onceguard.core.LedgerApp;
+import dev.onceguard.testing.AppProcess;
+import dev.onceguard.testing.Database;
+import dev.onceguard.testing.FaultProxy;
+import dev.onceguard.testing.RedisProcess;
+import dev.onceguard.testing.RedisSentinel;
+import dev.onceguard.testing.Together;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import lombok.SneakyThrows;
+
+/** A store, three instances, the proxies between them, and the faults that can befall each. */
+final class Stage implements AutoCloseable {
+    final List<AppProcess> instances;
+    final List<FaultProxy> clientProxies;
+    final Map<String, Integer> faults = new ConcurrentSkipListMap<>();
+    Database database;
+    private final Deque<AutoCloseable> parts = new ArrayDeque<>();
+    private final Map<String, Runnable> storeFaults = new LinkedHashMap<>();
+    private final Map<Object, CompletableFuture<?>> busy = new HashMap<>();
+    private FaultProxy storeProxy;
+
+    Stage(String kind, String... more) {
+        List<String> properties = new ArrayList<>(List.of(more));
+        switch (kind) {
+            case "redis" -> {
+                RedisProcess redis = own(RedisProcess.durable());
+                storeProxy = own(new FaultProxy(redis.port));
+                properties.add("spring.data.redis.url=redis://127.0.0.1:" + storeProxy.port());
+                storeFaults.put("store restart", () -> {
+                    redis.kill();
+                    redis.start();
+                });
+            }
+            case "sentinel" -> {
+                RedisSentinel redis = own(new RedisSentinel("appendonly yes"));
+                properties.addAll(List.of(redis.with("onceguard.redis.min-replicas=1")));
+                storeFaults.put("failover", () -> {
+                    RedisProcess old = redis.primary();
+                    old.kill();
+                    redis.awaitSuccessorOf(old);
+                    old.start();
+                    redis.awaitHealthy();
+                });
+            }
+            default -> {
+                database = own(LedgerApp.database("postgresql"));
+                database.sql().sql("ALTER TABLE effects ALTER id TYPE TEXT").update();
+                storeProxy = own(new FaultProxy(database.port));
+                properties.addAll(List.of(database.with(
+                        "spring.datasource.url=" + database.url(storeProxy.port()),
+                        "spring.datasource.hikari.initialization-fail-timeout=-1")));
+                storeFaults.put("store restart", () -> {
+                    database.kill();
+                    database.start();
+                });
+            }
+        }
+        instances = Stream.of("jedis", "lettuce", "jedis")
+                .map(driver -> own(AppProcess.of(
+                        CampaignApp.class,
+                        Stream.concat(properties.stream(), Stream.of("spring.data.redis.client-type=" + driver))
+                                .toArray(String[]::new))))
+                .toList();
+        clientProxies = instances.stream()
+                .map(instance -> own(new FaultProxy(instance.ready().port())))
+                .toList();
+    }
+
+    private <T extends AutoCloseable> T own(T part) {
+        parts.push(part);
+        return part;
+    }
+
+    /** Starts a fault, unless its victim has not yet recovered from another. */
+    void strike(Random random) {
+        AppProcess instance = instances.get(random.nextInt(3));
+        long millis = 300L + random.nextInt(2700);
+        boolean toStore = storeProxy != null && random.nextBoolean();
+        FaultProxy proxy = toStore ? storeProxy : clientProxies.get(random.nextInt(3));
+        String link = toStore ? "store link " : "client link ";
+        // A starting instance needs its database, so that restarts and the store's faults take turns.
+        Object store = database == null ? storeFaults : instances;
+        Object wire = toStore ? store : proxy;
+        switch (random.nextInt(10)) {
+            case 0 -> begin("kill -9", instances, () -> restart(instance, "KILL"));
+            case 1 -> begin("SIGTERM", instances, () -> restart(instance, "TERM"));
+            case 2, 3 ->
+                begin(
+                        "SIGSTOP",
+                        instances,
+                        () -> during(millis, () -> instance.signal("STOP"), () -> instance.signal("CONT")));
+            case 4, 5 -> storeFaults.forEach((name, fault) -> begin(name, store, fault));
+            case 6 ->
+                begin(
+                        link + "delayed",
+                        wire,
+                        () -> during(millis, () -> proxy.delayMillis = millis / 2, () -> proxy.delayMillis = 0));
+            case 7 -> begin(link + "cut", wire, proxy::cut);
+            default ->
+                begin(
+                        link + "dropping replies",
+                        wire,
+                        () -> during(millis, () -> proxy.dropReplies = true, proxy::cut));
+        }
+    }
+
+    private void begin(String name, Object victim, Runnable fault) {
+        Object identity = System.identityHashCode(victim);
+        CompletableFuture<?> earlier = busy.getOrDefault(identity, CompletableFuture.completedFuture(0));
+        if (earlier.isDone()) {
+            earlier.join();
+            faults.merge(name, 1, Integer::sum);
+            busy.put(identity, Together.background(() -> {
+                fault.run();
+                return 0;
+            }));
+        }
+    }
+
+    private static void restart(AppProcess instance, String signal) {
+        instance.signal(signal);
+        instance.awaitExit();
+        instance.start();
+        instance.ready();
+    }
+
+    private static void during(long millis, Runnable begin, Runnable end) {
+        begin.run();
+        LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
+        end.run();
+    }
+
+    void recover() {
+        busy.values().forEach(CompletableFuture::join);
+    }
+
+    @Override
+    @SneakyThrows
+    public void close() {
+        for (AutoCloseable part : parts) {
+            part.close();
+        }
+    }
+}
