@@ -6,12 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.FaultProxy;
-import dev.onceguard.testing.Server;
 import dev.onceguard.testing.Together;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -24,7 +22,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import lombok.SneakyThrows;
-import tools.jackson.databind.JsonNode;
 
 /** Runs retrying clients against three instances under random faults, and checks the promise. */
 public final class Campaign {
@@ -77,9 +74,9 @@ public final class Campaign {
             campaign.check(stage);
             History history = campaign.history;
             System.out.printf(
-                    "%s: %d requests for %d keys, %d faults, %d violations%n  %s%n  %s%n",
+                    "%s: %d answered requests for %d keys, %d faults, %d violations%n  %s%n  %s%n",
                     store,
-                    history.requests(),
+                    history.answered(),
                     history.answers.size(),
                     stage.faults.values().stream().mapToInt(count -> count).sum(),
                     history.violations.size(),
@@ -96,11 +93,13 @@ public final class Campaign {
         long end = System.nanoTime() + SECONDS.toNanos(seconds);
         BooleanSupplier over = () -> System.nanoTime() > end;
         List<Integer> direct = stage.instances.stream().map(AppProcess::port).toList();
-        CompletableFuture<Void> load = CompletableFuture.runAsync(() -> clients.runUntil(
+        CompletableFuture<Void> load = Together.inBackground(() -> clients.runUntil(
                 over, direct, stage.clientProxies.stream().map(FaultProxy::port).toList(), seed));
         Random random = new Random(seed);
-        CompletableFuture<Integer> operator =
-                Together.background(() -> operate(stage.instances, over, new Random(seed)));
+        CompletableFuture<Void> operator = transactional
+                ? CompletableFuture.completedFuture(null)
+                : Together.inBackground(
+                        () -> new Operator(journal, new Random(seed)).settleUntil(over, stage.instances));
         while (!over.getAsBoolean()) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(1000 + random.nextInt(3000)));
             if (faults) {
@@ -110,48 +109,6 @@ public final class Campaign {
         stage.recover();
         load.join();
         operator.join();
-    }
-
-    /** Settles some of the listed runs at random. In transactional mode there is no operator. */
-    private int operate(List<AppProcess> instances, BooleanSupplier over, Random random) {
-        int settled = 0;
-        while (!transactional && !over.getAsBoolean()) {
-            LockSupport.parkNanos(SECONDS.toNanos(10));
-            AppProcess instance = instances.get(random.nextInt(3));
-            try {
-                for (var run : listed(instance).entrySet()) {
-                    int choice = random.nextInt(3);
-                    if (choice == 0) {
-                        journal.write("rerun", run.getKey());
-                    }
-                    if (choice < 2) {
-                        instance.post("/actuator/onceguard/" + run.getValue())
-                                .json("{\"resolution\":\"" + (choice == 0 ? "rerun" : "done") + "\"}")
-                                .send();
-                        settled++;
-                    }
-                }
-            } catch (Exception unreachable) {
-                // The instance or its store is down. The next round tries again.
-            }
-        }
-        return settled;
-    }
-
-    /** Each listed job and its id. */
-    private static Map<String, String> listed(Server instance) {
-        Map<String, String> ids = new HashMap<>();
-        for (String cursor = ""; cursor != null; ) {
-            JsonNode page = instance.get("/actuator/onceguard?limit=1000&cursor=" + cursor)
-                    .send()
-                    .json();
-            page.required("inDoubt")
-                    .forEach(run -> ids.put(
-                            run.get("caller").asString() + "/" + run.get("key").asString(),
-                            run.get("id").asString()));
-            cursor = page.has("next") ? page.get("next").asString() : null;
-        }
-        return ids;
     }
 
     /** Sends every key once more. It must be done, or free and so run now, or listed for the operator. */
@@ -173,7 +130,7 @@ public final class Campaign {
             }
             return client;
         });
-        unknown.removeAll(listed(stage.instances.get(0)).keySet());
+        unknown.removeAll(Operator.listed(stage.instances.get(0)).keySet());
         // A completion from the backlog may have settled one between the two looks.
         unknown.stream()
                 .filter(job -> !clients.send(job, stage.instances.get(0).port()).matches("201.*|409 duplicate"))

@@ -70,7 +70,7 @@ final class Clients {
             }
             outcome = Reply.outcome(status, body, http.getHeaderField("Idempotent-Replayed") != null);
         } catch (IOException e) {
-            outcome = "no answer";
+            outcome = History.NO_ANSWER;
         }
         history.note(job, outcome, body);
         return outcome;

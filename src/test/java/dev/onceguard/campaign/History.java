@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 
 /** What clients were told, and the checks on it. A job is a caller and a key, as "caller/key". */
 final class History {
+    static final String NO_ANSWER = "no answer";
+
     final Map<String, Set<String>> answers = new ConcurrentHashMap<>();
     final Map<String, LongAdder> outcomes = new ConcurrentSkipListMap<>();
     final Queue<String> violations = new ConcurrentLinkedQueue<>();
@@ -33,8 +35,12 @@ final class History {
         }
     }
 
-    long requests() {
-        return outcomes.values().stream().mapToLong(LongAdder::sum).sum();
+    /** Leaves out refused and broken connections, many of which never reached an instance. */
+    long answered() {
+        return outcomes.entrySet().stream()
+                .filter(outcome -> !outcome.getKey().equals(NO_ANSWER))
+                .mapToLong(outcome -> outcome.getValue().sum())
+                .sum();
     }
 
     /** Each start after a job's first needs its own earlier failure or rerun. */

@@ -12,7 +12,7 @@ import dev.onceguard.testing.Together;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,7 @@ final class Stage implements AutoCloseable {
     Database database;
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
     private final Map<String, Runnable> storeFaults = new LinkedHashMap<>();
-    private final Map<Object, CompletableFuture<?>> busy = new HashMap<>();
+    private final IdentityHashMap<Object, CompletableFuture<?>> busy = new IdentityHashMap<>();
     private FaultProxy storeProxy;
 
     Stage(String kind, String... more) {
@@ -120,15 +120,11 @@ final class Stage implements AutoCloseable {
     }
 
     private void begin(String name, Object victim, Runnable fault) {
-        Object identity = System.identityHashCode(victim);
-        CompletableFuture<?> earlier = busy.getOrDefault(identity, CompletableFuture.completedFuture(0));
+        CompletableFuture<?> earlier = busy.getOrDefault(victim, CompletableFuture.completedFuture(0));
         if (earlier.isDone()) {
             earlier.join();
             faults.merge(name, 1, Integer::sum);
-            busy.put(identity, Together.background(() -> {
-                fault.run();
-                return 0;
-            }));
+            busy.put(victim, Together.inBackground(fault));
         }
     }
 

@@ -20,6 +20,10 @@ public final class Together {
         return CompletableFuture.supplyAsync(task, THREADS);
     }
 
+    public static CompletableFuture<Void> inBackground(Runnable task) {
+        return CompletableFuture.runAsync(task, THREADS);
+    }
+
     /** Starts all tasks at one moment, and returns their results in order. */
     public static <T> List<T> run(int count, IntFunction<T> task) {
         Phaser line = new Phaser(count);

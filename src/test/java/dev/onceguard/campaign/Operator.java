@@ -1,0 +1,61 @@
+package dev.onceguard.campaign;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.onceguard.testing.AppProcess;
+import dev.onceguard.testing.Server;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import lombok.RequiredArgsConstructor;
+import tools.jackson.databind.JsonNode;
+
+/** Someone at the Actuator endpoint, who reruns a listed run, calls it done or leaves it, at random. */
+@RequiredArgsConstructor
+final class Operator {
+    private final Journal journal;
+    private final Random random;
+
+    void settleUntil(BooleanSupplier over, List<AppProcess> instances) {
+        while (!over.getAsBoolean()) {
+            LockSupport.parkNanos(SECONDS.toNanos(10));
+            AppProcess instance = instances.get(random.nextInt(instances.size()));
+            try {
+                listed(instance).forEach((job, id) -> settle(instance, job, id));
+            } catch (Exception unreachable) {
+                // The instance or its store is down. The next round tries again.
+            }
+        }
+    }
+
+    private void settle(Server instance, String job, String id) {
+        int choice = random.nextInt(3);
+        if (choice == 0) {
+            journal.write("rerun", job);
+        }
+        if (choice < 2) {
+            instance.post("/actuator/onceguard/" + id)
+                    .json("{\"resolution\":\"" + (choice == 0 ? "rerun" : "done") + "\"}")
+                    .send();
+        }
+    }
+
+    /** Each listed job and its id. */
+    static Map<String, String> listed(Server instance) {
+        Map<String, String> ids = new HashMap<>();
+        for (String cursor = ""; cursor != null; ) {
+            JsonNode page = instance.get("/actuator/onceguard?limit=1000&cursor=" + cursor)
+                    .send()
+                    .json();
+            page.required("inDoubt")
+                    .forEach(run -> ids.put(
+                            run.get("caller").asString() + "/" + run.get("key").asString(),
+                            run.get("id").asString()));
+            cursor = page.has("next") ? page.get("next").asString() : null;
+        }
+        return ids;
+    }
+}
