@@ -5,19 +5,14 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.List;
 import lombok.AccessLevel;
-import lombok.AllArgsConstructor;
 import lombok.Builder;
-import lombok.Getter;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One submission to {@link IdempotencyGuard}, and how to guard it. It is immutable: each {@code with} method returns a
  * copy. Its settings mean what the attributes of {@link Idempotent} with the same names mean, and have their defaults.
  */
-@Getter
-@lombok.experimental.Accessors(fluent = true)
 @Builder(toBuilder = true, access = AccessLevel.PRIVATE)
-@AllArgsConstructor(access = AccessLevel.PRIVATE)
 public final class Operation {
     private final String businessType;
     private final @Nullable Object key;
@@ -29,6 +24,29 @@ public final class Operation {
     private final @Nullable Duration waitFor;
     private final @Nullable Duration retention;
     private final boolean transactional;
+
+    private Operation(
+            String businessType,
+            @Nullable Object key,
+            boolean token,
+            @Nullable Object fingerprint,
+            OnDuplicate onDuplicate,
+            OnCrash onCrash,
+            List<Class<? extends Throwable>> noRetryFor,
+            @Nullable Duration waitFor,
+            @Nullable Duration retention,
+            boolean transactional) {
+        this.businessType = businessType;
+        this.key = key;
+        this.token = token;
+        this.fingerprint = fingerprint;
+        this.onDuplicate = onDuplicate;
+        this.onCrash = onCrash;
+        this.noRetryFor = noRetryFor;
+        this.waitFor = waitFor;
+        this.retention = retention;
+        this.transactional = transactional;
+    }
 
     /** Returns an operation whose key is one value or a list, and the same for every caller. */
     public static Operation of(String businessType, @Nullable Object key) {
@@ -83,5 +101,55 @@ public final class Operation {
     /** Sets whether the work and its record commit together. */
     public Operation withTransactional(boolean together) {
         return toBuilder().transactional(together).build();
+    }
+
+    /** Returns the business type. */
+    public String businessType() {
+        return businessType;
+    }
+
+    /** Returns the key or the token. */
+    public @Nullable Object key() {
+        return key;
+    }
+
+    /** Returns whether the key is a server-issued token. */
+    public boolean token() {
+        return token;
+    }
+
+    /** Returns what must match on a repeat, or null if the key alone decides. */
+    public @Nullable Object fingerprint() {
+        return fingerprint;
+    }
+
+    /** Returns what a repeat gets once the work is done. */
+    public OnDuplicate onDuplicate() {
+        return onDuplicate;
+    }
+
+    /** Returns what a repeat gets when the first try vanished. */
+    public OnCrash onCrash() {
+        return onCrash;
+    }
+
+    /** Returns the exceptions after which the effect is unknown. */
+    public List<Class<? extends Throwable>> noRetryFor() {
+        return noRetryFor;
+    }
+
+    /** Returns how long a duplicate waits, or null if it does not. */
+    public @Nullable Duration waitFor() {
+        return waitFor;
+    }
+
+    /** Returns how long the record is kept, or null for {@code onceguard.retention}. */
+    public @Nullable Duration retention() {
+        return retention;
+    }
+
+    /** Returns whether the work and its record commit together. */
+    public boolean transactional() {
+        return transactional;
     }
 }

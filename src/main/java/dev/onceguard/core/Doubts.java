@@ -56,10 +56,13 @@ public final class Doubts {
 
     /** Returns false unless that very attempt is in doubt or lapsed. */
     public boolean settle(RecordId id, UUID owner, boolean rerun, String by) {
-        boolean settled = store.resolve(id, owner, rerun);
-        if (settled) {
-            log.info(by + " resolved the attempt " + owner + " as " + (rerun ? "rerun" : "done"));
+        RecordView record = store.find(id);
+        RecordView.Attempted run = record == null ? null : record.run();
+        if (run == null || !store.resolve(id, owner, rerun)) {
+            return false;
         }
-        return settled;
+        log.info(by + " resolved the attempt " + owner + " of "
+                + run.submission().type() + " as " + (rerun ? "rerun" : "done"));
+        return true;
     }
 }

@@ -67,6 +67,10 @@ public final class Ledger implements AutoCloseable {
     /** A null answer means that the work's own transaction has made the record done. */
     void end(Claim claim, Verdict verdict, @Nullable Answer answer) {
         outcomes.count(claim.submission().type(), verdict == Verdict.DONE ? "executed" : "failed");
+        if (verdict == Verdict.IN_DOUBT) {
+            log.warn("The attempt " + claim.owner() + " of "
+                    + claim.submission().type() + " ended in doubt, and must be settled within its retention");
+        }
         try {
             if (verdict == Verdict.FAILED) {
                 release(claim.id(), claim.owner());

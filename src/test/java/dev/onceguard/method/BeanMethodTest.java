@@ -85,6 +85,11 @@ class BeanMethodTest {
             job.run("");
         }
 
+        @Idempotent(value = "save", debounce = "1m", message = "Saved already")
+        public void save(String id, String script) {
+            Job.named(id).run(script);
+        }
+
         @Async
         @Idempotent(value = "later", key = "#job.id")
         public CompletableFuture<Integer> later(Job job) {
@@ -146,6 +151,16 @@ class BeanMethodTest {
         assertThat(shipping.pair(job.id + ",a", "b"))
                 .isEqualTo(shipping.pair(job.id + ",a", "b"))
                 .isNotEqualTo(shipping.pair(job.id, "a,b"));
+    }
+
+    @Test
+    void debouncingRefusesTheSameArgumentsAndNeverHolds() {
+        shipping.save(job.id, "");
+        assertThatThrownBy(() -> shipping.save(job.id, "")).hasMessage("Saved already");
+        for (int i = 0; i < 2; i++) {
+            assertThatThrownBy(() -> shipping.save(job.id, "error")).isInstanceOf(Error.class);
+        }
+        assertThat(job.runs()).isEqualTo(3);
     }
 
     @Test

@@ -90,8 +90,10 @@ class OperatorTest {
                 .containsExactly("400", "200", "409");
 
         assertThat(call.outcome()).isEqualTo(retry);
+        String attempt =
+                "attempt " + id.substring(0, 36) + " of " + run.get("type").asString();
         assertThat(log.getAll())
-                .contains("resolved the attempt " + id.substring(0, 36) + " as " + resolution)
+                .contains(attempt + " ended in doubt", "resolved the " + attempt + " as " + resolution)
                 .doesNotContain(key);
     }
 

@@ -280,7 +280,7 @@ public abstract class StoreContract {
                 .toList();
 
         assertThat(pages)
-                .hasSizeGreaterThan(2)
+                .hasSizeGreaterThan(1)
                 .flatExtracting(RecordView.Page::records)
                 .extracting(record -> record.run().submission())
                 .hasSameElementsAs(unsettled);

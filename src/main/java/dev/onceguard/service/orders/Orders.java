@@ -3,6 +3,7 @@ package dev.onceguard.service.orders;
 import java.util.List;
 import java.util.UUID;
 import lombok.RequiredArgsConstructor;
+import org.springframework.dao.DuplicateKeyException;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Repository;
@@ -45,10 +46,13 @@ public class Orders {
 
     /** Safe to repeat, since a rerun gets the same charge from the provider. */
     Payment addPayment(PaymentProvider.Charge charge) {
-        sql.sql(
-                        "INSERT INTO payments (charge_id, order_id, amount) SELECT ?, ?, ? WHERE NOT EXISTS (SELECT 1 FROM payments WHERE charge_id = ?)")
-                .params(charge.chargeId(), charge.reference(), charge.amount(), charge.chargeId())
-                .update();
+        try {
+            sql.sql("INSERT INTO payments (charge_id, order_id, amount) VALUES (?, ?, ?)")
+                    .params(charge.chargeId(), charge.reference(), charge.amount())
+                    .update();
+        } catch (DuplicateKeyException recordedBefore) {
+            // The row that is there describes this same charge.
+        }
         return new Payment(charge.chargeId(), charge.amount());
     }
 }

@@ -114,9 +114,11 @@ public final class RedisStore implements Store {
         int node = cursor.isEmpty() ? 0 : Integer.parseInt(cursor.substring(0, cursor.indexOf('-')));
         String at = cursor.isEmpty() ? "0" : cursor.substring(cursor.indexOf('-') + 1);
         Set<RecordView> found = new LinkedHashSet<>();
-        while (node < routes.size() && found.size() < limit) {
-            List<String> reply = List.of(ask(Script.SCAN, routes.get(node), at, prefix + "{*}", limit)
-                    .split(" "));
+        // Steps grow, so that a small page does not crawl through a large store. At 1,000 one takes Redis a few
+        // milliseconds.
+        for (int step = limit; node < routes.size() && found.size() < limit; step = Math.min(2 * step, 1000)) {
+            List<String> reply = List.of(
+                    ask(Script.SCAN, routes.get(node), at, prefix + "{*}", step).split(" "));
             for (String key : reply.subList(1, reply.size())) {
                 String name = key.substring(prefix.length() + 1, key.length() - 1);
                 RecordView record = find(new RecordId(
