@@ -54,8 +54,8 @@ public final class LocalTransactions {
         PlatformTransactionManager manager = manager(settings);
         Open open;
         try {
-            // In an after-commit listener the old transaction is over but still bound, and joining it would commit
-            // anything.
+            // In an after-commit listener the old transaction is over but still bound. Work that joined it could be
+            // neither committed nor rolled back.
             boolean leftOver = TransactionSynchronizationManager.isActualTransactionActive()
                     && !TransactionSynchronizationManager.isSynchronizationActive();
             if (leftOver) {

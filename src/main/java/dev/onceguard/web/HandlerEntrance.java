@@ -153,7 +153,6 @@ public final class HandlerEntrance implements Entrance {
         boolean token = method.annotation().token();
         String key = RequestKey.read(arrival.request(), token ? settings.tokenParameter() : null);
         if (key == null) {
-
             return null;
         }
         String type = method.policy().type();
