@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.service.dev.LocalRedis;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,7 +25,7 @@ public final class Database implements AutoCloseable {
     private final String name = UUID.randomUUID().toString();
     private final Path directory;
     private final List<String> command = new ArrayList<>();
-    private Process process;
+    private volatile Process process;
 
     @SneakyThrows
     public Database(String kind) {
@@ -78,16 +79,19 @@ public final class Database implements AutoCloseable {
         return Stream.concat(first.stream(), Stream.of(rest)).toList();
     }
 
-    @SneakyThrows
+    /** Launches again if the server exits, as PostgreSQL does while a killed one's processes hold its shared memory. */
     public void start() {
-        if (!command.isEmpty()) {
-            process = new ProcessBuilder(command)
-                    .directory(directory.toFile())
-                    .redirectErrorStream(true)
-                    .redirectOutput(directory.resolve("log").toFile())
-                    .start();
-        }
-        await().atMost(Duration.ofSeconds(60)).ignoreExceptions().until(() -> count("SELECT 1") == 1);
+        await().atMost(Duration.ofSeconds(60)).ignoreExceptions().until(() -> {
+            if (!command.isEmpty() && (process == null || !process.isAlive())) {
+                process = new ProcessBuilder(command)
+                        .directory(directory.toFile())
+                        .redirectErrorStream(true)
+                        .redirectOutput(
+                                Redirect.appendTo(directory.resolve("log").toFile()))
+                        .start();
+            }
+            return count("SELECT 1") == 1;
+        });
     }
 
     /** The address through another port, such as a proxy's. */
