@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Attempt;
+import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Idempotent;
@@ -35,6 +36,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.scheduling.annotation.Async;
@@ -56,6 +58,11 @@ class BeanMethodTest {
     @RequiredArgsConstructor
     static class Shipping {
         private final IdempotencyGuard guard;
+
+        @Bean
+        static CallerResolver callers() {
+            return CALLER::get;
+        }
 
         @Idempotent(value = "ship", key = "#event.id", fingerprint = "#event.amount")
         public List<Parcel> ship(Event event) {
@@ -102,6 +109,7 @@ class BeanMethodTest {
         }
     }
 
+    private static final ThreadLocal<String> CALLER = new ThreadLocal<>();
     private static App app;
     private static Shipping shipping;
 
@@ -161,6 +169,20 @@ class BeanMethodTest {
             assertThatThrownBy(() -> shipping.save(job.id, "error")).isInstanceOf(Error.class);
         }
         assertThat(job.runs()).isEqualTo(3);
+    }
+
+    @Test
+    void oneCallersClickDoesNotDebounceAnothers() {
+        try {
+            for (String caller : List.of("first", "second")) {
+                CALLER.set(caller);
+                shipping.save(job.id, "");
+                assertThat(refusal(() -> shipping.save(job.id, ""))).isEqualTo(RefusalCode.DUPLICATE);
+            }
+        } finally {
+            CALLER.remove();
+        }
+        assertThat(job.runs()).isEqualTo(2);
     }
 
     @Test
