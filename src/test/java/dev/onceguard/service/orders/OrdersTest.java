@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
 
@@ -48,6 +50,23 @@ class OrdersTest {
         assertThat(service.get(order).send().json().get("payments"))
                 .containsExactly(pay.send().json());
         assertThat(service.get("/orders/" + UUID.randomUUID()).outcome()).isEqualTo("404");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"item":"tea","quantity":2.0}         | quantity
+            {"item":"tea","quantity":"N/A"}       | quantity
+            {"item":"tea"}                        | quantity
+            {"item":[],"quantity":2}              | item
+            {"item":"tea","quantity":2,}          | body
+            {"item":"tea","quantity":99999999999} | body
+            []                                    | body
+            """)
+    void anUnreadableOrderNamesItsFaultAndKeepsItsToken(String body, String parameter) {
+        Reply invalid = create.json(body).send();
+        assertThat(List.of(invalid.outcome(), invalid.json().get("parameter").asString()))
+                .containsExactly("400 parameter_invalid", parameter);
+        assertThat(create.outcome()).isEqualTo("201");
     }
 
     @Test
