@@ -12,7 +12,7 @@
 
   <groupId>dev.onceguard</groupId>
   <artifactId>onceguard</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <name>Onceguard</name>
   <description>Makes a Spring Boot operation run once, however often it is submitted.</description>
 
@@ -199,6 +199,22 @@
     <dependency>
       <groupId>com.mysql</groupId>
       <artifactId>mysql-connector-j</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- Without Boot's own R2DBC module, which would configure every test application. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-r2dbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>r2dbc-postgresql</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.r2dbc</groupId>
+      <artifactId>r2dbc-pool</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
