@@ -124,7 +124,7 @@ public final class Benchmark {
     }
 
     private static void againstTheRelease(String driver) {
-        try (RedisBench released = new RedisBench(Release.classPath(), driver, 64);
+        try (RedisBench released = new RedisBench(Release.last().classPath(), driver, 64);
                 RedisBench today = new RedisBench(driver, 64)) {
             // Two JVMs share the cores, so their compilers need longer.
             new Comparison(3)

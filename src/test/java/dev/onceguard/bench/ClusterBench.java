@@ -13,7 +13,7 @@ final class ClusterBench {
 
     static void run() {
         try (RedisCluster cluster = new RedisCluster();
-                AppProcess released = Benchmark.start(Release.classPath(), BenchApp.class, cluster.with());
+                AppProcess released = Benchmark.start(Release.last().classPath(), BenchApp.class, cluster.with());
                 AppProcess today = Benchmark.start(BenchApp.class, cluster.with())) {
             // Two JVMs share the cores, so their compilers need longer.
             new Comparison(2)

@@ -119,7 +119,7 @@ final class Stage implements AutoCloseable {
         return List.of(
                 launch(today, "jedis", properties),
                 launch(today, "lettuce", properties),
-                launch(isMixed() ? Release.classPath() : today, "jedis", properties));
+                launch(isMixed() ? Release.last().classPath() : today, "jedis", properties));
     }
 
     /** The backend is the campaign's application with its guard switched off, so it does its work on every request. */

@@ -4,26 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Database;
-import dev.onceguard.testing.Release;
 import dev.onceguard.testing.Reply;
 import java.nio.file.Files;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import lombok.SneakyThrows;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class PostgresRollingUpgradeTest extends RollingUpgrade {
-    @AutoClose
-    private final Database database = new Database("postgresql");
+    private Database database;
 
     /** The table is the release's, as it is in a fleet that upgrades. */
     @Override
     @SneakyThrows
-    Stream<String> store() {
+    Stream<String> startStore() {
+        database = own(new Database("postgresql"));
         database.sql()
-                .sql(Files.readString(Release.classes().resolve("dev/onceguard/store/jdbc/schema-postgresql.sql")))
+                .sql(Files.readString(release.classes().resolve("dev/onceguard/store/jdbc/schema-postgresql.sql")))
                 .update();
         database.sql().sql("CREATE TABLE effects (job VARCHAR(64))").update();
         return Stream.of(database.with("onceguard.jdbc.initialize-schema=never"));

@@ -29,27 +29,40 @@ import javassist.Modifier;
 import javassist.bytecode.AnnotationDefaultAttribute;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** What was written against the released jar compiles, links and is configured alike on this one. */
+/** What was written against a released jar compiles, links and is configured alike on this one. */
 @Tag("full")
+@ParameterizedClass
+@MethodSource("dev.onceguard.testing.Release#all")
 class ReleasedApiIT {
-    private static final File RELEASED = Release.jar().toFile();
+    private static final String API_TYPES =
+            "dev\\.onceguard\\.((client\\.)?[^.]+|web\\.RefusalRenderer(\\$.+)?"
+ + "|webflux\\.Reactive(CallerResolver|IdempotencyGuard|RefusalRenderer)(\\$.+)?)";
     private static final File CURRENT = new File(System.getProperty("jar.base") + ".jar");
-    private static final List<JApiClass> API = compare();
+
+    private final Release release;
+    private final List<JApiClass> api;
+
+    ReleasedApiIT(Release release) {
+        this.release = release;
+        api = compare(release);
+    }
 
     /** The released public types of the API, each beside what it is now. */
-    private static List<JApiClass> compare() {
+    private static List<JApiClass> compare(Release release) {
         JarArchiveComparatorOptions options = new JarArchiveComparatorOptions();
         options.setAccessModifier(AccessModifier.PROTECTED);
         options.setClassPathMode(ClassPathMode.TWO_SEPARATE_CLASSPATHS);
-        options.setOldClassPath(List.of(Release.classPath().split(File.pathSeparator)));
+        options.setOldClassPath(List.of(release.classPath().split(File.pathSeparator)));
         options.setNewClassPath(List.of(System.getProperty("java.class.path").split(File.pathSeparator)));
-        ClassFilter api = type -> type.getName().matches("dev\\.onceguard\\.([^.]+|web\\.RefusalRenderer(\\$.+)?)");
-        options.getFilters().getIncludes().add(api);
+        ClassFilter isApi = type -> type.getName().matches(API_TYPES);
+        options.getFilters().getIncludes().add(isApi);
         return new JarArchiveComparator(options)
-                .compare(new JApiCmpArchive(RELEASED, "released"), new JApiCmpArchive(CURRENT, "current")).stream()
+                .compare(new JApiCmpArchive(release.jar().toFile(), "released"), new JApiCmpArchive(CURRENT, "current")).stream()
                         .filter(type -> type.getOldClass()
                                 .filter(old -> Modifier.isPublic(old.getModifiers()))
                                 .isPresent())
@@ -58,13 +71,23 @@ class ReleasedApiIT {
 
     @Test
     void theApiIsBinaryAndSourceCompatible() {
-        assertThat(API)
+        assertThat(api)
                 .extracting(JApiClass::getFullyQualifiedName)
                 .contains(
                         "dev.onceguard.Idempotent",
                         "dev.onceguard.IdempotencyGuard$Work",
                         "dev.onceguard.web.RefusalRenderer");
-        assertThat(API.stream().flatMap(type -> breaks(type).stream())).isEmpty();
+        if (!release.isBefore("0.2.0")) {
+            assertThat(api)
+                    .extracting(JApiClass::getFullyQualifiedName)
+                    .contains(
+                            "dev.onceguard.client.IdempotentRetries",
+                            "dev.onceguard.client.OutcomeUnknownException",
+                            "dev.onceguard.webflux.ReactiveCallerResolver",
+                            "dev.onceguard.webflux.ReactiveIdempotencyGuard",
+                            "dev.onceguard.webflux.ReactiveRefusalRenderer");
+        }
+        assertThat(api.stream().flatMap(type -> breaks(type).stream())).isEmpty();
     }
 
     private static List<String> breaks(JApiClass type) {
@@ -99,7 +122,7 @@ class ReleasedApiIT {
     /** japicmp allows both, but a new constant breaks an exhaustive switch, and a new component a record pattern. */
     @Test
     void enumsKeepTheirConstantsAndRecordsTheirComponents() {
-        assertThat(API.stream().filter(type -> !shape(type.getOldClass()).isEmpty()))
+        assertThat(api.stream().filter(type -> !shape(type.getOldClass()).isEmpty()))
                 .isNotEmpty()
                 .allSatisfy(type -> assertThat(shape(type.getNewClass()))
                         .as(type.getFullyQualifiedName())
@@ -121,7 +144,7 @@ class ReleasedApiIT {
 
     @Test
     void annotationAttributesKeepTheirDefaults() {
-        List<JApiMethod> attributes = API.stream()
+        List<JApiMethod> attributes = api.stream()
                 .flatMap(type -> type.getMethods().stream())
                 .filter(method -> defaultOf(method.getOldMethod()).isPresent())
                 .toList();
@@ -142,7 +165,7 @@ class ReleasedApiIT {
 
     @Test
     void propertiesKeepTheirNamesAndDefaults() throws IOException {
-        Map<String, String> released = defaults(RELEASED);
+        Map<String, String> released = defaults(release.jar().toFile());
         assertThat(released).containsEntry("onceguard.key-prefix", "\"idempotent:\"");
         assertThat(defaults(CURRENT)).containsAllEntriesOf(released);
     }

@@ -12,44 +12,64 @@ import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Release;
 import dev.onceguard.testing.Reply;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 
-/** A fleet halfway through an upgrade: the last release and this version, each a JVM of its own, on one store. */
+/** A fleet halfway through an upgrade: a release and this version, each a JVM of its own, on one store. */
 @Tag("full")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@ParameterizedClass
+@MethodSource("dev.onceguard.testing.Release#all")
 abstract class RollingUpgrade {
-    @AutoClose
-    private AppProcess released;
+    @Parameter
+    Release release;
 
-    @AutoClose
+    private final Deque<AutoCloseable> parts = new ArrayDeque<>();
+    private AppProcess released;
     private AppProcess current;
 
-    /** The properties that lead to the shared store. */
-    abstract Stream<String> store();
+    /** Starts an empty store, and returns the properties that lead to it. */
+    abstract Stream<String> startStore();
 
-    @BeforeAll
+    /** The part is closed when this release's tests are over. */
+    <T extends AutoCloseable> T own(T part) {
+        parts.push(part);
+        return part;
+    }
+
+    @AfterParameterizedClassInvocation
+    void closeAll() throws Exception {
+        while (!parts.isEmpty()) {
+            parts.pop().close();
+        }
+    }
+
+    @BeforeParameterizedClassInvocation
     void startBoth() {
         String[] properties = Stream.concat(
-                        store(),
+                        startStore(),
                         Stream.of(
                                 "onceguard.lease=5s",
                                 "onceguard.store-timeout=20s",
                                 "management.endpoints.web.exposure.include=onceguard",
                                 "management.endpoint.onceguard.access=unrestricted"))
                 .toArray(String[]::new);
-        released = Release.start(UpgradeApp.class, properties);
-        current = AppProcess.of(UpgradeApp.class, properties);
+        released = own(release.start(UpgradeApp.class, properties));
+        current = own(AppProcess.of(UpgradeApp.class, properties));
         released.ready();
         current.ready();
     }
@@ -138,9 +158,9 @@ abstract class RollingUpgrade {
 
     @Test
     void eachInstanceRunsItsOwnVersionAndCannotSeeTheOther() {
-        assertRunsOn(released, Release.classes());
+        assertRunsOn(released, release.classes());
         assertRunsOn(current, Release.origin(Idempotent.class));
-        assertThat(Release.classes()).isNotEqualTo(Release.origin(Idempotent.class));
+        assertThat(release.classes()).isNotEqualTo(Release.origin(Idempotent.class));
     }
 
     private static void assertRunsOn(AppProcess instance, Path classes) {
@@ -187,10 +207,15 @@ abstract class RollingUpgrade {
     }
 
     @Test
-    void theReleaseRefusesAnAnswerWithDoublesAndDoesNotRunAgain() {
+    void theReleaseDoesNotRunAgainForAnAnswerWithDoubles() {
         Submission order = Submission.of("/fraction", current);
         assertThat(order.at(current).outcome()).isEqualTo("200");
-        assertThat(order.at(released).outcome()).isEqualTo("409 duplicate");
+        Reply repeat = order.at(released).send();
+        if (release.isBefore("0.2.0")) {
+            assertThat(repeat.outcome()).isEqualTo("409 duplicate");
+        } else {
+            assertThat(repeat.text()).isEqualTo("{\"rates\":{\"rate\":1.5}}");
+        }
         assertThat(order.at(current).send().text()).isEqualTo("{\"rates\":{\"rate\":1.5}}");
         assertThat(List.of(order.runsAt(current), order.runsAt(released))).containsExactly(1, 0);
     }

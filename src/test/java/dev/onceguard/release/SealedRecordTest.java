@@ -14,13 +14,13 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The last release meets records that were sealed before it had left the fleet. */
+/** Version 0.1.0, which has no encryption, meets records that were sealed before it had left the fleet. */
 @Tag("full")
 class SealedRecordTest {
     @Test
     void theReleaseRefusesASealedRecordAndNeverRunsIt() {
         try (RedisProcess redis = new RedisProcess();
-                AppProcess released = Release.start(UpgradeApp.class, redis.property(), "onceguard.store-timeout=20s");
+                AppProcess released = new Release("0.1.0").start(UpgradeApp.class, redis.property(), "onceguard.store-timeout=20s");
                 AppProcess current = AppProcess.of(
                         UpgradeApp.class,
                         redis.property(),

@@ -29,7 +29,7 @@ import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
-/** One route for each way into the guard. It runs on the last release too, so it uses only that release's API. */
+/** One route for each way into the guard. It runs on every release too, so it uses only the oldest one's API. */
 @EnableAutoConfiguration
 @RestController
 @Import({UpgradeApp.Desk.class, UpgradeApp.Rows.class})
