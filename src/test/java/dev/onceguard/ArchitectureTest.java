@@ -128,7 +128,7 @@ class ArchitectureTest {
     void stackTracesAreReadOnlyWhereNoCallbackTells() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(WorkEnd|UnseenCommits)")
+                .haveNameNotMatching(".*\\.(WorkEnd|UnseenCommits)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(StackTraceElement.class, StackWalker.class)

@@ -16,22 +16,29 @@ import dev.onceguard.webflux.CaptureWebFilter;
 import dev.onceguard.webflux.CarriedCaller;
 import dev.onceguard.webflux.ContextCallers;
 import dev.onceguard.webflux.GuardedExchanges;
+import dev.onceguard.webflux.HandlerLookup;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.ReactiveRefusalRenderer;
+import dev.onceguard.webflux.RecaptureMapping;
 import dev.onceguard.webflux.RefusalWriter;
+import dev.onceguard.webflux.RequestCopy;
 import dev.onceguard.webflux.WebFluxHandlerAdapter;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 import org.springframework.util.Assert;
+import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.function.server.RouterFunction;
 import org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.util.pattern.PathPattern;
@@ -71,12 +78,13 @@ class WebFluxConfiguration {
 
     @Bean
     GuardedExchanges onceguardExchanges(
+            Guard guard,
             Admission admission,
             OnceguardProperties properties,
             BufferBudget budget,
             PolicyRefusals refusals,
             RefusalWriter writer) {
-        return new GuardedExchanges(admission, properties.httpSettings(), budget, refusals, writer);
+        return new GuardedExchanges(guard, admission, properties.httpSettings(), budget, refusals, writer);
     }
 
     @Bean
@@ -86,14 +94,27 @@ class WebFluxConfiguration {
             GuardedHandlers handlers,
             GuardedExchanges exchanges,
             ObjectProvider<ServerCodecConfigurer> codecs) {
-        return new CaptureWebFilter(properties.filterOrder(), mappings, handlers, exchanges, codecs);
+        return new CaptureWebFilter(properties.filterOrder(), new HandlerLookup(mappings, handlers), exchanges, codecs);
+    }
+
+    @Bean
+    RecaptureMapping onceguardRecaptureMapping(CaptureWebFilter filter, ObjectProvider<DispatcherHandler> dispatcher) {
+        return new RecaptureMapping(filter, dispatcher);
+    }
+
+    /** Only Servlet containers reuse their requests. */
+    @Bean
+    @Order(Ordered.LOWEST_PRECEDENCE)
+    @ConditionalOnClass(name = "jakarta.servlet.Servlet")
+    HttpHandlerDecoratorFactory onceguardRequestCopies() {
+        return RequestCopy.forEveryRequest();
     }
 
     @Bean
     @Order(0)
     WebFluxHandlerAdapter onceguardWebFluxHandlerAdapter(
-            Guard guard, HandlerCalls calls, ReactiveCallerResolver callers, GuardedExchanges exchanges) {
-        return new WebFluxHandlerAdapter(guard, calls, callers, exchanges);
+            HandlerCalls calls, ReactiveCallerResolver callers, GuardedExchanges exchanges) {
+        return new WebFluxHandlerAdapter(calls, callers, exchanges);
     }
 
     /** In the stand-alone gateway the rules are its filter's, and cover no handler. */

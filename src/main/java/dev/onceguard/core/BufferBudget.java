@@ -5,9 +5,12 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Claim;
+import java.lang.ref.Cleaner;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 
 /** Bounds the memory of all the bodies and answers that the guard holds at once. */
 @RequiredArgsConstructor
@@ -18,6 +21,8 @@ public final class BufferBudget {
 
     // Long enough for other requests to end, and short enough that a client's retry is not much slower.
     private static final long PATIENCE = SECONDS.toNanos(1);
+
+    private static final Cleaner CLEANER = Cleaner.create();
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition roomFreed = lock.newCondition();
@@ -37,11 +42,31 @@ public final class BufferBudget {
         return used;
     }
 
-    /** What one call holds. Closing it gives everything back. */
+    private void giveBack(AtomicLong held, long bytes) {
+        lock.lock();
+        try {
+            long freed = Math.min(bytes, held.get());
+            held.addAndGet(-freed);
+            used -= freed;
+            roomFreed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Apart from the account, which the cleaner must not keep alive. */
+    private Cleaner.Cleanable giveBackOnceLost(Account account, AtomicLong held) {
+        return CLEANER.register(account, () -> giveBack(held, Long.MAX_VALUE));
+    }
+
+    /** What one call holds. All of it goes back when the account is closed, or is lost with work that can never end. */
     public final class Account implements AutoCloseable {
-        private volatile long held;
+        private final AtomicLong held = new AtomicLong();
         private volatile boolean closed;
         private long patience = PATIENCE;
+
+        /** Null until the first take, which most calls never make. */
+        private volatile Cleaner.@Nullable Cleanable cleanup;
 
         public boolean tryTake(long bytes) {
             return take(bytes, false);
@@ -61,19 +86,23 @@ public final class BufferBudget {
 
         /** Whether this many bytes would fit if no other call held any. */
         boolean couldEverTake(long bytes) {
-            return fits(bytes, held);
+            return fits(bytes, held.get());
         }
 
         private boolean take(long bytes, boolean wait) {
             lock.lock();
             try {
+                // Before closed is read. So close() either is seen here, or finds this and waits for the lock.
+                if (cleanup == null) {
+                    cleanup = giveBackOnceLost(this, held);
+                }
                 while (wait && patience > 0 && !fits(bytes, used)) {
                     patience = roomFreed.awaitNanos(patience);
                 }
                 if (closed || !fits(bytes, used)) {
                     return false;
                 }
-                held += bytes;
+                held.addAndGet(bytes);
                 used += bytes;
                 return true;
             } catch (InterruptedException e) {
@@ -86,28 +115,22 @@ public final class BufferBudget {
 
         /** A call must leave as much free as it holds, up to a quarter of the budget. So large ones leave room for smaller ones. */
         private boolean fits(long bytes, long inUse) {
-            return total - inUse - bytes >= Math.min(held + bytes, total / 4);
+            return total - inUse - bytes >= Math.min(held.get() + bytes, total / 4);
         }
 
         void giveBack(long bytes) {
-            if (bytes == 0) {
-                return;
-            }
-            lock.lock();
-            try {
-                long freed = Math.min(bytes, held);
-                held -= freed;
-                used -= freed;
-                roomFreed.signalAll();
-            } finally {
-                lock.unlock();
+            if (bytes > 0) {
+                BufferBudget.this.giveBack(held, bytes);
             }
         }
 
         @Override
         public void close() {
             closed = true;
-            giveBack(held);
+            Cleaner.Cleanable taken = cleanup;
+            if (taken != null) {
+                taken.clean();
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.onceguard.core;
 
 import dev.onceguard.Attempt;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -9,10 +10,18 @@ import org.springframework.util.function.SingletonSupplier;
 /** The innermost guarded work on each thread. */
 public final class CurrentWork {
     /** The run is null for work that has no key. */
-    public record Entry(@Nullable Run run, Supplier<Attempt> attempt) {
+    public record Entry(@Nullable Run run, Supplier<Attempt> attempt, Trace trace) {
         /** Makes this thread the work's too, and returns what undoes that. */
         public Runnable enter() {
-            return run != null ? run.enter() : CurrentWork.enter(null, attempt);
+            return run != null ? run.enter() : CurrentWork.enter(this);
+        }
+
+        /** What reactive work needs in its context, to find this entry and to make its spans children of the guard's. */
+        public Map<Object, Object> asContext() {
+            Object observation = trace.observation();
+            return observation == null
+                    ? Map.of(Entry.class, this)
+                    : Map.of(Entry.class, this, Trace.CONTEXT_KEY, observation);
         }
     }
 
@@ -21,16 +30,16 @@ public final class CurrentWork {
     private CurrentWork() {}
 
     /** Returns what puts the outer work back. */
-    static Runnable enter(@Nullable Run run, Supplier<Attempt> attempt) {
+    static Runnable enter(Entry work) {
         Entry outer = CURRENT.get();
         Runnable leave = () -> CURRENT.set(outer);
-        CURRENT.set(new Entry(run, attempt));
+        CURRENT.set(work);
         return leave;
     }
 
     /** Runs work that has no key. */
-    static @Nullable Object unguarded(GuardedCall work) throws Throwable {
-        Runnable leave = enter(null, SingletonSupplier.of(CurrentWork::randomAttempt));
+    static @Nullable Object unguarded(GuardedCall work, Trace trace) throws Throwable {
+        Runnable leave = enter(new Entry(null, SingletonSupplier.of(CurrentWork::randomAttempt), trace));
         try {
             return work.proceed();
         } finally {

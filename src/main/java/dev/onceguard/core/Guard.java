@@ -1,5 +1,7 @@
 package dev.onceguard.core;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Answer;
@@ -63,27 +65,39 @@ public final class Guard {
                 : carryOut(
                         policy,
                         submission,
-                        () -> decide(policy, claim(policy, submission), call.account()),
+                        () -> CallingThread.await(here -> decide(policy, submission, call, transactions, here)),
                         call,
+                        transactions,
                         trace);
     }
 
     /**
-     * As {@link #execute}, for a thread that must not block. The call must not block either, and no transaction is open.
+     * As {@link #execute}, for a thread that must not block. The call must not block either.
      *
+     * @param callers what {@link #transactionsIn} gave for the caller's context
      * @param blocking runs what may block, such as a resolver
      * @param work starts the call
      */
     public CompletableFuture<@Nullable Object> executeAsync(
-            Policy policy, @Nullable Submission submission, GuardedCall call, Executor blocking, Executor work) {
+            Policy policy,
+            @Nullable Submission submission,
+            GuardedCall call,
+            Transactions callers,
+            Executor blocking,
+            Executor work) {
         Trace trace = events.trace(policy, submission);
         if (submission == null) {
             return CompletableFuture.supplyAsync(() -> withoutKey(policy, call, trace), Runnable::run);
         }
-        CompletableFuture<Claims.Decision> decided =
-                claims.decide(policy, claim(policy, submission), call.account(), blocking);
+        CompletableFuture<Claims.Decision> decided = decide(policy, submission, call, callers, blocking);
         return decided.handleAsync(
-                (decision, failure) -> carryOut(policy, submission, () -> Stages.await(decided), call, trace), work);
+                (decision, failure) -> carryOut(policy, submission, () -> Stages.await(decided), call, callers, trace),
+                work);
+    }
+
+    /** The function reads the context of reactive code. */
+    public Transactions transactionsIn(Function<Object, @Nullable Object> context) {
+        return transactions.in(context);
     }
 
     /** For an adapter that lets a request with no key pass by itself. */
@@ -100,7 +114,7 @@ public final class Guard {
         countUnguarded(policy);
         Runnable leave = trace.enter();
         try {
-            return CurrentWork.unguarded(call);
+            return CurrentWork.unguarded(call, trace);
         } finally {
             leave.run();
             trace.end("unguarded");
@@ -109,7 +123,12 @@ public final class Guard {
 
     @SneakyThrows
     private @Nullable Object carryOut(
-            Policy policy, Submission submission, Supplier<Claims.Decision> decided, GuardedCall call, Trace trace) {
+            Policy policy,
+            Submission submission,
+            Supplier<Claims.Decision> decided,
+            GuardedCall call,
+            Transactions callers,
+            Trace trace) {
         Claims.Decision decision;
         try {
             decision = decided.get();
@@ -120,23 +139,22 @@ public final class Guard {
             events.notRun(submission, trace, e);
             throw e;
         }
-        return run(policy, decision, call.method(), trace).perform(call);
-    }
-
-    private Claims.Decision decide(Policy policy, Claim claim, BufferBudget.Account account) {
-        FoundRecord uncommitted = transactions.uncommitted(claim.id());
-        return uncommitted != null
-                ? new Claims.Decision(claim, uncommitted.decide(claim))
-                : CallingThread.await(here -> claims.decide(policy, claim, account, here));
-    }
-
-    private Run run(Policy policy, Claims.Decision granted, @Nullable WorkMethod method, Trace trace) {
         return new Run(
-                new Run.Services(store, sealing, events, trace),
-                policy,
-                granted.claim(),
-                ((ClaimResult.Granted) granted.result()).number(),
-                run -> transactions.of(run, method));
+                        new Run.Services(store, sealing, events, trace),
+                        policy,
+                        decision.claim(),
+                        ((ClaimResult.Granted) decision.result()).number(),
+                        run -> callers.of(run, call.method()))
+                .perform(call);
+    }
+
+    private CompletableFuture<Claims.Decision> decide(
+            Policy policy, Submission submission, GuardedCall call, Transactions callers, Executor blocking) {
+        Claim claim = claim(policy, submission);
+        FoundRecord uncommitted = callers.uncommitted(claim.id());
+        return uncommitted != null
+                ? completedFuture(new Claims.Decision(claim, uncommitted.decide(claim)))
+                : claims.decide(policy, claim, call.account(), blocking);
     }
 
     /** Returns what the reader makes of the first answer, or throws the refusal. */

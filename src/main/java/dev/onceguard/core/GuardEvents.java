@@ -3,7 +3,10 @@ package dev.onceguard.core;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.store.Submission;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
@@ -26,8 +29,9 @@ public final class GuardEvents {
         void leaseLost();
     }
 
-    // A refusal rises through every guard around the one that made it, and counts only there.
-    private static final ThreadLocal<@Nullable IdempotencyException> LAST_REFUSAL = new ThreadLocal<>();
+    // A refusal rises through every guard around the one that made it, on any thread, and counts only there.
+    private static final Set<IdempotencyException> COUNTED =
+            Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
@@ -65,13 +69,12 @@ public final class GuardEvents {
     }
 
     public boolean isCounted(IdempotencyException refusal) {
-        return refusal.equals(LAST_REFUSAL.get());
+        return COUNTED.contains(refusal);
     }
 
     /** Counts the refusal, and returns it to be thrown. */
     public IdempotencyException refused(String type, IdempotencyException refusal) {
-        if (!isCounted(refusal)) {
-            LAST_REFUSAL.set(refusal);
+        if (COUNTED.add(refusal)) {
             count(type, refusal.code().code());
         }
         return refusal;

@@ -23,6 +23,8 @@ final class Leases implements AutoCloseable {
         /** Weak, since a run that nothing refers to any more can never end, whatever Error or bug lost it. */
         final WeakReference<CompletableFuture<?>> until;
 
+        final BufferBudget.Account account;
+
         final long started = System.nanoTime();
         volatile long renewed = started;
         /** The last renewal. Only the timer's thread uses it. */
@@ -48,8 +50,8 @@ final class Leases implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // If the removal is lost to an Error, the timer makes up for it.
-    void hold(Claim claim, CompletableFuture<?> until) {
-        held.put(claim.owner(), new Lease(claim, new WeakReference<>(until)));
+    void hold(Claim claim, CompletableFuture<?> until, BufferBudget.Account account) {
+        held.put(claim.owner(), new Lease(claim, new WeakReference<>(until), account));
         until.whenComplete((ended, failure) -> held.remove(claim.owner()));
     }
 
@@ -65,6 +67,7 @@ final class Leases implements AutoCloseable {
                 all.remove();
             } else if (now - lease.started > settings.runTime().toNanos()) {
                 all.remove();
+                lease.account.giveBack(Long.MAX_VALUE);
                 log.warn("A run of " + lease.claim.submission().type()
                         + " passed onceguard.limits.run-time, so its lease will lapse");
             } else if ((lease.renewal == null || lease.renewal.isDone())

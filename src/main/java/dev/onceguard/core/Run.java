@@ -82,7 +82,7 @@ public final class Run {
     /** The claim has given its connection back before a transaction takes one, so a run never needs two. */
     private void start(GuardedCall call) {
         try {
-            store.keepAlive(claim, stored);
+            store.keepAlive(claim, stored, call.account());
             transaction.begin();
             call.starting(this);
         } catch (Throwable e) {
@@ -110,7 +110,7 @@ public final class Run {
     public Runnable enter() {
         Runnable leaveTrace = trace.enter();
         Runnable leaveTransaction = transaction.enter();
-        Runnable leaveAttempt = CurrentWork.enter(this, this::attempt);
+        Runnable leaveAttempt = CurrentWork.enter(new CurrentWork.Entry(this, this::attempt, trace));
         return () -> {
             leaveAttempt.run();
             leaveTransaction.run();

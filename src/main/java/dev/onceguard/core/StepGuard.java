@@ -49,7 +49,7 @@ public final class StepGuard {
 
     @SneakyThrows
     private static @Nullable Object unguarded(GuardedCall call) {
-        return CurrentWork.unguarded(call);
+        return CurrentWork.unguarded(call, Trace.NONE);
     }
 
     private static void require(boolean condition, Step<?> step, String problemAndCure) {

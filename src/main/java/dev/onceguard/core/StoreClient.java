@@ -83,8 +83,8 @@ public final class StoreClient implements AutoCloseable {
     }
 
     /** Renews the lease until the stage is complete, however it completes. */
-    void keepAlive(Claim claim, CompletableFuture<?> until) {
-        leases.hold(claim, until);
+    void keepAlive(Claim claim, CompletableFuture<?> until, BufferBudget.Account account) {
+        leases.hold(claim, until, account);
     }
 
     /** Completes once the store has the verdict, or the backlog has taken it over. */

@@ -7,6 +7,14 @@ import org.jspecify.annotations.Nullable;
 public interface Trace {
     Trace NONE = new Trace() {};
 
+    /** Where a Reactor context has the current observation. */
+    String CONTEXT_KEY = "micrometer.observation";
+
+    /** Micrometer's, if the application traces. */
+    default @Nullable Object observation() {
+        return null;
+    }
+
     /** Makes it the parent of what this thread does, and returns what undoes that. */
     default Runnable enter() {
         return () -> {};

@@ -6,6 +6,8 @@ public enum TransactionEnd {
     NONE,
     COMMITTED,
     ROLLED_BACK,
+    /** Its commit threw and Spring rolled back, but the work kept the exception to itself. Only the work knows why. */
+    UNEXPLAINED,
     /** Its commit threw, and its writes may stand. */
     UNKNOWN
 }

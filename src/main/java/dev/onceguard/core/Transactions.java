@@ -2,6 +2,7 @@ package dev.onceguard.core;
 
 import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
@@ -12,6 +13,11 @@ public interface Transactions {
     /** Throws an IllegalArgumentException if the policy cannot be carried out. */
     default void check(Policy policy, @Nullable WorkMethod method) {
         Assert.isTrue(!policy.transactional(), NEEDS_JDBC);
+    }
+
+    /** The transactions of reactive code, which are in its context and not on its thread. The function reads that context. */
+    default Transactions in(Function<Object, @Nullable Object> context) {
+        return this;
     }
 
     /** Whether this thread is inside a transaction. */

@@ -11,7 +11,9 @@ enum Verdict {
 
     /** The first rule that fits decides. */
     static Verdict of(Policy policy, WorkEnd work, TransactionEnd transaction, ClientAnswer answer) {
-        if (work == WorkEnd.UNKNOWN || transaction == TransactionEnd.UNKNOWN) {
+        if (work == WorkEnd.UNKNOWN
+                || transaction == TransactionEnd.UNKNOWN
+                || (transaction == TransactionEnd.UNEXPLAINED && !answer.isClientError())) {
             // A transactional run that did commit has a done record, which a release leaves alone.
             return policy.transactional() || policy.debounce() ? RELEASED : IN_DOUBT;
         }
@@ -20,7 +22,7 @@ enum Verdict {
                 && (work == WorkEnd.THREW || transaction != TransactionEnd.ROLLED_BACK)) {
             return DONE;
         }
-        if (work == WorkEnd.FAILED_ELSEWHERE
+        if (work == WorkEnd.HALF_DONE
                 || (work == WorkEnd.THREW && transaction == TransactionEnd.COMMITTED && !answer.isClientError())) {
             return halfDone(policy);
         }

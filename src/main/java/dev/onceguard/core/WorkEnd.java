@@ -11,8 +11,8 @@ public enum WorkEnd {
     /** It returned, but what it returned or set says that it failed, as a 4xx status does. */
     REPORTED_FAILURE,
     THREW,
-    /** Another program did the work and failed. It is presumed to have had some of its effect. */
-    FAILED_ELSEWHERE,
+    /** It is presumed to have had some of its effect: another program did it and failed, or it was cancelled halfway. */
+    HALF_DONE,
     /** Nobody can say whether it had its effect. */
     UNKNOWN;
 

@@ -11,14 +11,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.ResourceBundle;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.json.JsonFactory;
 
-/** A refusal as a response: its status, its headers and its RFC 9457 problem. */
+/** A refusal's status, and its RFC 9457 problem. */
 public final class Refusals {
     private static final JsonFactory JSON = new JsonFactory();
 
@@ -39,36 +37,18 @@ public final class Refusals {
         };
     }
 
-    public static Map<String, String> headers(IdempotencyException refusal) {
-        return refusal.retryAfter()
-                .map(wait -> Map.of(
-                        HttpHeaders.CACHE_CONTROL,
-                        "no-store",
-                        HttpHeaders.RETRY_AFTER,
-                        Long.toString(wait.toSeconds())))
-                .orElse(Map.of(HttpHeaders.CACHE_CONTROL, "no-store"));
-    }
-
-    /** Browsers name HTML first when they navigate. So does {@code HttpURLConnection}, which adds image/gif. */
-    public static boolean wantsErrorPage(@Nullable String accept) {
-        return accept != null
-                && accept.startsWith(MediaType.TEXT_HTML_VALUE)
-                && !accept.startsWith("text/html, image/gif");
-    }
-
-    /** The languages are those that the client accepts, best first. */
-    public static ProblemDetail problem(IdempotencyException refusal, List<Locale> languages) {
+    static ProblemDetail problem(IdempotencyException refusal, @Nullable String acceptLanguage) {
         RefusalCode code = refusal.code();
         ProblemDetail problem = ProblemDetail.forStatus(status(code));
-        problem.setDetail(
-                String.valueOf(refusal.getMessage()).replace(code.description(), translated(code, languages)));
+        problem.setDetail(String.valueOf(refusal.getMessage())
+                .replace(code.description(), translated(code, accepted(acceptLanguage))));
         problem.setProperty("code", code.code());
         problem.setProperty("retryable", refusal.retryable());
         return problem;
     }
 
     /** Written here so that the application's naming rules and converters cannot change the members. */
-    public static byte[] json(ProblemDetail problem) {
+    static byte[] json(ProblemDetail problem) {
         Map<String, ?> members = requireNonNull(problem.getProperties());
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), bytes)) {
@@ -81,6 +61,20 @@ public final class Refusals {
                     .writeEndObject();
         }
         return bytes.toByteArray();
+    }
+
+    /** The languages that the client accepts, best first. Some clients write a locale as zh_CN. */
+    private static List<Locale> accepted(@Nullable String acceptLanguage) {
+        try {
+            return acceptLanguage == null
+                    ? List.of()
+                    : Locale.LanguageRange.parse(acceptLanguage.replace('_', '-')).stream()
+                            .filter(range -> range.getWeight() > 0)
+                            .map(range -> Locale.forLanguageTag(range.getRange()))
+                            .toList();
+        } catch (IllegalArgumentException malformed) {
+            return List.of();
+        }
     }
 
     private static String translated(RefusalCode code, List<Locale> accepted) {

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -64,8 +65,17 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
         return status != 206 && status != 304;
     }
 
+    /** The answer for an error page that has no message. */
+    static Answer errorPage(int status) {
+        return new StoredResponse(status, Kind.ERROR_PAGE, List.of()).toAnswer(Answer::new);
+    }
+
     /** Returns no answer for a response that cannot be stored. */
     public Answer toAnswer(Buffer body) {
+        return toAnswer(body::toAnswer);
+    }
+
+    private Answer toAnswer(Function<byte[], Answer> withBody) {
         if (!isWhole(status)) {
             return Answer.NONE;
         }
@@ -82,7 +92,7 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
         } catch (IOException headerTooLong) {
             return Answer.NONE;
         }
-        return body.toAnswer(bytes.toByteArray());
+        return withBody.apply(bytes.toByteArray());
     }
 
     /** Reads an answer up to its body, which is left in the stream. Returns null if it is no whole response, or cannot be read. */

@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.ReflectionHints;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -18,6 +19,9 @@ public enum PrivateField {
     DEFERRED_RESULT_ERROR_CALLBACK(Owners.DEFERRED_RESULT, "errorCallback"),
     DEFERRED_RESULT_COMPLETION_CALLBACK(Owners.DEFERRED_RESULT, "completionCallback"),
     SPEL_NODE_CHILDREN("org.springframework.expression.spel.ast.SpelNodeImpl", "children"),
+    R2DBC_SAVEPOINT_COUNT("org.springframework.r2dbc.connection.ConnectionHolder", "savepointCounter"),
+    R2DBC_SAVEPOINT_NAME(Owners.R2DBC_TRANSACTION, "savepointName"),
+    R2DBC_CONNECTION(Owners.R2DBC_TRANSACTION, "connectionHolder"),
     LETTUCE_FACTORY_CONFIGURATION(
             "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory", "configuration"),
     JEDIS_CONNECTION_OUTPUT("redis.clients.jedis.Connection", "outputStream"),
@@ -27,6 +31,8 @@ public enum PrivateField {
 
     private static final class Owners {
         static final String DEFERRED_RESULT = "org.springframework.web.context.request.async.DeferredResult";
+        static final String R2DBC_TRANSACTION =
+                "org.springframework.r2dbc.connection.R2dbcTransactionManager$ConnectionFactoryTransactionObject";
         static final String SENTINEL_PROVIDER = "redis.clients.jedis.providers.SentineledConnectionProvider";
     }
 
@@ -43,6 +49,23 @@ public enum PrivateField {
     /** Throws unless the class has this field. */
     public void check(Class<?> owner) {
         find(owner);
+    }
+
+    /** As {@link #check(Class)}, for a class that the library cannot refer to. It does nothing if the application lacks that. */
+    public void checkIfPresent() {
+        if (ClassUtils.isPresent(ownerName, null)) {
+            find(ClassUtils.resolveClassName(ownerName, null));
+        }
+    }
+
+    /** Whether the object is of the very class that has this field. */
+    public boolean isIn(Object instance) {
+        return instance.getClass().getName().equals(ownerName);
+    }
+
+    /** For an object that the field {@link #isIn}. */
+    public @Nullable Object read(Object instance) {
+        return ReflectionUtils.getField(find(instance.getClass()), instance);
     }
 
     /** The owner is the class that declares the field, since a subclass may have one of the same name. */

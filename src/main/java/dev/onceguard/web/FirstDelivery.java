@@ -1,18 +1,14 @@
 package dev.onceguard.web;
 
-import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Buffer;
-import dev.onceguard.core.BufferBudget;
-import dev.onceguard.core.Causes;
 import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkEnd;
-import dev.onceguard.http.Denials;
-import dev.onceguard.http.StoredResponse;
+import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.store.Answer;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Holds the response of a handler that runs, tells the run what its client is answered, and only then sends it. */
@@ -20,7 +16,6 @@ final class FirstDelivery implements Delivery {
     private final Run run;
     private final RereadableRequestWrapper request;
     private final BufferingResponseWrapper response;
-    private final BufferBudget.Account account;
     /** What the response goes back to if a commit fails. */
     private final Map<String, List<String>> headersBefore = new LinkedHashMap<>();
 
@@ -30,12 +25,11 @@ final class FirstDelivery implements Delivery {
         this.run = run;
         this.request = exchange.request;
         this.response = exchange.response;
-        this.account = exchange.account;
         if (run.policy().transactional()) {
             response.getHeaderNames().forEach(name -> headersBefore.put(name, List.copyOf(response.getHeaders(name))));
         }
 
-        response.hold(new Buffer(account, sizeLimit), this::mayFlow);
+        response.hold(new Buffer(exchange.account, sizeLimit), this::mayFlow);
     }
 
     /** The handler's result is async, so its response is rendered in a second dispatch. */
@@ -72,15 +66,8 @@ final class FirstDelivery implements Delivery {
 
     @Override
     public boolean handles(Exception exception) {
-        meet(exception);
+        HandlerErrors.raised(run, exception);
         return false;
-    }
-
-    /** What an exception handler makes of the work's own exception is its answer. Any other exception takes its place. */
-    private void meet(Exception exception) {
-        if (run.workEnd() != WorkEnd.THREW || Causes.of(exception).anyMatch(IdempotencyException.class::isInstance)) {
-            run.answerLost();
-        }
     }
 
     /** A transactional run commits here, while JPA still can. Other runs wait for whatever else writes the response. */
@@ -89,7 +76,7 @@ final class FirstDelivery implements Delivery {
         if (exception == null && run.policy().transactional()) {
             answer();
         } else if (exception != null) {
-            meet(exception);
+            HandlerErrors.raised(run, exception);
         }
     }
 
@@ -123,10 +110,7 @@ final class FirstDelivery implements Delivery {
     @Override
     public void abort(Throwable thrown) {
         try {
-            if (run.workEnd() == WorkEnd.THREW && Causes.of(thrown).noneMatch(Denials::isDenial)) {
-                run.answered(500, () -> new StoredResponse(500, StoredResponse.Kind.ERROR_PAGE, List.of())
-                        .toAnswer(new Buffer(account, 0)));
-            }
+            HandlerErrors.unhandled(run, thrown, 500, UnaryOperator.identity());
         } finally {
             run.endWithoutWaiting().join();
             response.abandon();

@@ -1,49 +1,33 @@
 package dev.onceguard.web;
 
 import dev.onceguard.http.routes.GuardedHandlers;
+import dev.onceguard.http.routes.RouteIndex;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.function.SingletonSupplier;
-import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
-import org.springframework.web.util.pattern.PathPattern;
 
 /**
  * Tells the filter, before Spring MVC has chosen a handler, whether a request is on its way to a guarded one. Most requests
  * are decided by their method and path. Only where those leave it open is Spring asked, which then looks the handler up twice.
  */
 public final class GuardedRoutes {
-    private record Route(Set<PathPattern> patterns, Set<RequestMethod> methods, HandlerMethod handler) {
-        boolean matches(PathContainer path) {
-            return patterns.stream().anyMatch(pattern -> pattern.matches(path));
-        }
-
-        boolean takes(@Nullable RequestMethod method) {
-            return methods.isEmpty()
-                    || methods.contains(method)
-                    || (method == RequestMethod.HEAD && takes(RequestMethod.GET));
-        }
-    }
-
-    /** The mappings as they were at the first request. For a path with no variable, its routes are found ahead. */
-    private record Index(List<Route> all, Map<String, List<Route>> byPath, boolean guardsGet) {}
-
     private final ObjectProvider<RequestMappingInfoHandlerMapping> mappings;
     private final GuardedHandlers handlers;
-    private final SingletonSupplier<Index> index = SingletonSupplier.of(this::index);
+
+    /** The mappings as they were at the first request. */
+    private final SingletonSupplier<RouteIndex> index = SingletonSupplier.of(this::index);
 
     /** Whether no filter comes after ours, and so none can change the path. */
     private final boolean pathIsFinal;
@@ -56,35 +40,17 @@ public final class GuardedRoutes {
     }
 
     boolean mayReach(HttpServletRequest request) {
-        RequestMethod method = RequestMethod.resolve(request.getMethod());
-        if (pathIsFinal && method == RequestMethod.GET && !index.obtain().guardsGet()) {
+        if (pathIsFinal && request.getMethod().equals("GET") && !index.obtain().mayGuard("GET")) {
             return false;
         }
         try {
             PathContainer path = ServletRequestPathUtils.parse(request).pathWithinApplication();
-            boolean guarded = false;
-            boolean unguarded = false;
-            for (Route route : routesOf(path)) {
-                if (route.takes(method)) {
-                    boolean covered = isGuarded(route.handler(), request, path);
-                    guarded |= covered;
-                    unguarded |= !covered;
-                }
-            }
-            return guarded != unguarded ? guarded : askSpring(request, path);
+            RouteIndex.Reach reach = index.obtain().reach(request.getMethod(), path);
+            return reach == RouteIndex.Reach.OPEN ? askSpring(request, path) : reach == RouteIndex.Reach.GUARDED;
         } catch (Exception unmappable) {
             // Spring MVC will answer it with an error, unless a later filter mends it.
             return !pathIsFinal;
         }
-    }
-
-    private List<Route> routesOf(PathContainer path) {
-        List<Route> known = index.obtain().byPath().get(path.value());
-        return known != null ? known : matching(index.obtain().all(), path);
-    }
-
-    private static List<Route> matching(List<Route> routes, PathContainer path) {
-        return routes.stream().filter(route -> route.matches(path)).toList();
     }
 
     private boolean askSpring(HttpServletRequest request, PathContainer path) throws Exception {
@@ -93,34 +59,23 @@ public final class GuardedRoutes {
         for (RequestMappingInfoHandlerMapping mapping : mappings.orderedStream().toList()) {
             HandlerExecutionChain chain = mapping.getHandler(trial);
             if (chain != null) {
-                return chain.getHandler() instanceof HandlerMethod handler && isGuarded(handler, request, path);
+                return chain.getHandler() instanceof HandlerMethod handler
+                        && handlers.find(handler, request.getMethod(), () -> path) != null;
             }
         }
         return !pathIsFinal;
     }
 
-    private boolean isGuarded(HandlerMethod handler, HttpServletRequest request, PathContainer path) {
-        return handlers.find(handler, request.getMethod(), () -> path) != null;
-    }
-
-    private Index index() {
-        List<Route> all = new ArrayList<>();
-        Set<String> paths = new HashSet<>();
+    private RouteIndex index() {
+        List<RouteIndex.Route> routes = new ArrayList<>();
         mappings.forEach(mapping -> mapping.getHandlerMethods().forEach((info, handler) -> {
             var patterns = info.getPathPatternsCondition();
-            all.add(new Route(
+            routes.add(new RouteIndex.Route(
                     patterns == null ? Set.of() : patterns.getPatterns(),
                     info.getMethodsCondition().getMethods(),
                     handler));
-            paths.addAll(info.getDirectPaths());
         }));
-        return new Index(
-                all,
-                paths.stream()
-                        .collect(Collectors.toMap(path -> path, path -> matching(all, PathContainer.parsePath(path)))),
-                all.stream()
-                        .anyMatch(
-                                route -> route.takes(RequestMethod.GET) && handlers.mayGuard(route.handler(), "GET")));
+        return new RouteIndex(routes, handlers);
     }
 
     /** Keeps the attributes that a lookup sets from the application. */

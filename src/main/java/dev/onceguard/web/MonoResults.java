@@ -18,7 +18,7 @@ final class MonoResults {
     static Object asCurrentWork(Object result, @Nullable String caller) {
         CurrentWork.Entry work = CurrentWork.entry();
         CallerResolver known = () -> caller;
-        return ((Mono<?>) result).contextWrite(Context.of(CurrentWork.Entry.class, work, CallerResolver.class, known));
+        return ((Mono<?>) result).contextWrite(Context.of(work.asContext()).put(CallerResolver.class, known));
     }
 
     /** The container's timeout cancels its subscription, which must not cancel the work. */

@@ -1,23 +1,17 @@
 package dev.onceguard.web;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.http.RefusalResponse;
 import dev.onceguard.http.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.util.Collections;
-import java.util.List;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
-import org.springframework.http.ProblemDetail;
-import org.springframework.http.ResponseEntity;
 import org.springframework.http.converter.HttpMessageConverter;
 import org.springframework.http.server.ServletServerHttpResponse;
 import org.springframework.web.servlet.HandlerExceptionResolver;
@@ -42,38 +36,30 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
         if (!(exception instanceof IdempotencyException refusal) || response.isCommitted()) {
             return null;
         }
-        // Without the header, the container would offer the server's own locale.
-        ProblemDetail problem = Refusals.problem(
-                refusal,
-                request.getHeader(HttpHeaders.ACCEPT_LANGUAGE) == null
-                        ? List.of()
-                        : Collections.list(request.getLocales()));
-        response.resetBuffer();
-        Refusals.headers(refusal).forEach(response::setHeader);
         RefusalRenderer renderer = renderers.getIfAvailable();
-        if (renderer != null) {
-            write(renderer.render(refusal, problem, request), response);
-        } else if (Refusals.wantsErrorPage(request.getHeader(HttpHeaders.ACCEPT))) {
-            response.sendError(problem.getStatus(), problem.getDetail());
-        } else {
-            byte[] body = Refusals.json(problem);
-            response.setStatus(problem.getStatus());
-            response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
-            response.setContentLength(body.length);
-            response.getOutputStream().write(body);
+        RefusalResponse answer = RefusalResponse.of(
+                refusal,
+                Refusals.status(refusal.code()),
+                request::getHeader,
+                renderer == null ? null : problem -> renderer.render(refusal, problem, request));
+        response.resetBuffer();
+        answer.headers().forEach((name, values) -> {
+            values.stream().limit(1).forEach(value -> response.setHeader(name, value));
+            values.stream().skip(1).forEach(value -> response.addHeader(name, value));
+        });
+        response.setStatus(answer.status());
+        if (answer.body() instanceof RefusalResponse.Problem problem) {
+            response.getOutputStream().write(problem.json());
+        } else if (answer.body() instanceof RefusalResponse.ErrorPage page) {
+            response.sendError(answer.status(), page.message());
+        } else if (answer.body() instanceof RefusalResponse.Rendered own) {
+            write(own.value(), own.type(), response);
         }
         return new ModelAndView();
     }
 
     @SuppressWarnings("unchecked") // canWrite has checked the body's class.
-    private void write(ResponseEntity<?> entity, HttpServletResponse response) throws IOException {
-        response.setStatus(entity.getStatusCode().value());
-        entity.getHeaders().forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
-        Object body = entity.getBody();
-        if (body == null) {
-            return;
-        }
-        MediaType type = requireNonNullElse(entity.getHeaders().getContentType(), MediaType.APPLICATION_JSON);
+    private void write(Object body, MediaType type, HttpServletResponse response) throws IOException {
         HttpMessageConverter<?> converter = adapters.orderedStream()
                 .flatMap(adapter -> adapter.getMessageConverters().stream())
                 .filter(candidate -> candidate.canWrite(body.getClass(), type))

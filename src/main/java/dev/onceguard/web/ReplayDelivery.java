@@ -3,7 +3,7 @@ package dev.onceguard.web;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.core.Buffer;
-import dev.onceguard.http.Denials;
+import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.StoredResponse;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -40,7 +40,7 @@ final class ReplayDelivery implements Delivery {
     /** Advice that trips over the null result must not stop a replay, but a denial by Spring Security must. */
     @Override
     public boolean handles(Exception exception) {
-        boolean denied = Denials.isDenial(exception);
+        boolean denied = HandlerErrors.isDenial(exception);
         if (denied) {
             abort(exception);
         }

@@ -1,6 +1,7 @@
 package dev.onceguard.webflux;
 
 import dev.onceguard.http.CallerNames;
+import dev.onceguard.http.PortableHeaders;
 import java.security.Principal;
 import java.util.List;
 import java.util.Optional;
@@ -33,8 +34,8 @@ public final class ContextCallers implements ReactiveCallerResolver {
                     .zipWith(session.singleOptional())
                     .mapNotNull(known -> names.of(
                             known.getT1().orElse(null),
-                            header -> exchange.map(
-                                            it -> it.getRequest().getHeaders().getOrEmpty(header))
+                            header -> exchange.map(it -> PortableHeaders.values(
+                                            it.getRequest().getHeaders(), header))
                                     .orElse(List.of()),
                             () -> known.getT2().orElse(null)));
         });

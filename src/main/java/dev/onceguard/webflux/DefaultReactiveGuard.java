@@ -10,7 +10,6 @@ import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
 /** The {@link ReactiveIdempotencyGuard} bean. */
@@ -37,7 +36,7 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
                 .flatMap(caller -> Mono.deferContextual(context -> {
                     CompletableFuture<@Nullable T> result = new CompletableFuture<>();
                     // Not as a Mono's own task, which a cancel would interrupt with its effect half done.
-                    Schedulers.boundedElastic().schedule(() -> {
+                    GuardThreads.WORK.schedule(() -> {
                         try {
                             result.complete(CarriedCaller.as(caller, () -> within(context, code)));
                         } catch (Throwable e) {

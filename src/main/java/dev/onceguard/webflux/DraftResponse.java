@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.http.PortableHeaders;
 import java.util.function.Supplier;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -9,40 +10,37 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import reactor.core.publisher.Mono;
 
-/**
- * The status, headers and cookies that the work sets. They are apart from the real response, on which an outer filter may
- * answer a timeout while the work goes on. That answer is not the work's, and must not decide its verdict.
- */
+/** A status, headers and cookies that begin as those of another response, and reach that only if they are applied. */
 final class DraftResponse extends AbstractServerHttpResponse {
-    private final ServerHttpResponse real;
+    private final ServerHttpResponse target;
 
-    /** What filters and CORS had set when the work began. */
-    final HttpHeaders before = new HttpHeaders();
+    /** The headers that it began with. */
+    final HttpHeaders before;
 
-    DraftResponse(ServerHttpResponse real) {
-        super(real.bufferFactory());
-        this.real = real;
-        real.getHeaders().forEach(before::addAll);
-        before.forEach(getHeaders()::addAll);
-        setStatusCode(real.getStatusCode());
+    DraftResponse(ServerHttpResponse target) {
+        super(target.bufferFactory());
+        this.target = target;
+        this.before = PortableHeaders.copy(target.getHeaders(), new HttpHeaders());
+        PortableHeaders.copy(before, getHeaders());
+        setStatusCode(target.getStatusCode());
     }
 
-    void copyToReal() {
-        real.setStatusCode(getStatusCode());
-        before.headerNames().forEach(real.getHeaders()::remove);
-        getHeaders().forEach(real.getHeaders()::put);
-        real.getCookies().addAll(getCookies());
+    void apply() {
+        target.setStatusCode(getStatusCode());
+        before.forEach((name, values) -> PortableHeaders.remove(target.getHeaders(), name));
+        PortableHeaders.copy(getHeaders(), target.getHeaders());
+        target.getCookies().addAll(getCookies());
     }
 
     @Override
     @SuppressWarnings("TypeParameterUnusedInFormals") // Spring's signature.
     public <T> T getNativeResponse() {
-        return ServerHttpResponseDecorator.getNativeResponse(real);
+        return ServerHttpResponseDecorator.getNativeResponse(target);
     }
 
     @Override
     public void beforeCommit(Supplier<? extends Mono<Void>> action) {
-        real.beforeCommit(action);
+        target.beforeCommit(action);
     }
 
     // A draft is never committed: HeldResponse takes the body.

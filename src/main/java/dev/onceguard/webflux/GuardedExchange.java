@@ -9,18 +9,15 @@ import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardedCall;
 import dev.onceguard.core.Policy;
 import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkEnd;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.http.Admission;
-import dev.onceguard.http.Denials;
 import dev.onceguard.http.Fingerprint;
+import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.IncomingRequest;
-import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Submission;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -31,7 +28,6 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * One guarded request, from its first byte to its response. It reads the request, holds the response, tells the run what the
@@ -40,11 +36,15 @@ import reactor.core.scheduler.Schedulers;
 public final class GuardedExchange {
     private final ServerWebExchange original;
     private final Policy policy;
+    private final Guard guard;
     private final Admission admission;
     private final RefusalWriter refusals;
     private final BufferBudget.Account account;
     private final ReactiveIncomingRequest incoming;
     private final HeldResponse response;
+
+    /** Who still needs the account: the client's side of the exchange, and the work's. Either may end first. */
+    private final AtomicInteger sides = new AtomicInteger(1);
 
     // Each is written in one step of the request's chain and read in later ones.
     private volatile Fingerprint fingerprint = Fingerprint.NONE;
@@ -55,12 +55,14 @@ public final class GuardedExchange {
     GuardedExchange(
             ServerWebExchange original,
             Policy policy,
+            Guard guard,
             Admission admission,
             HttpSettings settings,
             BufferBudget.Account account,
             RefusalWriter refusals) {
         this.original = original;
         this.policy = policy;
+        this.guard = guard;
         this.admission = admission;
         this.refusals = refusals;
         this.account = account;
@@ -71,27 +73,22 @@ public final class GuardedExchange {
                 Mono.defer(() -> answer(() -> Answer.NONE)));
     }
 
-    /** Reads the request, then does the work and answers, whether the client is still there or not. */
+    /** Reads the request, then does the work and stores its answer, whether the client is still there or not. */
     Mono<Void> serve(Function<GuardedExchange, Mono<Void>> work, UnaryOperator<IdempotencyException> counted) {
-        AtomicBoolean taken = new AtomicBoolean();
-        Mono<Void> rest = Mono.defer(() -> taken.compareAndSet(false, true)
-                ? Monos.detached(Mono.defer(() -> work.apply(this))
-                        .onErrorResume(this::failed)
-                        .then(Mono.defer(this::deliver))
-                        .doFinally(signal -> end()))
-                : Mono.empty());
+        // Each gives what to send, which is left to the client's side. So nothing is sent once that has been cancelled.
+        Mono<Mono<Void>> worked = Mono.defer(() -> work.apply(this))
+                .then(Mono.defer(this::finished))
+                .onErrorResume(this::failed)
+                .doFinally(signal -> endWorksSide());
         return takeFingerprint()
-                .then(Mono.just(rest))
+                .then(Mono.defer(() ->
+                        sides.compareAndSet(1, 2) ? GuardSubscriber.around(guard, worked) : Mono.<Mono<Void>>empty()))
                 .onErrorResume(
                         IdempotencyException.class,
                         refusal -> Mono.just(refusals.write(counted.apply(refusal), original)))
                 .flatMap(Function.identity())
                 .doOnCancel(response::abandon)
-                .doFinally(signal -> {
-                    if (taken.compareAndSet(false, true)) {
-                        account.close();
-                    }
-                });
+                .doFinally(signal -> endClientsSide());
     }
 
     /** Digesting a large body takes a while, and may wait its turn. */
@@ -101,9 +98,8 @@ public final class GuardedExchange {
         }
         Mono<Fingerprint> digest = Mono.fromCallable(() -> admission.fingerprint(policy, incoming));
         return incoming.read()
-                .then(Mono.defer(() -> incoming.isLarge() || incoming.isGone()
-                        ? digest.subscribeOn(Schedulers.boundedElastic())
-                        : digest))
+                .then(Mono.defer(() ->
+                        incoming.isLarge() || incoming.isGone() ? digest.subscribeOn(GuardThreads.BODIES) : digest))
                 .doOnNext(taken -> {
                     fingerprint = taken;
                     incoming.dropFiles();
@@ -137,8 +133,9 @@ public final class GuardedExchange {
         keeping = how;
     }
 
-    int status() {
-        return response.status();
+    /** Whether the run's work has set an error status. What advice answers once it has given up on the work is not the work's. */
+    boolean hasErrorStatus(Run asking) {
+        return (!asking.isAnswered() || isFlowing()) && response.status() >= 400;
     }
 
     public boolean isFlowing() {
@@ -150,12 +147,22 @@ public final class GuardedExchange {
      * ended. If advice calls again, the earlier run ends first, so that the new call is a repeat like any other.
      */
     public Mono<Object> execute(
-            Guard guard,
             @Nullable Submission submission,
             @Nullable WorkMethod method,
             Supplier<Mono<Object>> work,
             BiFunction<Run, Mono<Object>, Mono<Object>> followed) {
-        GuardedCall call = new GuardedCall() {
+        return endRun().then(GuardSubscriber.serve(guard, subscriber -> subscriber
+                .execute(policy, submission, call(subscriber, method, work, followed))
+                .flatMap(GuardedExchange::asMono)));
+    }
+
+    /** The subscriber is whatever advice stands around the handler. If that leaves, the response is its to make. */
+    private GuardedCall call(
+            GuardSubscriber subscriber,
+            @Nullable WorkMethod method,
+            Supplier<Mono<Object>> work,
+            BiFunction<Run, Mono<Object>, Mono<Object>> followed) {
+        return new GuardedCall() {
             @Override
             public @Nullable WorkMethod method() {
                 return method;
@@ -170,20 +177,25 @@ public final class GuardedExchange {
             public Object replay(Answer first) {
                 fingerprint.requireWhole();
                 Replay replay = keeping.toReplay(first);
-                answerWith(Mono.defer(() -> replay.writeTo(original.getResponse())));
+                if (!subscriber.hasLeft()) {
+                    answerWith(Mono.defer(() -> replay.writeTo(original.getResponse())));
+                }
                 return Mono.empty();
             }
 
             @Override
             public void starting(Run started) {
-                run = started;
-                ownResponse = null;
-                response.hold();
+                subscriber.whenLeft(started::answerLost);
+                if (!subscriber.hasLeft()) {
+                    run = started;
+                    ownResponse = null;
+                    response.hold();
+                }
             }
 
             @Override
             public Object proceed() {
-                return Monos.asCurrentWork(work.get());
+                return subscriber.start(work);
             }
 
             @Override
@@ -196,7 +208,6 @@ public final class GuardedExchange {
                 // The run ends with the exchange.
             }
         };
-        return endRun().then(Monos.execute(guard, policy, submission, call)).flatMap(GuardedExchange::asMono);
     }
 
     @SuppressWarnings("unchecked") // The call above makes nothing else.
@@ -216,38 +227,34 @@ public final class GuardedExchange {
 
     // How it ends.
 
-    /** No exception handler has answered it, so the server's own will, with an error page. */
-    private Mono<Void> failed(Throwable thrown) {
-        boolean denied = Denials.isDenial(thrown);
-        if (ownResponse != null && !denied) {
-            // Advice tripped over the missing result, which must not stop a replay.
-            return Mono.empty();
-        }
-        Run current = run;
-        if (current != null && current.workEnd() == WorkEnd.THREW && !denied) {
-            int status = thrown instanceof ErrorResponse error
-                    ? error.getStatusCode().value()
-                    : declaredStatus(thrown);
-            current.answered(
-                    status,
-                    () -> keeping.toStore(new StoredResponse(status, StoredResponse.Kind.ERROR_PAGE, List.of())
-                            .toAnswer(new Buffer(account, 0))));
-        }
-        return endRun().then(Mono.error(thrown));
-    }
-
-    private static int declaredStatus(Throwable thrown) {
-        ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(thrown.getClass(), ResponseStatus.class);
-        return declared == null ? 500 : declared.code().value();
-    }
-
-    private Mono<Void> deliver() {
+    private Mono<Mono<Void>> finished() {
         Mono<Void> own = ownResponse;
         if (own != null) {
-            return endRun().then(Mono.defer(() -> response.replaceWith(own)));
+            return endRun().then(Mono.fromSupplier(() -> response.replaceWith(own)));
         }
         return answer(() -> keeping.toStore(response.snapshot(keeping::keepsHeader)))
-                .then(Mono.defer(response::send));
+                .then(Mono.fromSupplier(response::send));
+    }
+
+    /** No exception handler has answered it, so the server's own will, with an error page. */
+    private Mono<Mono<Void>> failed(Throwable thrown) {
+        if (ownResponse != null && !HandlerErrors.isDenial(thrown)) {
+            // Advice tripped over the missing result, which must not stop a replay.
+            return finished();
+        }
+        Run current = run;
+        if (current != null) {
+            HandlerErrors.unhandled(current, thrown, pageStatus(thrown), keeping::toStore);
+        }
+        return endRun().then(Mono.fromSupplier(() -> response.replaceWith(Mono.error(thrown))));
+    }
+
+    private static int pageStatus(Throwable thrown) {
+        if (thrown instanceof ErrorResponse error) {
+            return error.getStatusCode().value();
+        }
+        ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(thrown.getClass(), ResponseStatus.class);
+        return declared == null ? 500 : declared.code().value();
     }
 
     private Mono<Void> answer(Supplier<Answer> storedForm) {
@@ -264,12 +271,23 @@ public final class GuardedExchange {
         return current == null ? Mono.empty() : Monos.after(current.endWithoutWaiting());
     }
 
-    /** Whatever has happened, nothing of the request is left after this. Work that still runs keeps its key until it ends. */
-    private void end() {
-        account.close();
+    /** Work that still runs keeps its key until it ends. */
+    private void endWorksSide() {
         Run current = run;
         if (current != null) {
             current.answerLost();
+        }
+        endSide();
+    }
+
+    private void endClientsSide() {
+        incoming.dropOnceConsumed();
+        endSide();
+    }
+
+    private void endSide() {
+        if (sides.decrementAndGet() == 0) {
+            account.close();
         }
     }
 }

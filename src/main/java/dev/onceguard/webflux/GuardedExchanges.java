@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.BufferBudget;
+import dev.onceguard.core.Guard;
 import dev.onceguard.core.Policy;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
@@ -17,6 +18,7 @@ import reactor.core.publisher.Mono;
 /** Opens a {@link GuardedExchange} for each guarded request. */
 @RequiredArgsConstructor
 public final class GuardedExchanges {
+    private final Guard guard;
     private final Admission admission;
     private final HttpSettings settings;
     private final BufferBudget budget;
@@ -24,7 +26,7 @@ public final class GuardedExchanges {
     private final RefusalWriter writer;
 
     public Mono<Void> serve(ServerWebExchange exchange, Policy policy, Function<GuardedExchange, Mono<Void>> work) {
-        return Mono.defer(() -> new GuardedExchange(exchange, policy, admission, settings, budget.open(), writer)
+        return Mono.defer(() -> new GuardedExchange(exchange, policy, guard, admission, settings, budget.open(), writer)
                 .serve(work, refusal -> counted(exchange, policy, refusal)));
     }
 

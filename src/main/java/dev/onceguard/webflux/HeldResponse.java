@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.core.Buffer;
+import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Answer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,35 +24,46 @@ import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Holds a response back, so that its record is stored before the client sees anything. */
+/**
+ * Holds a response back, so that its record is stored before the client sees anything. From the request's arrival until it
+ * is sent, nothing here reads or writes the real response. So no outer filter's answer becomes the work's, and late work
+ * cannot reach a response that the server has given to another request.
+ */
 final class HeldResponse extends ServerHttpResponseDecorator {
+    private final CompletableFuture<Boolean> abandoned = new CompletableFuture<>();
+    private final ServerHttpResponse real;
     private final Buffer memory;
 
     /** Subscribed to before a body that cannot be kept starts to flow. */
     private final Mono<Void> beforeFlow;
 
-    /** Null unless the response is held, and while it is null everything passes through. */
-    private volatile @Nullable DraftResponse draft;
+    /** What filters and CORS set before the work. A replay and a refusal have it too. */
+    private final DraftResponse filters;
+
+    /** What the work sets. While it is null, a body that is written passes through. */
+    private volatile @Nullable DraftResponse work;
 
     private volatile boolean muted;
     private volatile boolean flowing;
-    private volatile boolean abandoned;
+    private volatile boolean released;
 
-    HeldResponse(ServerHttpResponse response, Buffer memory, Mono<Void> beforeFlow) {
-        super(response);
+    HeldResponse(ServerHttpResponse real, Buffer memory, Mono<Void> beforeFlow) {
+        super(real);
+        this.real = real;
         this.memory = memory;
         this.beforeFlow = beforeFlow;
+        this.filters = new DraftResponse(real);
     }
 
     @Override
     public ServerHttpResponse getDelegate() {
-        return requireNonNullElse(draft, super.getDelegate());
+        return released && !abandoned.isDone() ? real : requireNonNullElse(work, filters);
     }
 
     void hold() {
         muted = false;
-        if (draft == null) {
-            draft = new DraftResponse(super.getDelegate());
+        if (work == null) {
+            work = new DraftResponse(filters);
         }
     }
 
@@ -62,18 +75,18 @@ final class HeldResponse extends ServerHttpResponseDecorator {
 
     /** The client has gone, or an outer filter answers it. The real response is no longer ours to write. */
     void abandon() {
-        abandoned = true;
+        abandoned.complete(true);
     }
 
-    /** Takes back all that was set and written since the work began, and writes the real response in its place. */
+    /** Takes back all that was set and written since the work began. What it returns writes the real response in its place. */
     Mono<Void> replaceWith(Mono<Void> own) {
         memory.clear();
-        draft = null;
-        return abandoned ? Mono.empty() : own;
+        work = null;
+        return pass(() -> own);
     }
 
     int status() {
-        HttpStatusCode status = getStatusCode();
+        HttpStatusCode status = requireNonNullElse(work, filters).getStatusCode();
         return status == null ? 200 : status.value();
     }
 
@@ -82,12 +95,12 @@ final class HeldResponse extends ServerHttpResponseDecorator {
     }
 
     Answer snapshot(Predicate<String> keepsHeader) {
+        DraftResponse draft = requireNonNull(work);
         List<Map.Entry<String, String>> headers = new ArrayList<>();
-        getHeaders().forEach((name, values) -> {
+        draft.getHeaders().forEach((name, values) -> {
             if (name.equalsIgnoreCase(HttpHeaders.CONTENT_TYPE)) {
-                headers.add(Map.entry(HttpHeaders.CONTENT_TYPE, values.get(0)));
-            } else if (keepsHeader.test(name)
-                    && !values.equals(requireNonNull(draft).before.get(name))) {
+                values.stream().limit(1).forEach(type -> headers.add(Map.entry(HttpHeaders.CONTENT_TYPE, type)));
+            } else if (keepsHeader.test(name) && !values.equals(PortableHeaders.values(draft.before, name))) {
                 values.forEach(value -> headers.add(Map.entry(name, value)));
             }
         });
@@ -96,33 +109,28 @@ final class HeldResponse extends ServerHttpResponseDecorator {
 
     /** Sends what is held. */
     Mono<Void> send() {
-        if (draft == null || abandoned) {
-            return Mono.empty();
-        }
-        release();
-        if (memory.size() == 0) {
-            return Mono.empty();
-        }
-        getHeaders().remove(HttpHeaders.TRANSFER_ENCODING);
-        getHeaders().setContentLength(memory.size());
-        return super.writeWith(Chunks.of(memory.input(), memory.size(), bufferFactory()));
-    }
-
-    private void release() {
-        requireNonNull(draft).copyToReal();
-        draft = null;
+        return released
+                ? Mono.empty()
+                : pass(() -> {
+                    if (memory.size() == 0) {
+                        return Mono.empty();
+                    }
+                    PortableHeaders.remove(real.getHeaders(), HttpHeaders.TRANSFER_ENCODING);
+                    real.getHeaders().setContentLength(memory.size());
+                    return real.writeWith(Chunks.of(memory.input(), memory.size(), bufferFactory()));
+                });
     }
 
     @Override
     public Mono<Void> writeWith(Publisher<? extends DataBuffer> body) {
-        if (draft == null) {
-            return super.writeWith(body);
+        if (!isHeld()) {
+            return whileAwaited(() -> real.writeWith(body));
         }
         return Chunks.copies(body)
                 .skipWhile(chunk -> muted || memory.append(chunk))
                 .doOnSubscribe(subscription -> memory.clear())
                 .switchOnFirst((first, rest) -> first.hasValue()
-                        ? flow(() -> super.writeWith(
+                        ? flow(() -> real.writeWith(
                                 Chunks.of(memory, bufferFactory()).concatWith(rest.map(bufferFactory()::wrap))))
                         : rest.then())
                 .then();
@@ -134,23 +142,45 @@ final class HeldResponse extends ServerHttpResponseDecorator {
         if (muted) {
             return writeWith(Flux.concat(body));
         }
-        return draft == null ? super.writeAndFlushWith(body) : flow(() -> super.writeAndFlushWith(body));
+        Supplier<Mono<Void>> write = () -> real.writeAndFlushWith(body);
+        return isHeld() ? flow(write) : whileAwaited(write);
+    }
+
+    /** The server completes a held response when the filters have ended. */
+    @Override
+    public Mono<Void> setComplete() {
+        return isHeld() ? Mono.empty() : whileAwaited(real::setComplete);
+    }
+
+    private boolean isHeld() {
+        return work != null && !released;
     }
 
     private Mono<Void> flow(Supplier<Mono<Void>> write) {
         flowing = true;
-        return beforeFlow.then(Mono.defer(() -> {
-            if (abandoned) {
-                return Mono.error(new IOException("Nobody waits for this response"));
-            }
-            release();
-            return write.get();
-        }));
+        return beforeFlow.then(whileAwaited(write));
     }
 
-    /** The server completes the response when the filters have ended. */
-    @Override
-    public Mono<Void> setComplete() {
-        return draft == null ? super.setComplete() : Mono.empty();
+    /** For a write from within the work's own chain, which no cancel reaches. */
+    private Mono<Void> whileAwaited(Supplier<Mono<Void>> write) {
+        return Mono.firstWithSignal(
+                Mono.fromFuture(abandoned, true)
+                        .then(Mono.error(() -> new IOException("Nobody waits for this response"))),
+                pass(write));
+    }
+
+    /** Gives the real response all that was set, and then writes to it. */
+    private Mono<Void> pass(Supplier<Mono<Void>> write) {
+        return Mono.defer(() -> {
+            DraftResponse draft = work;
+            if (!released && !real.isCommitted()) {
+                if (draft != null) {
+                    draft.apply();
+                }
+                filters.apply();
+            }
+            released = true;
+            return write.get();
+        });
     }
 }

@@ -44,18 +44,19 @@ public final class MonoMethodAdapter implements MethodAdapter {
         Locale locale = LocaleContextHolder.getLocale();
         Mono<String> caller = method.needsCaller() ? callers.currentCaller() : Mono.empty();
         return caller.singleOptional()
-                .flatMap(name -> Monos.detached(Mono.deferContextual(context -> {
+                .flatMap(name -> GuardSubscriber.serve(guard, subscriber -> {
                     Submission submission =
                             values.submission(method, invocation.getArguments(), () -> name.orElse(null));
                     return Mono.using(
-                            () -> values.call(method, () -> Monos.asCurrentWork(Monos.proceed(invocation))
-                                    .contextWrite(context)
+                            () -> values.call(method, () -> subscriber
+                                    .start(() -> Monos.proceed(invocation))
                                     .toFuture()),
-                            call -> Monos.execute(guard, method.policy(), submission, call)
+                            call -> subscriber
+                                    .execute(method.policy(), submission, call)
                                     .flatMap(result -> Mono.fromCompletionStage((CompletionStage<?>) result)
                                             .cast(Object.class)),
                             ValueCall::close);
-                })))
+                }))
                 .onErrorMap(IdempotencyException.class, refusal -> refusals.of(method.policy(), refusal, locale));
     }
 }

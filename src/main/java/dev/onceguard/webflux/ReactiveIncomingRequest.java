@@ -11,11 +11,13 @@ import dev.onceguard.core.Buffer;
 import dev.onceguard.core.BufferBudget;
 import dev.onceguard.http.Forms;
 import dev.onceguard.http.IncomingRequest;
+import dev.onceguard.http.PortableHeaders;
 import jakarta.servlet.http.Part;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -39,7 +41,6 @@ import org.springframework.util.StreamUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /** A reactive request, as the protocol sees it. Its body is read before anyone asks, since the protocol does not wait. */
 final class ReactiveIncomingRequest implements IncomingRequest {
@@ -52,9 +53,11 @@ final class ReactiveIncomingRequest implements IncomingRequest {
     private final ServerHttpRequest request;
     private final Buffer bytes;
     private final MultiValueMap<String, String> parameters;
+    private final CompletableFuture<Boolean> consumed = new CompletableFuture<>();
     private @Nullable List<Part> parts;
     private boolean read;
     private boolean isFormParsed;
+    private boolean dropped;
 
     ReactiveIncomingRequest(ServerWebExchange exchange, Buffer bytes) {
         this.exchange = exchange;
@@ -110,7 +113,7 @@ final class ReactiveIncomingRequest implements IncomingRequest {
                         noRoom.set(refusal);
                     }
                 })
-                .subscribeOn(Schedulers.boundedElastic());
+                .subscribeOn(GuardThreads.BODIES);
     }
 
     /** A form or an upload that cannot be parsed counts by its bytes. If a filter has parsed it before, the exchange has the result. */
@@ -129,7 +132,7 @@ final class ReactiveIncomingRequest implements IncomingRequest {
         if (!IncomingRequest.mediaType(contentType()).equals(MediaType.MULTIPART_FORM_DATA_VALUE)) {
             return Mono.empty();
         }
-        return (isGone() ? exchange.getMultipartData() : MULTIPART.readMono(PARTS, rereadable(), Map.of()))
+        return (isGone() ? exchange.getMultipartData() : MULTIPART.readMono(PARTS, withBody(keptBody()), Map.of()))
                 .flatMapIterable(
                         all -> all.values().stream().flatMap(List::stream).toList())
                 .concatMap(ReactiveIncomingRequest::part)
@@ -174,12 +177,35 @@ final class ReactiveIncomingRequest implements IncomingRequest {
 
     /** The request with the body that was read. */
     ServerHttpRequest rereadable() {
+        return withBody(Flux.defer(this::keptBody).doOnComplete(() -> consumed.complete(true)));
+    }
+
+    private ServerHttpRequest withBody(Flux<DataBuffer> body) {
         return new ServerHttpRequestDecorator(request) {
             @Override
             public Flux<DataBuffer> getBody() {
-                return Chunks.of(bytes, exchange.getResponse().bufferFactory());
+                return body;
             }
         };
+    }
+
+    private synchronized Flux<DataBuffer> keptBody() {
+        return dropped
+                ? Flux.error(new IOException("The body has been read once, and its client has gone"))
+                : Flux.fromIterable(bytes.chunks()).map(exchange.getResponse().bufferFactory()::wrap);
+    }
+
+    /** The client has gone, and its work may take any time. A large body gives its room back as soon as the work has read it. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Dropping cannot fail.
+    void dropOnceConsumed() {
+        consumed.thenRun(this::drop);
+    }
+
+    private synchronized void drop() {
+        if (isLarge()) {
+            dropped = true;
+            bytes.clear();
+        }
     }
 
     /** The fingerprint is taken, and the copies of the parts would hold memory that no budget counts. */
@@ -203,7 +229,7 @@ final class ReactiveIncomingRequest implements IncomingRequest {
 
     @Override
     public List<String> headers(String name) {
-        return request.getHeaders().getOrEmpty(name);
+        return PortableHeaders.values(request.getHeaders(), name);
     }
 
     @Override

@@ -1,23 +1,19 @@
 package dev.onceguard.webflux;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.http.PortableHeaders;
+import dev.onceguard.http.RefusalResponse;
 import dev.onceguard.http.Refusals;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import lombok.RequiredArgsConstructor;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.core.ResolvableType;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.MediaType;
-import org.springframework.http.ProblemDetail;
-import org.springframework.http.ResponseEntity;
 import org.springframework.http.codec.HttpMessageWriter;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebExceptionHandler;
@@ -50,18 +46,30 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     }
 
     public Mono<Void> write(IdempotencyException refusal, int status, ServerWebExchange exchange) {
-        exchange.getAttributes().put(REFUSED, true);
-        HttpHeaders asked = exchange.getRequest().getHeaders();
-        ProblemDetail problem = Refusals.problem(refusal, languages(asked));
-        problem.setStatus(status);
-        Refusals.headers(refusal).forEach(exchange.getResponse().getHeaders()::set);
         ReactiveRefusalRenderer renderer = renderers.getIfAvailable();
-        if (renderer != null) {
-            return write(renderer.render(refusal, problem, exchange), exchange);
+        return write(
+                RefusalResponse.of(
+                        refusal,
+                        status,
+                        exchange.getRequest().getHeaders()::getFirst,
+                        renderer == null ? null : problem -> renderer.render(refusal, problem, exchange)),
+                exchange);
+    }
+
+    public Mono<Void> write(RefusalResponse answer, ServerWebExchange exchange) {
+        exchange.getAttributes().put(REFUSED, true);
+        ServerHttpResponse response = exchange.getResponse();
+        PortableHeaders.copy(answer.headers(), response.getHeaders());
+        response.setRawStatusCode(answer.status());
+        if (answer.body() instanceof RefusalResponse.Problem problem) {
+            return response.writeWith(Mono.just(response.bufferFactory().wrap(problem.json())));
         }
-        return Refusals.wantsErrorPage(asked.getFirst(HttpHeaders.ACCEPT))
-                ? Mono.error(new ResponseStatusException(HttpStatusCode.valueOf(status), problem.getDetail()))
-                : write(problem, exchange);
+        if (answer.body() instanceof RefusalResponse.ErrorPage page) {
+            return Mono.error(new ResponseStatusException(HttpStatusCode.valueOf(answer.status()), page.message()));
+        }
+        return answer.body() instanceof RefusalResponse.Rendered own
+                ? write(own.value(), own.type(), response)
+                : Mono.empty();
     }
 
     /** Whether the response is one of these. */
@@ -69,32 +77,8 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
         return exchange.getAttributes().containsKey(REFUSED);
     }
 
-    private static List<Locale> languages(HttpHeaders asked) {
-        try {
-            return asked.getAcceptLanguageAsLocales();
-        } catch (IllegalArgumentException malformed) {
-            return List.of();
-        }
-    }
-
-    public static Mono<Void> write(ProblemDetail problem, ServerWebExchange exchange) {
-        exchange.getAttributes().put(REFUSED, true);
-        var response = exchange.getResponse();
-        response.setRawStatusCode(problem.getStatus());
-        response.getHeaders().setContentType(MediaType.APPLICATION_PROBLEM_JSON);
-        return response.writeWith(Mono.just(response.bufferFactory().wrap(Refusals.json(problem))));
-    }
-
     @SuppressWarnings("unchecked") // canWrite has checked the body's class.
-    private Mono<Void> write(ResponseEntity<?> entity, ServerWebExchange exchange) {
-        var response = exchange.getResponse();
-        response.setStatusCode(entity.getStatusCode());
-        entity.getHeaders().forEach(response.getHeaders()::addAll);
-        Object body = entity.getBody();
-        if (body == null) {
-            return Mono.empty();
-        }
-        MediaType type = requireNonNullElse(entity.getHeaders().getContentType(), MediaType.APPLICATION_JSON);
+    private Mono<Void> write(Object body, MediaType type, ServerHttpResponse response) {
         ResolvableType bodyType = ResolvableType.forInstance(body);
         HttpMessageWriter<?> writer = codecs.getObject().getWriters().stream()
                 .filter(candidate -> candidate.canWrite(bodyType, type))

@@ -1,5 +1,7 @@
 package dev.onceguard.webflux;
 
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.codec.ServerCodecConfigurer;
 import org.springframework.http.codec.multipart.Part;
 import org.springframework.util.MultiValueMap;
@@ -9,20 +11,43 @@ import org.springframework.web.server.adapter.DefaultServerWebExchange;
 import org.springframework.web.server.i18n.AcceptHeaderLocaleContextResolver;
 import reactor.core.publisher.Mono;
 
-/** An exchange reads its form and its parts from the request that it was made with. This one reads them from the kept body. */
+/**
+ * An exchange reads its form from the request that it was made with, and answers "not modified" on the response that it was made
+ * with. This one uses the kept body and the held response.
+ */
 final class ReparsedExchange extends ServerWebExchangeDecorator {
+    private final ServerWebExchange own;
     private final ServerWebExchange parser;
 
     ReparsedExchange(ServerWebExchange exchange, boolean hasKeptBody, ServerCodecConfigurer codecs) {
         super(exchange);
-        parser = hasKeptBody
-                ? new DefaultServerWebExchange(
-                        exchange.getRequest(),
-                        exchange.getResponse(),
-                        any -> exchange.getSession(),
-                        codecs,
-                        new AcceptHeaderLocaleContextResolver())
-                : exchange;
+        own = new DefaultServerWebExchange(
+                exchange.getRequest(),
+                exchange.getResponse(),
+                any -> exchange.getSession(),
+                codecs,
+                new AcceptHeaderLocaleContextResolver());
+        parser = hasKeptBody ? own : exchange;
+    }
+
+    @Override
+    public boolean isNotModified() {
+        return own.isNotModified();
+    }
+
+    @Override
+    public boolean checkNotModified(Instant lastModified) {
+        return own.checkNotModified(lastModified);
+    }
+
+    @Override
+    public boolean checkNotModified(String etag) {
+        return own.checkNotModified(etag);
+    }
+
+    @Override
+    public boolean checkNotModified(@Nullable String etag, Instant lastModified) {
+        return own.checkNotModified(etag, lastModified);
     }
 
     @Override

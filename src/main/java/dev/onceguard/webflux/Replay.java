@@ -2,6 +2,7 @@ package dev.onceguard.webflux;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
@@ -21,7 +22,7 @@ public record Replay(StoredResponse head, InputStream body, long length) {
     }
 
     Mono<Void> writeTo(ServerHttpResponse out) {
-        head.headers().forEach(header -> out.getHeaders().remove(header.getKey()));
+        head.headers().forEach(header -> PortableHeaders.remove(out.getHeaders(), header.getKey()));
         head.headers().forEach(header -> out.getHeaders().add(header.getKey(), header.getValue()));
         out.getHeaders().set(StoredResponse.REPLAYED, "true");
         if (head.kind() == StoredResponse.Kind.ERROR_PAGE) {

@@ -1,13 +1,14 @@
 package dev.onceguard.webflux;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.Guard;
 import dev.onceguard.core.WorkMethod;
+import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerCalls;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
+import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,6 @@ import reactor.core.publisher.Mono;
 /** Guards WebFlux handlers. The claim is made when the handler's Mono is subscribed to, after validation and authorisation. */
 @RequiredArgsConstructor
 public final class WebFluxHandlerAdapter implements MethodAdapter {
-    private final Guard guard;
     private final HandlerCalls calls;
     private final ReactiveCallerResolver callers;
     private final GuardedExchanges exchanges;
@@ -59,7 +59,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
                                         work.method(),
                                         "this call did not come through Onceguard's filter. Call the handler over HTTP; in a test, bind WebTestClient to the application context, or set onceguard.enabled=false"));
             }
-            return Monos.detached(callers.currentCaller()
+            return callers.currentCaller()
                     .singleOptional()
                     .flatMap(caller -> execute(arrival.method(), arrival.exchange(), invocation, caller.orElse(null)))
                     .onErrorResume(IdempotencyException.class, refusal -> {
@@ -70,7 +70,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
                                         arrival.method().policy(),
                                         refusal));
                         return Mono.empty();
-                    }));
+                    });
         });
     }
 
@@ -78,16 +78,23 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
             GuardedMethod method, GuardedExchange exchange, MethodInvocation invocation, @Nullable String caller) {
         @Nullable Object[] arguments = invocation.getArguments();
         return exchange.execute(
-                guard,
                 calls.submission(method, exchange.incoming(), exchange.fingerprint(), arguments, caller),
                 method.work(),
                 () -> Monos.proceed(invocation),
-                (run, work) -> work.doOnSuccess(value -> run.workReturned(() -> calls.isFailure(
-                                method,
-                                arguments,
-                                value,
-                                value instanceof Rendering view ? view.status() : null,
-                                () -> exchange.status() >= 400)))
-                        .doOnError(run::workThrew));
+                (run, work) -> {
+                    Consumer<@Nullable Object> returned = value -> run.workReturned(() -> calls.isFailure(
+                            method,
+                            arguments,
+                            value,
+                            value instanceof Rendering view ? view.status() : null,
+                            () -> exchange.hasErrorStatus(run)));
+                    Consumer<Throwable> threw = thrown -> {
+                        run.workThrew(thrown);
+                        HandlerErrors.raised(run, thrown);
+                    };
+                    return work.map(value -> LateBodies.follow(value, run, () -> returned.accept(value), threw))
+                            .switchIfEmpty(Mono.fromRunnable(() -> returned.accept(null)))
+                            .doOnError(threw);
+                });
     }
 }

@@ -16,10 +16,12 @@ class VerdictTest {
             transactional.*|debounce      .*                        UNKNOWN      .*       RELEASED
             .*                            UNKNOWN                   .*           .*       IN_DOUBT
             .*                            .*                        UNKNOWN      .*       IN_DOUBT
+            transactional.*|debounce      .*                        UNEXPLAINED  [^4].*   RELEASED
+            .*                            .*                        UNEXPLAINED  [^4].*   IN_DOUBT
             .*kept                        THREW                     .*           402|5..  DONE
-            .*kept                        .*                        [NC].*       402|5..  DONE
-            hold.*                        FAILED_ELSEWHERE          .*           .*       IN_DOUBT
-            .*                            FAILED_ELSEWHERE          .*           .*       RELEASED
+            .*kept                        .*                        [NCU].*      402|5..  DONE
+            hold.*                        HALF_DONE                 .*           .*       IN_DOUBT
+            .*                            HALF_DONE                 .*           .*       RELEASED
             hold.*                        THREW                     COMMITTED    [^4].*   IN_DOUBT
             .*                            THREW|REPORTED_FAILURE    .*           .*       RELEASED
             hold.*                        RETURNED                  ROLLED_BACK  .*       IN_DOUBT

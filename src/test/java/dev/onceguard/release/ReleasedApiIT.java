@@ -39,9 +39,8 @@ import tools.jackson.databind.json.JsonMapper;
 @ParameterizedClass
 @MethodSource("dev.onceguard.testing.Release#all")
 class ReleasedApiIT {
-    private static final String API_TYPES =
-            "dev\\.onceguard\\.((client\\.)?[^.]+|web\\.RefusalRenderer(\\$.+)?"
- + "|webflux\\.Reactive(CallerResolver|IdempotencyGuard|RefusalRenderer)(\\$.+)?)";
+    private static final String API_TYPES = "dev\\.onceguard\\.((client\\.)?[^.]+|web\\.RefusalRenderer(\\$.+)?"
+            + "|webflux\\.Reactive(CallerResolver|IdempotencyGuard|RefusalRenderer)(\\$.+)?)";
     private static final File CURRENT = new File(System.getProperty("jar.base") + ".jar");
 
     private final Release release;
@@ -62,7 +61,10 @@ class ReleasedApiIT {
         ClassFilter isApi = type -> type.getName().matches(API_TYPES);
         options.getFilters().getIncludes().add(isApi);
         return new JarArchiveComparator(options)
-                .compare(new JApiCmpArchive(release.jar().toFile(), "released"), new JApiCmpArchive(CURRENT, "current")).stream()
+                        .compare(
+                                new JApiCmpArchive(release.jar().toFile(), "released"),
+                                new JApiCmpArchive(CURRENT, "current"))
+                        .stream()
                         .filter(type -> type.getOldClass()
                                 .filter(old -> Modifier.isPublic(old.getModifiers()))
                                 .isPresent())

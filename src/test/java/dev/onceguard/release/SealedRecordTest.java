@@ -20,7 +20,8 @@ class SealedRecordTest {
     @Test
     void theReleaseRefusesASealedRecordAndNeverRunsIt() {
         try (RedisProcess redis = new RedisProcess();
-                AppProcess released = new Release("0.1.0").start(UpgradeApp.class, redis.property(), "onceguard.store-timeout=20s");
+                AppProcess released =
+                        new Release("0.1.0").start(UpgradeApp.class, redis.property(), "onceguard.store-timeout=20s");
                 AppProcess current = AppProcess.of(
                         UpgradeApp.class,
                         redis.property(),

@@ -3,6 +3,8 @@ package dev.onceguard.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -16,6 +18,11 @@ public final class ContractAnswers {
 
     /** It blocks for as long as the request's script says. */
     public static ResponseEntity<byte[]> run(HttpHeaders request, String body) {
+        String wrapper = request.getFirst("Wrapped-Refusal");
+        if (wrapper != null) {
+            IdempotencyException nested = new IdempotencyException(RefusalCode.STORE_UNAVAILABLE);
+            throw wrapper.equals("handled") ? new IllegalStateException(nested) : new RuntimeException(nested);
+        }
         int run = Job.named(String.valueOf(request.getFirst("Job"))).run(request.getFirst("Script"));
         return ResponseEntity.status(Integer.parseInt(requireNonNullElse(request.getFirst("Status"), "201")))
                 .header("Location", "/orders/" + run)
@@ -31,7 +38,8 @@ public final class ContractAnswers {
                 "/kept|replay-for=402",
                 "/rejecting|on-duplicate=reject",
                 "/optional|required=false",
-                "/orders,/upload,/large|required=true");
+                "/orders,/upload,/large|required=true",
+                "/failing|replay-for=5xx");
         Stream<String> routes = IntStream.range(0, rules.size()).boxed().flatMap(i -> {
             String[] rule = rules.get(i).split("\\|", 2);
             return Stream.of("type=contract", "paths=" + rule[0], rule[1])

@@ -10,6 +10,8 @@ import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * What a client may count on, whatever stands behind the port. Each route runs its {@link Job} with the request's {@code Script},
@@ -65,6 +67,19 @@ public abstract class HttpContract {
         assertThat(missing.header("Cache-Control")).isEqualTo("no-store");
         assertThat(call.key("\"open").outcome()).isEqualTo("400 key_invalid");
         assertThat(job.runs()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"fr, ZH-tw ; q=0.5|true", "zh_CN|true", "zh;q=0.2,en|false", "zh;q=0|false", "???|false"})
+    void aRefusalsLanguageIsTheBestThatTheClientAccepts(String accepted, boolean chinese) {
+        Reply refusal = job.withoutKey(server(), "/orders")
+                .header("Accept-Language", accepted)
+                .send();
+
+        assertThat(refusal.outcome()).isEqualTo("400 key_missing");
+        assertThat(refusal.text().matches(".*\\p{IsHan}.*")).isEqualTo(chinese);
     }
 
     @Test

@@ -59,7 +59,7 @@ class MonoMethodTest {
                 .isEqualTo(call.block())
                 .extracting(Receipt::thread)
                 .asString()
-                .startsWith("boundedElastic");
+                .startsWith("onceguard-work");
         assertThat(job.runs()).isOne();
     }
 

@@ -7,9 +7,7 @@ import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
-import dev.onceguard.testing.HttpContract;
 import dev.onceguard.testing.Job;
-import dev.onceguard.testing.Server;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -17,14 +15,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class WebFluxTest extends HttpContract {
+class WebFluxTest {
     @AutoClose
     static final App app = ReactiveApp.start();
 
-    @Override
-    protected Server server() {
-        return app;
-    }
+    private final Job job = Job.create();
 
     @AfterEach
     void nothingIsLeft() {

@@ -7,6 +7,7 @@ import dev.onceguard.core.WorkEnd;
 import dev.onceguard.core.WorkMethod;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.interceptor.TransactionAttribute;
@@ -28,17 +29,25 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     private final Commits commits;
     private final boolean reactive;
 
-    ApplicationTransactions(Run run, @Nullable WorkMethod method, @Nullable TransactionAttribute declared) {
+    /** Makes the run a member of its caller's transaction. Null if the caller has none. */
+    private final @Nullable Consumer<RunsInTransaction.Member> entrance;
+
+    ApplicationTransactions(
+            Run run,
+            @Nullable WorkMethod method,
+            @Nullable TransactionAttribute declared,
+            @Nullable Consumer<RunsInTransaction.Member> entrance) {
         this.run = run;
         this.declared = declared;
         this.commits = new Commits(method);
         this.reactive = method != null && method.isReactive();
+        this.entrance = entrance;
     }
 
     @Override
     public void begin() {
-        if (RunsInTransaction.isTransactionOpen()) {
-            RunsInTransaction.join(this);
+        if (entrance != null) {
+            entrance.accept(this);
         } else {
             callers.complete(TransactionEnd.NONE);
         }
@@ -53,35 +62,55 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // Reporting to the run cannot fail.
     public void workEnded(WorkEnd end, @Nullable Throwable thrown) {
-        if (end != WorkEnd.RETURNED
-                && (commits.leftUnknown(thrown) || (thrown != null && ReactiveCommits.leftUnknown(thrown)))) {
-            run.transactionEnded(TransactionEnd.UNKNOWN);
-        } else if (end != WorkEnd.RETURNED
-                && (commits.ownCommitted()
-                        || (reactive && thrown != null && ReactiveCommits.committed(declared, thrown)))) {
-            run.transactionEnded(TransactionEnd.COMMITTED);
-        } else if (end == WorkEnd.RETURNED || leavesWritesToCaller(thrown)) {
+        TransactionEnd own = end == WorkEnd.RETURNED ? null : ownEnd(thrown);
+        if (own != null) {
+            run.transactionEnded(own);
+        } else if (end == WorkEnd.RETURNED || end == WorkEnd.HALF_DONE || leavesWritesToCaller(thrown)) {
             callers.thenAccept(run::transactionEnded);
         } else {
             run.transactionEnded(TransactionEnd.NONE);
         }
     }
 
-    /** Whether the method's {@code @Transactional} joins its caller's, and lets that commit despite the exception. */
-    private boolean leavesWritesToCaller(@Nullable Throwable thrown) {
-        return thrown != null
-                && declared != null
-                && !declared.isReadOnly()
-                && JOINING.contains(declared.getPropagationBehavior())
-                // Spring does not see a future fail after the method has returned.
-                && (!declared.rollbackOn(thrown) || !commits.isEntered());
+    /** What work that failed may have committed itself. Null if nothing. */
+    private @Nullable TransactionEnd ownEnd(@Nullable Throwable thrown) {
+        if (commits.leftUnknown(thrown)) {
+            return TransactionEnd.UNKNOWN;
+        }
+        if (commits.leftUnexplained(thrown)) {
+            return TransactionEnd.UNEXPLAINED;
+        }
+        // No callback ties a reactive commit to its run, but the method's own follows from its rollback rules.
+        return commits.ownCommitted() || (reactive && !joinsCaller() && commitsDespite(thrown))
+                ? TransactionEnd.COMMITTED
+                : null;
     }
 
-    /** The caller of the run has no later chance to wait for its record. */
+    /**
+     * Whether the caller can still commit what the method wrote under its {@code @Transactional}. Spring does not see a future
+     * fail after the method has returned, and lets a reactive transaction commit though a method that joined it has failed.
+     */
+    private boolean leavesWritesToCaller(@Nullable Throwable thrown) {
+        if (thrown == null || declared == null || declared.isReadOnly() || !joinsCaller()) {
+            return false;
+        }
+        boolean rolledBack = reactive
+                ? declared.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NESTED
+                : commits.isEntered();
+        return !rolledBack || commitsDespite(thrown);
+    }
+
+    private boolean joinsCaller() {
+        return entrance != null && declared != null && JOINING.contains(declared.getPropagationBehavior());
+    }
+
+    private boolean commitsDespite(@Nullable Throwable thrown) {
+        return thrown != null && declared != null && !declared.isReadOnly() && !declared.rollbackOn(thrown);
+    }
+
     @Override
     public void ended(TransactionEnd how) {
         callers.complete(how);
-        run.whenStored().join();
     }
 
     @Override

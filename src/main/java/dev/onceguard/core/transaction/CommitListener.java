@@ -19,9 +19,11 @@ public final class CommitListener implements TransactionExecutionListener {
         return new BeanPostProcessor() {
             @Override
             public Object postProcessBeforeInitialization(Object bean, String name) {
-                if (bean instanceof PlatformTransactionManager
-                        && bean instanceof ConfigurableTransactionManager manager) {
-                    manager.addListener(new CommitListener());
+                if (bean instanceof ConfigurableTransactionManager manager) {
+                    manager.addListener(
+                            bean instanceof PlatformTransactionManager
+                                    ? new CommitListener()
+                                    : new ReactiveCommitListener());
                 }
                 return bean;
             }

@@ -2,26 +2,20 @@ package dev.onceguard.core.transaction;
 
 import static java.util.Objects.requireNonNullElseGet;
 
-import dev.onceguard.core.Causes;
 import dev.onceguard.core.WorkMethod;
-import java.io.IOException;
-import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.regex.Pattern;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
-/** What became of the commits on one run's own thread, as {@link CommitListener} reports them. */
+/** What became of one run's commits. {@link CommitListener} reports those on its own thread. */
 @RequiredArgsConstructor
 final class Commits {
     private static final ThreadLocal<@Nullable Commits> CURRENT = new ThreadLocal<>();
 
-    /** SQL states that are the database's own no. Within their classes, only 40003 means "unknown". */
-    private static final Pattern REFUSED = Pattern.compile("(?!40003)(2[235]|4[02]|P0).*");
-
     private final AtomicInteger failed = new AtomicInteger();
     private final AtomicInteger unknown = new AtomicInteger();
+    private final LostCommit lostBefore = LostCommit.latest();
     private final @Nullable WorkMethod method;
     private volatile boolean ownCommitted;
 
@@ -62,7 +56,7 @@ final class Commits {
 
     /** Spring reports every failed commit that it does not roll back as unknown, and gives the exception afterwards. */
     void explained(Throwable failure) {
-        if (!isLostReply(failure)) {
+        if (CommitFailures.isRefusal(failure)) {
             unknown.decrementAndGet();
         }
     }
@@ -73,17 +67,15 @@ final class Commits {
 
     /** Whether the work's failure may hide a commit that went through. */
     boolean leftUnknown(@Nullable Throwable thrown) {
-        return unknown.get() > 0
+        return lostBefore.laterOneMayBeOf(thrown)
+                || unknown.get() > 0
                 || (thrown != null
                         && (UnseenCommits.threwAfterwards(thrown)
-                                || (isLostReply(thrown) && (failed.get() > 0 || UnseenCommits.threw(thrown)))));
+                                || (UnseenCommits.threw(thrown) && !CommitFailures.isRefusal(thrown))));
     }
 
-    private static boolean isLostReply(Throwable failure) {
-        return Causes.of(failure)
-                .anyMatch(cause -> cause instanceof IOException
-                        || (cause instanceof SQLException sql
-                                && !REFUSED.matcher(String.valueOf(sql.getSQLState()))
-                                        .matches()));
+    /** Whether a commit failed, and the work's failure does not show that the database refused it. */
+    boolean leftUnexplained(@Nullable Throwable thrown) {
+        return failed.get() > 0 && (thrown == null || !CommitFailures.isRefusal(thrown));
     }
 }

@@ -90,7 +90,7 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
             if (notWritten != null) {
                 throw notWritten;
             }
-            throw commits.leftUnknown(e) ? unavailable(e) : e;
+            throw commits.leftUnknown(e) || commits.leftUnexplained(e) ? unavailable(e) : e;
         } finally {
             leave.run();
         }
@@ -149,8 +149,11 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
     @Override
     public void ended(TransactionEnd how) {
         report(how);
-        // The caller of a joined run has no later chance to wait. The guard's own transaction must first free its
-        // connection.
+    }
+
+    /** The guard's own transaction must first free its connection. */
+    @Override
+    public void awaitRecord() {
         if (!requireNonNull(status).isNewTransaction()) {
             run.whenStored().join();
         }

@@ -24,6 +24,11 @@ final class RunsInTransaction implements TransactionSynchronization {
 
         /** May be called again after a rollback to a savepoint. The first call counts. */
         void ended(TransactionEnd how);
+
+        /** Once its transaction has ended, the caller of a run has no later chance to wait for the record. */
+        default void awaitRecord() {
+            run().whenStored().join();
+        }
     }
 
     private final List<Member> members = new ArrayList<>();
@@ -67,8 +72,7 @@ final class RunsInTransaction implements TransactionSynchronization {
 
     @Override
     public void savepointRollback(Object savepoint) {
-        members.subList(savepoints.getOrDefault(savepoint, 0), members.size())
-                .forEach(member -> member.ended(TransactionEnd.ROLLED_BACK));
+        end(members.subList(savepoints.getOrDefault(savepoint, 0), members.size()), TransactionEnd.ROLLED_BACK);
     }
 
     @Override
@@ -78,12 +82,22 @@ final class RunsInTransaction implements TransactionSynchronization {
 
     @Override
     public void afterCompletion(int status) {
-        TransactionEnd how =
-                switch (status) {
-                    case STATUS_COMMITTED -> TransactionEnd.COMMITTED;
-                    case STATUS_ROLLED_BACK -> TransactionEnd.ROLLED_BACK;
-                    default -> TransactionEnd.UNKNOWN;
-                };
-        members.forEach(member -> member.ended(how));
+        end(members, endOf(status));
+    }
+
+    /** Blocking and reactive transactions use the same numbers. */
+    static TransactionEnd endOf(int status) {
+        return switch (status) {
+            case STATUS_COMMITTED -> TransactionEnd.COMMITTED;
+            case STATUS_ROLLED_BACK -> TransactionEnd.ROLLED_BACK;
+            default -> TransactionEnd.UNKNOWN;
+        };
+    }
+
+    private static void end(List<Member> members, TransactionEnd how) {
+        for (Member member : members) {
+            member.ended(how);
+            member.awaitRecord();
+        }
     }
 }

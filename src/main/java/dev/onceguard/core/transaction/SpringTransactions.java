@@ -19,6 +19,8 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -123,7 +125,8 @@ public final class SpringTransactions implements Transactions {
     public RunTransaction of(Run run, @Nullable WorkMethod method) {
         TransactionAttribute declared = declared(method);
         if (!run.policy().transactional()) {
-            return new ApplicationTransactions(run, method, declared);
+            return new ApplicationTransactions(
+                    run, method, declared, RunsInTransaction.isTransactionOpen() ? RunsInTransaction::join : null);
         }
         if (runsWithoutManager()) {
             return inMemory.of(run, method);
@@ -135,6 +138,29 @@ public final class SpringTransactions implements Transactions {
                 manager(settings),
                 settings,
                 events);
+    }
+
+    /** No transactional run is reactive. */
+    @Override
+    public Transactions in(Function<Object, @Nullable Object> context) {
+        ReactiveRuns runs = ReactiveRuns.in(context);
+        Consumer<RunsInTransaction.Member> entrance = runs == null ? null : runs.entrance();
+        return new Transactions() {
+            @Override
+            public boolean isOpen() {
+                return runs != null;
+            }
+
+            @Override
+            public @Nullable FoundRecord uncommitted(RecordId id) {
+                return runs == null ? null : runs.uncommitted(id);
+            }
+
+            @Override
+            public RunTransaction of(Run run, @Nullable WorkMethod method) {
+                return new ApplicationTransactions(run, method, declared(method), entrance);
+            }
+        };
     }
 
     /** A test on the memory store may have no database at all. */

@@ -4,6 +4,7 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkEnd;
+import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.store.Answer;
@@ -43,7 +44,7 @@ final class BackendAnswers implements Keeping {
     private final boolean callerVerified;
 
     static boolean acceptsGzip(HttpHeaders asked) {
-        return GZIP.matcher(String.join(",", asked.getOrEmpty(HttpHeaders.ACCEPT_ENCODING)))
+        return GZIP.matcher(String.join(",", PortableHeaders.values(asked, HttpHeaders.ACCEPT_ENCODING)))
                 .find();
     }
 
@@ -68,7 +69,7 @@ final class BackendAnswers implements Keeping {
         if (status / 100 == 4 || rule.releaseFor().contains(status)) {
             run.workEnded(WorkEnd.REPORTED_FAILURE);
         } else {
-            run.workEnded(status >= 200 && status < 400 ? WorkEnd.RETURNED : WorkEnd.FAILED_ELSEWHERE);
+            run.workEnded(status >= 200 && status < 400 ? WorkEnd.RETURNED : WorkEnd.HALF_DONE);
         }
     }
 
@@ -101,7 +102,7 @@ final class BackendAnswers implements Keeping {
     private Digest credentials() {
         Digester digester = new Digester().text("credentials");
         for (String name : rule.credentials()) {
-            asked.getOrEmpty(name).forEach(value -> digester.text(name.toLowerCase(Locale.ROOT))
+            PortableHeaders.values(asked, name).forEach(value -> digester.text(name.toLowerCase(Locale.ROOT))
                     .text(value));
         }
         return digester.finish();

@@ -8,6 +8,8 @@ import dev.onceguard.core.Policy;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkEnd;
 import dev.onceguard.http.Admission;
+import dev.onceguard.http.PortableHeaders;
+import dev.onceguard.http.RefusalResponse;
 import dev.onceguard.http.routes.HandlerCalls;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.store.Submission;
@@ -42,7 +44,9 @@ public final class GuardedProxy {
     Mono<Void> serve(RouteRule rule, ServerWebExchange exchange, GatewayFilterChain chain) {
         Policy policy = rule.policy();
         if (!policy.required()
-                && !admission.mayHaveKey(policy, exchange.getRequest().getHeaders()::getOrEmpty)) {
+                && !admission.mayHaveKey(
+                        policy,
+                        name -> PortableHeaders.values(exchange.getRequest().getHeaders(), name))) {
             guard.countUnguarded(policy);
             return chain.filter(exchange);
         }
@@ -64,7 +68,6 @@ public final class GuardedProxy {
                                             answers.caller(caller.getT1())));
                             ServerWebExchange forwarded = forwarded(guarded.decorated());
                             return guarded.execute(
-                                    guard,
                                     submission,
                                     null,
                                     () -> sending.watch(Mono.defer(() -> chain.filter(forwarded)))
@@ -96,7 +99,7 @@ public final class GuardedProxy {
         }
         return exchange.mutate()
                 .request(request -> request.headers(headers -> {
-                    headers.remove(HttpHeaders.EXPECT);
+                    PortableHeaders.remove(headers, HttpHeaders.EXPECT);
                     if (asked.getFirst(HttpHeaders.ACCEPT_ENCODING) != null) {
                         headers.set(
                                 HttpHeaders.ACCEPT_ENCODING, BackendAnswers.acceptsGzip(asked) ? "gzip" : "identity");
@@ -108,7 +111,7 @@ public final class GuardedProxy {
     private Mono<Object> failed(
             Run run, GuardedExchange guarded, ServerWebExchange exchange, Throwable failure, boolean sent) {
         run.answerLost();
-        run.workEnded(sent ? WorkEnd.FAILED_ELSEWHERE : WorkEnd.THREW);
+        run.workEnded(sent ? WorkEnd.HALF_DONE : WorkEnd.THREW);
         // A response that has begun can only be cut off, and a filter's own rejection is its to answer.
         if (guarded.isFlowing()
                 || (!sent
@@ -130,14 +133,12 @@ public final class GuardedProxy {
         return Mono.empty();
     }
 
-    private static Mono<Void> upstreamUnavailable(ServerWebExchange exchange) {
+    private Mono<Void> upstreamUnavailable(ServerWebExchange exchange) {
         ProblemDetail problem = ProblemDetail.forStatusAndDetail(
                 HttpStatus.SERVICE_UNAVAILABLE,
                 "The backend could not be reached, and was sent nothing. Try again shortly with the same key.");
         problem.setProperty("code", "upstream_unavailable");
         problem.setProperty("retryable", true);
-        exchange.getResponse().getHeaders().set(HttpHeaders.RETRY_AFTER, "1");
-        exchange.getResponse().getHeaders().setCacheControl("no-store");
-        return RefusalWriter.write(problem, exchange);
+        return refusals.write(RefusalResponse.of(problem, Duration.ofSeconds(1)), exchange);
     }
 }

@@ -1,0 +1,35 @@
+package dev.onceguard.http;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.core.Causes;
+import dev.onceguard.core.Run;
+import dev.onceguard.core.WorkEnd;
+import dev.onceguard.store.Answer;
+import java.util.function.UnaryOperator;
+
+/** Whether the response to an exception is the answer of a handler's run, which {@code replayFor} may then keep. */
+public final class HandlerErrors {
+    private HandlerErrors() {}
+
+    /**
+     * Call it before an exception handler gets the exception. What that makes of the work's own exception is the run's answer,
+     * but a refusal or a denial never is, however it was wrapped.
+     */
+    public static void raised(Run run, Throwable thrown) {
+        if (run.workEnd() != WorkEnd.THREW
+                || Causes.of(thrown).anyMatch(cause -> cause instanceof IdempotencyException || isDenial(cause))) {
+            run.answerLost();
+        }
+    }
+
+    /** Nothing has handled the exception, so the server answers it with its page for this status, after the guard has left. */
+    public static void unhandled(Run run, Throwable thrown, int status, UnaryOperator<Answer> toStore) {
+        raised(run, thrown);
+        run.answered(status, () -> toStore.apply(StoredResponse.errorPage(status)));
+    }
+
+    /** Whether it is one of Spring Security's, which its filter answers with a 401 or a 403. A denial also stops a replay. */
+    public static boolean isDenial(Throwable thrown) {
+        return thrown.getClass().getName().startsWith("org.springframework.security.");
+    }
+}

@@ -1,0 +1,100 @@
+package dev.onceguard.webflux;
+
+import dev.onceguard.core.CurrentWork;
+import dev.onceguard.core.Guard;
+import dev.onceguard.core.GuardedCall;
+import dev.onceguard.core.Policy;
+import dev.onceguard.core.Run;
+import dev.onceguard.core.Trace;
+import dev.onceguard.core.Transactions;
+import dev.onceguard.core.WorkEnd;
+import dev.onceguard.store.Submission;
+import io.micrometer.observation.Observation;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import lombok.AccessLevel;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/**
+ * The code that has subscribed to a guarded call, and what the call's run takes from it. The claim and the record are always
+ * seen to their end. So is the work, unless the subscriber has a transaction open: the work is then part of that, and is
+ * cancelled with it, since whatever it wrote afterwards would commit alone.
+ */
+@RequiredArgsConstructor(access = AccessLevel.PRIVATE)
+final class GuardSubscriber {
+    private final CompletableFuture<Boolean> left = new CompletableFuture<>();
+    private final Guard guard;
+    private final ContextView context;
+    private final Transactions transactions;
+
+    /** Makes the call anew for each subscriber. */
+    static <T> Mono<T> serve(Guard guard, Function<GuardSubscriber, Mono<T>> call) {
+        return Mono.deferContextual(context -> {
+            GuardSubscriber subscriber = new GuardSubscriber(guard, context, transactions(guard, context));
+            return Monos.detached(Mono.defer(() -> call.apply(subscriber)))
+                    .doOnCancel(() -> subscriber.left.complete(true));
+        });
+    }
+
+    /** For the code around a guarded call, which goes on for as long as the call's work does. */
+    static <T> Mono<T> around(Guard guard, Mono<T> code) {
+        return Mono.deferContextual(context -> transactions(guard, context).isOpen() ? code : Monos.detached(code));
+    }
+
+    private static Transactions transactions(Guard guard, ContextView context) {
+        return guard.transactionsIn(key -> context.getOrDefault(key, null));
+    }
+
+    /**
+     * Claims, and gives what the call makes of the guard's decision. The call never starts on a driver's thread, and may block
+     * if the subscriber's thread could.
+     */
+    Mono<Object> execute(Policy policy, @Nullable Submission submission, GuardedCall call) {
+        Scheduler work = Schedulers.isInNonBlockingThread() ? Schedulers.parallel() : GuardThreads.WORK;
+        Observation parent = context.<Observation>getOrEmpty(Trace.CONTEXT_KEY).orElse(Observation.NOOP);
+        try (Observation.Scope unused = parent.openScope()) {
+            return Mono.fromFuture(
+                    guard.executeAsync(
+                            policy, submission, call, transactions, GuardThreads.WORK::schedule, work::schedule),
+                    true);
+        }
+    }
+
+    /** Call it as the work starts. Whatever the work subscribes to can then find its attempt, and run steps. */
+    Mono<Object> start(Supplier<Mono<Object>> work) {
+        CurrentWork.Entry current = CurrentWork.entry();
+        if (transactions.isOpen() && hasLeft()) {
+            return cancelled(current, WorkEnd.THREW);
+        }
+        Mono<Object> started = work.get().contextWrite(Context.of(context).putAllMap(current.asContext()));
+        return transactions.isOpen()
+                ? Mono.firstWithSignal(
+                        Mono.fromFuture(left, true).flatMap(gone -> cancelled(current, WorkEnd.HALF_DONE)), started)
+                : started;
+    }
+
+    private static Mono<Object> cancelled(CurrentWork.Entry work, WorkEnd end) {
+        Run run = work.run();
+        if (run != null) {
+            run.workEnded(end);
+        }
+        return Mono.error(new CancellationException("The caller was cancelled, and its transaction with it"));
+    }
+
+    boolean hasLeft() {
+        return left.isDone();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The action reports to a run, which never throws at it.
+    void whenLeft(Runnable action) {
+        left.thenRun(action);
+    }
+}
