@@ -7,9 +7,11 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.testing.Together;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +55,29 @@ class BufferTest {
         assertThat(refused).isPositive();
         buffers.forEach(Buffer::clear);
         assertThat(budget.used()).isZero();
+    }
+
+    @Test
+    void aCloseThatRacesATakeLeavesNothingTaken() {
+        BufferBudget budget = new BufferBudget(1L << 40);
+        List<BufferBudget.Account> accounts =
+                Stream.generate(budget::open).limit(2000).toList();
+        AtomicInteger taking = new AtomicInteger();
+        CompletableFuture<Void> taker = Together.inBackground(() -> accounts.forEach(account -> {
+            while (account.tryTake(1)) {
+                taking.incrementAndGet();
+            }
+        }));
+        accounts.forEach(account -> {
+            for (int before = taking.get(); taking.get() == before; ) {
+                Thread.yield();
+            }
+            account.close();
+        });
+        taker.join();
+
+        assertThat(budget.used()).isZero();
+        Reference.reachabilityFence(accounts);
     }
 
     @Test

@@ -1,21 +1,27 @@
 package dev.onceguard.observe;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Idempotent;
 import dev.onceguard.Operation;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
+import dev.onceguard.testing.Ports;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.micrometer.metrics.autoconfigure.MetricsAutoConfiguration;
@@ -23,6 +29,8 @@ import org.springframework.boot.micrometer.metrics.autoconfigure.export.simple.S
 import org.springframework.boot.micrometer.observation.autoconfigure.ObservationAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
 
 /** The shop example has the tests with a real tracer, which would change every application on this class path. */
 class ObservationsTest {
@@ -98,6 +106,48 @@ class ObservationsTest {
             assertThat(events).filteredOn("stop"::equals).hasSize(3);
             assertThat(meters(context)).contains("onceguard.operation", "onceguard.step");
         });
+    }
+
+    static class Shipping {
+        @Idempotent(value = "ship", key = "#id", required = false)
+        Mono<Void> ship(String id, Mono<?> call) {
+            return Mono.delay(Duration.ofMillis(1)).then(call).then();
+        }
+    }
+
+    @ParameterizedTest
+    @NullSource
+    @ValueSource(strings = "key")
+    void aWebClientsSpanIsAChildOfTheGuards(String key) {
+        CompletableFuture<String> parent = new CompletableFuture<>();
+        runner.withBean(Handler.class, () -> new Handler(event -> {}))
+                .withBean(Shipping.class)
+                .run(context -> {
+                    ObservationRegistry registry = context.getBean(ObservationRegistry.class);
+                    registry.observationConfig().observationFilter(ended -> {
+                        if (ended.getName().equals("http.client.requests")) {
+                            parent.complete(ended.getParentObservation()
+                                    .getContextView()
+                                    .getName());
+                        }
+                        return ended;
+                    });
+                    Mono<?> call = WebClient.builder()
+                            .observationRegistry(registry)
+                            .build()
+                            .get()
+                            .uri("http://127.0.0.1:" + Ports.free())
+                            .retrieve()
+                            .toBodilessEntity()
+                            .onErrorComplete();
+                    context.getBean(Shipping.class)
+                            .ship(key, call)
+                            .contextWrite(outer ->
+                                    outer.put("micrometer.observation", Observation.start("request", registry)))
+                            .block();
+
+                    assertThat(parent.get(10, SECONDS)).isEqualTo("onceguard.operation");
+                });
     }
 
     @ParameterizedTest

@@ -10,7 +10,10 @@ import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.SharedRedis;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -43,6 +46,12 @@ class MonoMethodTest {
             Receipt receipt =
                     new Receipt(Job.named(id).run(""), Thread.currentThread().getName());
             return first.thenReturn(receipt);
+        }
+
+        @Idempotent(value = "outer", key = "#id", message = "The outer message")
+        Mono<Receipt> around(String id, Mono<Receipt> inner) {
+            return inner.onErrorResume(
+                    refusal -> Mono.delay(Duration.ofMillis(1)).then(Mono.error(refusal)));
         }
 
         @Idempotent(value = "notify", key = "#id")
@@ -88,6 +97,32 @@ class MonoMethodTest {
                         .until(retry::block, Objects::nonNull)
                         .run())
                 .isOne();
+    }
+
+    @Test
+    void aRefusalThatRisesThroughAnotherGuardIsCountedOnceAndKeepsItsMessage() {
+        CompletableFuture<String> gate = new CompletableFuture<>();
+        CompletableFuture<Receipt> first =
+                payments.pay(job.id, Mono.fromFuture(gate)).toFuture();
+        await().until(() -> job.runs() == 1);
+        double before = refusals();
+
+        assertThatThrownBy(payments.around(job.id, payments.pay(job.id, Mono.empty()))::block)
+                .hasMessage(RefusalCode.IN_PROGRESS.description());
+        assertThat(refusals() - before).isOne();
+        gate.complete("done");
+        first.join();
+    }
+
+    private static double refusals() {
+        return app
+                .bean(MeterRegistry.class)
+                .find("onceguard.requests")
+                .tag("outcome", "in_progress")
+                .counters()
+                .stream()
+                .mapToDouble(Counter::count)
+                .sum();
     }
 
     @RestController

@@ -20,6 +20,7 @@ import lombok.RequiredArgsConstructor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.core.io.buffer.DataBufferUtils;
@@ -40,11 +41,13 @@ import reactor.core.publisher.Mono;
 
 /** A WebFlux application on Netty, with a catch-all exception handler. Its caller comes in a header. */
 @EnableAutoConfiguration
+@Import(ReactiveApp.Inner.class)
 @RestController
 @RequiredArgsConstructor
 public class ReactiveApp {
     private final ReactiveIdempotencyGuard guard;
     private final Steps steps;
+    private final Inner inner;
 
     static App start(String... more) {
         return App.start(
@@ -142,6 +145,42 @@ public class ReactiveApp {
         return guard.<Integer>blocking(() ->
                         steps.run(Step.of("charge", Integer.class), attempt -> charges.run(headers.getFirst("Charge"))))
                 .delayUntil(charge -> order(headers, Mono.empty()));
+    }
+
+    /** Each step holds its thread until all have begun, and then waits for guarded work that needs a thread too. */
+    @Idempotent("crowd")
+    @PostMapping("/crowd")
+    Mono<Integer> crowd(@RequestHeader("Job") String job) {
+        return guard.blocking(() -> steps.run(Step.of("pay", Integer.class), attempt -> {
+            Job.named(job).run("wait");
+            return inner.pay(attempt.derivedKey()).block();
+        }));
+    }
+
+    @RequiredArgsConstructor
+    static class Inner {
+        private final ReactiveIdempotencyGuard guard;
+
+        @Idempotent(value = "inner", key = "#key")
+        Mono<Integer> pay(String key) {
+            return guard.blocking(() -> 1);
+        }
+    }
+
+    @Idempotent("late_body")
+    @PostMapping("/late-body")
+    Mono<ResponseEntity<?>> lateBody(@RequestHeader HttpHeaders headers, @RequestParam boolean many) {
+        Mono<Integer> body =
+                guard.blocking(() -> Job.named(headers.getFirst("Job")).run(headers.getFirst("Script")));
+        return Mono.just(ResponseEntity.accepted().header("Location", "/1").body(many ? body.flux() : body));
+    }
+
+    @Idempotent("conditional")
+    @PostMapping("/conditional")
+    Mono<Integer> conditional(@RequestHeader("Job") String job, ServerWebExchange exchange) {
+        return exchange.checkNotModified("\"v2\"")
+                ? Mono.empty()
+                : Mono.just(Job.named(job).run(""));
     }
 
     @ExceptionHandler({IllegalStateException.class, IdempotencyException.class})

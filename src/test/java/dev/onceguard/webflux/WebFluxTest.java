@@ -8,12 +8,16 @@ import dev.onceguard.core.StoreClient;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
+import dev.onceguard.testing.Reply;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.scheduler.Schedulers;
 
 class WebFluxTest {
     @AutoClose
@@ -80,6 +84,49 @@ class WebFluxTest {
         assertThat(other.header("Charge", "fail").send().text()).isEqualTo("caught");
         assertThat(other.outcome()).isEqualTo("409 outcome_unknown");
         assertThat(Job.named(job.id + " charges").runs()).isEqualTo(2);
+    }
+
+    @Test
+    void stepsThatBlockOnGuardedWorkAreAllAnswered() {
+        int requests = 2 * Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE;
+        List<CompletableFuture<Reply>> replies = IntStream.range(0, requests)
+                .mapToObj(i -> job.withoutKey(app, "/crowd").newKey().start())
+                .toList();
+        await().until(() -> job.runs() >= requests / 2);
+        job.open();
+
+        assertThat(replies).map(reply -> reply.join().outcome()).containsOnly("200");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, 2", "true, [2]"})
+    void aBodyThatHasNotStartedIsPartOfTheWork(boolean many, String body) {
+        Call call = job.at(app, "/late-body?many=" + many);
+
+        assertThat(call.header("Script", "fail").send().text()).isEqualTo("caught");
+        assertThat(call.send().text()).isEqualTo(body);
+        Reply replay = call.send();
+        assertThat(List.of(replay.outcome(), replay.text(), replay.header("Location")))
+                .containsExactly("202 replay", body, "/1");
+    }
+
+    @Test
+    void aFailedPreconditionIsTheWorksOwnStatus() {
+        Call call = job.at(app, "/conditional");
+
+        assertThat(List.of(call.header("If-Match", "\"v1\"").outcome(), call.outcome()))
+                .containsExactly("412", "200");
+    }
+
+    @Test
+    void anUploadIsHeldInMemoryAndSoIsBoundByTheRequestSize() {
+        String upload = "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a\"\r\n\r\n"
+                + "x".repeat(1 << 20) + "\r\n--b--\r\n";
+
+        assertThat(job.at(app, "/upload")
+                        .body("multipart/form-data; boundary=b", upload)
+                        .outcome())
+                .isEqualTo("413 request_too_large");
     }
 
     @ParameterizedTest

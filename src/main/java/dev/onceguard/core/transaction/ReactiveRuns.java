@@ -15,6 +15,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.util.CollectionUtils;
@@ -23,7 +24,7 @@ import reactor.core.scheduler.Schedulers;
 
 /** The runs inside one reactive transaction. They may begin on any thread, and even once it has ended. */
 @RequiredArgsConstructor
-final class ReactiveRuns implements TransactionSynchronization {
+final class ReactiveRuns implements TransactionSynchronization, Ordered {
     private record Joined(RunsInTransaction.Member member, List<Savepoint> savepoints) {}
 
     /** The open transactions that have a run behind a savepoint. */
@@ -83,6 +84,17 @@ final class ReactiveRuns implements TransactionSynchronization {
                 .filter(joined ->
                         savepoint != null && joined.savepoints().stream().anyMatch(savepoint::covers))
                 .forEach(joined -> joined.member().ended(TransactionEnd.ROLLED_BACK));
+    }
+
+    /** First, since Spring calls no other callback once an after-commit one has thrown. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public Mono<Void> afterCommit() {
+        return afterCompletion(STATUS_COMMITTED);
     }
 
     /** The caller has no later chance to wait for the records. It does not go on on the thread that brings the store's reply. */

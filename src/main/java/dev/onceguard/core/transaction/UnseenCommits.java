@@ -42,8 +42,10 @@ final class UnseenCommits {
         return cameFrom(thrown, COMMIT);
     }
 
+    /** When a reactive callback throws, Spring trips over its own state, and the callback's exception is only a suppressed one. */
     static boolean threwAfterwards(Throwable thrown) {
-        return AFTERWARDS.stream().anyMatch(hook -> cameFrom(thrown, hook));
+        return Stream.concat(Stream.of(thrown), Causes.of(thrown).flatMap(cause -> Stream.of(cause.getSuppressed())))
+                .anyMatch(each -> AFTERWARDS.stream().anyMatch(hook -> cameFrom(each, hook)));
     }
 
     /** Frames that this thread is still inside belong to some outer commit, whose callback is running the work. */
