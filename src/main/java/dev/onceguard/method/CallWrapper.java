@@ -10,10 +10,9 @@ import org.springframework.expression.TypedValue;
 import org.springframework.expression.spel.ExpressionState;
 import org.springframework.expression.spel.SpelEvaluationException;
 import org.springframework.expression.spel.ast.MethodReference;
-import org.springframework.expression.spel.ast.Operator;
 import org.springframework.expression.spel.ast.SpelNodeImpl;
 
-/** Judges an operator, a method call or a property of a {@link KeyExpression} by its inputs and its result. */
+/** Judges an operator or a method call of a {@link KeyExpression} by its inputs and its result. */
 final class CallWrapper extends NodeWrapper {
     /** Methods of the JDK and of Spring's utilities that use all of every argument. */
     private static final Set<String> SPELLING = Set.of(
@@ -22,6 +21,7 @@ final class CallWrapper extends NodeWrapper {
             "join",
             "concat",
             "append",
+            "insert",
             "add",
             "replace",
             "valueOf",
@@ -78,9 +78,6 @@ final class CallWrapper extends NodeWrapper {
             } else {
                 KeyPart.check(values.toArray(), text.toString(), false);
             }
-            if (target != null && !(node instanceof Operator)) {
-                KeyPart.checkMadeBy(target, values, text.toString());
-            }
         }
         return result;
     }
@@ -113,7 +110,7 @@ final class CallWrapper extends NodeWrapper {
         }
     }
 
-    /** Any other method may handle a null, sort a set or pick an id, and is judged by what its result shows. */
+    /** Any other method may handle a null, sort a set or pick an id, so only an argument that its result spells out is judged. */
     private boolean usesAllInputs(@Nullable Object target) {
         if (!(node instanceof MethodReference method)) {
             return true;

@@ -85,7 +85,7 @@ final class KeyExpression {
                 children[i] = call ? new CallWrapper.InputWrapper(watch(child), isChosen(child)) : watch(child);
             }
         }
-        if (call || node instanceof PropertyOrFieldReference) {
+        if (call) {
             return new CallWrapper(node);
         }
         return node instanceof InlineMap || node instanceof Projection || node instanceof Selection

@@ -24,49 +24,23 @@ final class KeyPart {
     // More than a key has room for. An argument may lead to any number of objects that are not in its text.
     private static final int MOST_OBJECTS = 1024;
 
-    private static final Pattern NULL = Pattern.compile("null(?![a-z])|Optional(Int|Long|Double)?\\.empty");
-
     private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>(4));
     private final String text;
-    /** The text without the real values that read as a null. */
-    private String unexplained;
-
-    private boolean holdsNull;
 
     private KeyPart(String text) {
         this.text = text;
-        this.unexplained = text;
     }
 
     /**
      * Throws {@link Missing}, or an error that names the cure.
      *
      * @param whole whether all of the value is known to be in the text. Where the application's code chose what to write, as
-     *     its toString does, a flaw counts only if it shows.
+     *     its toString does, a flaw counts only if the text spells out the very object that has it. The word "null" alone
+     *     proves nothing.
      */
     static void check(@Nullable Object value, String text, boolean whole) {
         if (value == null || !SameValue.isPlain(value)) {
-            KeyPart part = new KeyPart(text);
-            part.visit(value, whole);
-            if (part.showsNull()) {
-                throw new Missing();
-            }
-        }
-    }
-
-    /**
-     * Judges the text that a method or a getter gave, by the object that it belongs to and by its arguments. Most such text has
-     * little to do with the rest of the object, so only a text that reads as a null is looked into.
-     */
-    static void checkMadeBy(Object owner, List<?> arguments, String text) {
-        if (NULL.matcher(text).find()) {
-            KeyPart part = new KeyPart(text);
-            part.visit(arguments.toArray(), false);
-            part.visit(owner, false);
-            // The real value that explains the text may lie beyond the objects that were seen.
-            if (part.showsNull() && part.seen.size() < MOST_OBJECTS) {
-                throw new Missing();
-            }
+            new KeyPart(text).visit(value, whole);
         }
     }
 
@@ -95,21 +69,11 @@ final class KeyPart {
                         + " has no text of its own, so it cannot be a key or a part of one. Use its id, or a list of plain values.");
     }
 
-    private boolean showsNull() {
-        return holdsNull && NULL.matcher(unexplained).find();
-    }
-
     private void visit(@Nullable Object value, boolean whole) {
-        if (value == null) {
-            if (whole) {
-                throw new Missing();
-            }
-            holdsNull = true;
-        } else if (SameValue.isPlain(value)) {
-            if (value instanceof String real && real.contains("null")) {
-                unexplained = unexplained.replaceFirst(Pattern.quote(real), "");
-            }
-        } else if (seen.add(value)) {
+        if (value == null && whole) {
+            throw new Missing();
+        }
+        if (value != null && !SameValue.isPlain(value) && seen.add(value)) {
             visitInside(value, whole);
         }
     }
@@ -122,19 +86,31 @@ final class KeyPart {
         Collection<?> items =
                 whole || Fields.isJdk(value.getClass()) || value instanceof Object[] ? Contents.of(value) : null;
         if (items != null) {
-            items.forEach(item -> visit(item, whole));
+            items.forEach(item -> visit(item, whole || (item == null && spellsOut(value))));
             Assert.state(
-                    !Contents.orderCanVary(value)
-                            || !(whole || (text.contains(", ") && text.contains(value.toString()))),
+                    !Contents.orderCanVary(value) || !(whole || (text.contains(", ") && spellsOut(value))),
                     () -> "The order of a " + (value instanceof Map<?, ?> ? "Map" : "Set")
                             + " can vary, so it cannot be a key or a part of one. Use an id, or sort it into a TreeMap or a TreeSet.");
         } else if (!Fields.isHibernate(value.getClass())) {
             // Behind Hibernate's proxies and lazy collections lies the whole session.
             for (Field field : Fields.of(value.getClass()).all()) {
                 if (seen.size() < MOST_OBJECTS) {
-                    visit(Fields.read(field, value), false);
+                    Object held = Fields.read(field, value);
+                    visit(held, held == null && namesAsNull(field) && spellsOut(value));
                 }
             }
         }
+    }
+
+    private boolean spellsOut(Object value) {
+        return text.contains(value.toString());
+    }
+
+    /** As the generated text of a record, a Kotlin data class or a Lombok class does. */
+    private boolean namesAsNull(Field field) {
+        return text.contains("=null")
+                && Pattern.compile("\\b" + Pattern.quote(field.getName()) + "=null\\b")
+                        .matcher(text)
+                        .find();
     }
 }

@@ -13,11 +13,13 @@ import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import lombok.ToString;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -42,6 +44,27 @@ class ComputedKeyTest {
         public String key() {
             return tenant + ":" + id;
         }
+    }
+
+    public record Customer(String surname, String name) {
+        public String key() {
+            return surname.toLowerCase(Locale.ROOT);
+        }
+
+        public String keyOr(String given) {
+            return given == null ? key() : given;
+        }
+
+        @Override
+        public String toString() {
+            return "surname=" + key();
+        }
+    }
+
+    /** Its text is like that of a Kotlin data class. */
+    @ToString
+    static final class Data {
+        String id;
     }
 
     /** Its hash code is given, so that a test can play two JVMs. */
@@ -103,6 +126,11 @@ class ComputedKeyTest {
         context.setVariable("boxedSet", new Box(Set.of("a", "b")));
         context.setVariable("day", DayOfWeek.MONDAY);
         context.setVariable("boxedDays", new Box(Set.of(DayOfWeek.MONDAY)));
+        context.setVariable("nested", new Box(new Box(null)));
+        context.setVariable("boxedHoles", new Box(List.of(Collections.singletonMap("a", null))));
+        context.setVariable("boxedEmpty", new Box(Optional.empty()));
+        context.setVariable("data", new Data());
+        context.setVariable("customer", new Customer("Null", null));
         context.setVariable("noId", new Scoped("t", null));
         context.setVariable("scoped", new Scoped("t", 7L));
         context.setVariable("nullTenant", new Scoped("null", 7L));
@@ -130,17 +158,19 @@ class ComputedKeyTest {
                 "#e",
                 "'o-' + #e",
                 "#e.toString()",
+                "#nested",
+                "#boxedHoles",
+                "#boxedEmpty",
+                "#data",
+                "#named.with('' + #data)",
+                "new StringBuilder('o').insert(0, #e.id).toString()",
                 "'o-' + #holes",
                 "'o-' + #blank",
-                "#named.with(#e.id)",
                 "('o-' + #e.id).hashCode()",
                 "#e.hashCode()",
                 "#holes.hashCode()",
                 "T(java.util.Objects).hash('o', #e)",
                 "T(System).identityHashCode(#e.id)",
-                "#noId.key()",
-                "#noId.key",
-                "{#noId}.![key]",
                 "new StringBuilder('o').append(#e.id).toString()"
             })
     void aNullOrBlankAnywhereMakesTheKeyMissing(String expression) {
@@ -176,30 +206,37 @@ class ComputedKeyTest {
         assertThatIllegalStateException().isThrownBy(() -> key(expression)).withMessageContaining(". Use ");
     }
 
+    /** JUnit takes a line that starts with # for a comment, so such an expression is quoted. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             'o-' + #word.id                             | o-null
-            #word                                       | Box[id=null]
-            #named                                      | null
+            "#word"                                     | Box[id=null]
+            "#named"                                    | null
             'o' + (#e.id ?: '') + ' ' + 1               | o 1
-            #e.id == null ? 'none' : 'o-' + #e.id       | none
+            "#e.id == null ? 'none' : 'o-' + #e.id"     | none
             T(java.util.Objects).toString(#e.id, 'x')   | x
             T(java.util.Optional).ofNullable(#e.id).orElse('x') | x
             {'b': 1, 'a': #word.id}                     | {b=1\\, a=null}
             'o-' + #array                               | o-a\\,b
             T(String).join('', #array)                  | ab
             new java.util.TreeSet(#set.![#this + 1])    | [a1\\, b1]
-            #array.?[#this != 'a'].![#this.concat('c')] | bc
-            #map['a'] + #set.size()                     | 3
-            #map[a] + ':' + {id: 1}                     | 1:{id=1}
-            #scoped.key() + #scoped.key                 | t:7t:7
-            #nullTenant.key()                           | null:7
-            #noId.tenant                                | t
-            #named.id                                   | null
-            #set.hashCode()                             | 195
+            "#array.?[#this != 'a'].![#this.concat('c')]" | bc
+            "#map['a'] + #set.size()"                   | 3
+            "#map[a] + ':' + {id: 1}"                   | 1:{id=1}
+            "#scoped.key() + #scoped.key"               | t:7t:7
+            "#nullTenant.key()"                         | null:7
+            "#noId.tenant"                              | t
+            "#customer.key()"                           | null
+            "#customer.key"                             | null
+            {#customer}.![key]                          | null
+            "#customer"                                 | surname=null
+            'c-' + #customer                            | c-surname=null
+            "#customer.keyOr(#e.id)"                    | null
+            "#named.id"                                 | null
+            "#set.hashCode()"                           | 195
             T(java.util.Objects).hash('a', 1)           | 3969
             T(java.util.Arrays).hashCode(#array)        | 4066
-            #day.name().hashCode()                      | -2015173360
+            "#day.name().hashCode()"                    | -2015173360
             """)
     void aSoundKeyKeepsItsStoredText(String expression, String text) {
         assertThat(key(expression)).isEqualTo(text);
