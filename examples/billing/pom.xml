@@ -44,5 +44,11 @@
       <artifactId>spring-kafka-test</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- Without Boot's module for it, so that only the test that imports it gets it. -->
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-rest-webmvc</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -55,6 +55,7 @@ import org.springframework.util.function.SingletonSupplier;
     TransactionConfiguration.class,
     MethodConfiguration.class,
     RouteConfiguration.class,
+    RouteReportConfiguration.class,
     WebConfiguration.class,
     WebFluxConfiguration.class,
     GatewayConfiguration.class,

@@ -2,15 +2,11 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.core.BufferBudget;
-import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.http.Admission;
-import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerCalls;
-import dev.onceguard.http.routes.RouteReport;
-import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.web.CaptureFilter;
 import dev.onceguard.web.GuardedHandlerInterceptor;
@@ -19,9 +15,7 @@ import dev.onceguard.web.HandlerMethodAdapter;
 import dev.onceguard.web.ParameterBinding;
 import dev.onceguard.web.RefusalRenderer;
 import dev.onceguard.web.RefusalResolver;
-import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -32,7 +26,6 @@ import org.springframework.core.annotation.Order;
 import org.springframework.web.servlet.config.annotation.DelegatingWebMvcConfiguration;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
-import org.springframework.web.servlet.function.RouterFunction;
 import org.springframework.web.servlet.handler.MappedInterceptor;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
@@ -59,25 +52,6 @@ class WebConfiguration {
         int order = properties.filterOrder();
         GuardedRoutes routes = new GuardedRoutes(mappings, handlers, order == Ordered.LOWEST_PRECEDENCE);
         return new CaptureFilter(order, routes, budget, properties.httpSettings(), refusals);
-    }
-
-    @Bean
-    RouteReport onceguardRouteReport(
-            GuardedHandlers handlers,
-            GuardInterceptor interceptor,
-            BusinessTypes types,
-            ConfigurableListableBeanFactory beans,
-            ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
-            ObjectProvider<RouterFunction<?>> routers) {
-        return new RouteReport(handlers, interceptor, types, beans, () -> Stream.concat(
-                        mappings.stream()
-                                .flatMap(mapping -> mapping.getHandlerMethods().entrySet().stream())
-                                .map(entry -> Endpoint.of(
-                                        entry.getKey().getMethodsCondition().getMethods(),
-                                        entry.getKey().getPatternValues(),
-                                        entry.getValue())),
-                        routers.stream().flatMap(router -> Endpoint.ofRouter(router).stream()))
-                .toList());
     }
 
     @Bean

@@ -2,15 +2,11 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.core.BufferBudget;
-import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.CallerNames;
-import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerCalls;
-import dev.onceguard.http.routes.RouteReport;
-import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.webflux.CaptureWebFilter;
 import dev.onceguard.webflux.CarriedCaller;
@@ -23,11 +19,8 @@ import dev.onceguard.webflux.RecaptureMapping;
 import dev.onceguard.webflux.RefusalWriter;
 import dev.onceguard.webflux.RequestCopy;
 import dev.onceguard.webflux.WebFluxHandlerAdapter;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -39,9 +32,7 @@ import org.springframework.http.codec.ServerCodecConfigurer;
 import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 import org.springframework.util.Assert;
 import org.springframework.web.reactive.DispatcherHandler;
-import org.springframework.web.reactive.function.server.RouterFunction;
 import org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping;
-import org.springframework.web.util.pattern.PathPattern;
 
 /** Wires WebFlux, where the application runs on it. */
 @Configuration(proxyBeanMethods = false)
@@ -115,28 +106,5 @@ class WebFluxConfiguration {
     WebFluxHandlerAdapter onceguardWebFluxHandlerAdapter(
             HandlerCalls calls, ReactiveCallerResolver callers, GuardedExchanges exchanges) {
         return new WebFluxHandlerAdapter(calls, callers, exchanges);
-    }
-
-    /** In the stand-alone gateway the rules are its filter's, and cover no handler. */
-    @Bean
-    @ConditionalOnMissingBean(type = "dev.onceguard.webflux.gateway.IdempotentGatewayFilter")
-    RouteReport onceguardRouteReport(
-            GuardedHandlers handlers,
-            GuardInterceptor interceptor,
-            BusinessTypes types,
-            ConfigurableListableBeanFactory beans,
-            ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
-            ObjectProvider<RouterFunction<?>> routers) {
-        return new RouteReport(handlers, interceptor, types, beans, () -> Stream.concat(
-                        mappings.stream()
-                                .flatMap(mapping -> mapping.getHandlerMethods().entrySet().stream())
-                                .map(entry -> Endpoint.of(
-                                        entry.getKey().getMethodsCondition().getMethods(),
-                                        entry.getKey().getPatternsCondition().getPatterns().stream()
-                                                .map(PathPattern::getPatternString)
-                                                .collect(Collectors.toSet()),
-                                        entry.getValue())),
-                        routers.stream().flatMap(router -> Endpoint.ofRouter(router).stream()))
-                .toList());
     }
 }

@@ -1,14 +1,11 @@
 package dev.onceguard.http.routes;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.bind.annotation.RequestMethod;
@@ -17,65 +14,71 @@ import org.springframework.web.method.HandlerMethod;
 /**
  * Something that answers requests, as start-up sees it.
  *
+ * @param name what messages call it
  * @param methods empty for all
- * @param handler null for a functional route
+ * @param handler null if it is no method
+ * @param inReach whether it is a controller's method whose requests the guard sees
  */
 public record Endpoint(
-        Set<String> methods, Set<String> patterns, @Nullable HandlerMethod handler) {
-    private static final Pattern PATH = Pattern.compile("(?<![^\\s(])/[^\\s)]*");
-    private static final Pattern METHOD = Pattern.compile("\\b(GET|POST|PUT|PATCH|DELETE)\\b");
+        String name,
+        Set<String> methods,
+        Set<String> patterns,
+        @Nullable HandlerMethod handler,
+        boolean inReach) {
+    static final String EVERY_PATH = "/**";
 
-    public static Endpoint of(Set<RequestMethod> methods, Set<String> patterns, HandlerMethod handler) {
-        return new Endpoint(methods.stream().map(RequestMethod::name).collect(Collectors.toSet()), patterns, handler);
+    /** Lists everything that answers requests on one web stack, whether or not it can be guarded. */
+    public interface Source {
+        Stream<Endpoint> endpoints();
     }
 
-    /**
-     * The routes of a router function, from its description. Spring MVC and WebFlux share no type for these, but write them alike:
-     * a line {@code predicate -> handler} for each, nested in {@code predicate => { ... }}.
-     */
-    public static List<Endpoint> ofRouter(Object router) {
-        List<Endpoint> found = new ArrayList<>();
-        Deque<String> outer = new ArrayDeque<>();
-        for (String line : router.toString().lines().map(String::strip).toList()) {
-            if (line.endsWith("=> {")) {
-                outer.addLast(line);
-            } else if (line.equals("}")) {
-                outer.pollLast();
-            } else if (line.contains(" -> ")) {
-                String predicates = String.join(" ", outer) + " " + line.substring(0, line.indexOf(" -> "));
-                found.add(new Endpoint(
-                        METHOD.matcher(predicates)
-                                .results()
-                                .map(MatchResult::group)
-                                .collect(Collectors.toSet()),
-                        Set.of(PATH.matcher(predicates)
-                                .results()
-                                .map(MatchResult::group)
-                                .collect(Collectors.joining())),
-                        null));
-            }
-        }
-        return found;
+    /** A handler method. It is watched if the guard sees the requests that its mapping serves. */
+    public static Endpoint of(
+            Set<RequestMethod> methods, Set<String> patterns, HandlerMethod handler, boolean watched) {
+        boolean controller = GuardedHandlers.isController(handler.getBeanType());
+        return new Endpoint(
+                controller
+                        ? ClassUtils.getQualifiedMethodName(handler.getMethod(), handler.getBeanType())
+                        : routeName(patterns),
+                methods.stream().map(RequestMethod::name).collect(Collectors.toSet()),
+                patterns,
+                handler,
+                controller && watched);
     }
 
-    /** The rules, of these in their order, that are the first to fit some request for it. */
+    public static Endpoint ofRoute(Set<String> methods, Set<String> patterns) {
+        return new Endpoint(routeName(patterns), methods, patterns, null, false);
+    }
+
+    public static Endpoint ofServlet(String name, Set<String> patterns) {
+        return new Endpoint("the servlet " + name, Set.of(), patterns, null, false);
+    }
+
+    /** A mapping that does not say what it serves may serve anything. */
+    public static Endpoint ofUnknownMapping(String name) {
+        return new Endpoint(
+                "whatever the handler mapping " + name + " serves", Set.of(), Set.of(EVERY_PATH), null, false);
+    }
+
+    private static String routeName(Set<String> patterns) {
+        return "the route " + String.join(", ", new TreeSet<>(patterns));
+    }
+
+    /** The rules, of these in their order, that may be the first to fit some request for it. */
     Set<RouteRule> coveredBy(List<RouteRule> rules) {
         Set<RouteRule> first = new LinkedHashSet<>();
         for (String method : methods.isEmpty() ? RouteRule.METHODS : methods) {
             for (String pattern : patterns) {
-                rules.stream()
-                        .filter(rule -> rule.overlaps(method, pattern))
-                        .findFirst()
-                        .ifPresent(first::add);
+                for (RouteRule rule : rules) {
+                    if (rule.overlaps(method, pattern)) {
+                        first.add(rule);
+                    }
+                    if (rule.fits(method, PathPatterns.sample(pattern))) {
+                        break;
+                    }
+                }
             }
         }
         return first;
-    }
-
-    @Override
-    public String toString() {
-        return handler == null
-                ? "the route " + String.join(", ", patterns)
-                : ClassUtils.getQualifiedMethodName(handler.getMethod(), handler.getBeanType());
     }
 }

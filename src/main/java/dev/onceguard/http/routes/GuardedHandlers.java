@@ -5,7 +5,6 @@ import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.GuardedMethods;
-import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
@@ -21,10 +20,6 @@ import org.springframework.core.env.Environment;
 import org.springframework.http.server.PathContainer;
 import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.InitBinder;
-import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.service.annotation.HttpExchange;
@@ -41,10 +36,7 @@ public final class GuardedHandlers {
             RouteRule rule, GuardedMethod method, @Nullable String problem) {}
 
     static final String BROKEN_BY_PROXY =
-            "its class has a private or final handler, @InitBinder, @ModelAttribute or @ExceptionHandler, which would find null fields on a proxy. Remove that modifier";
-
-    private static final List<Class<? extends Annotation>> CALLED_BY_SPRING = List.of(
-            RequestMapping.class, HttpExchange.class, InitBinder.class, ModelAttribute.class, ExceptionHandler.class);
+            "its class has a private or final method that a framework may call, which would find null fields on a proxy. Remove that modifier";
 
     private final GuardedMethods methods;
     final List<RouteRule> rules;
@@ -57,7 +49,17 @@ public final class GuardedHandlers {
     private final Map<MethodClassKey, List<Cover>> covers = new ConcurrentHashMap<>();
 
     public static boolean isHandler(WorkMethod work) {
-        return AnnotatedElementUtils.hasAnnotation(work.beanClass(), Controller.class) && isMapped(work.method());
+        return isController(work.beanClass()) && isMapped(work.method());
+    }
+
+    static boolean isController(Class<?> type) {
+        return AnnotatedElementUtils.hasAnnotation(type, Controller.class);
+    }
+
+    /** Boot's own controllers, such as the one for error pages, and springdoc's are no part of an application's API. */
+    static boolean isExempt(Class<?> type) {
+        return isController(type)
+                && Stream.of("org.springframework.boot.", "org.springdoc.").anyMatch(type.getName()::startsWith);
     }
 
     private static boolean isMapped(Method method) {
@@ -106,15 +108,9 @@ public final class GuardedHandlers {
                 && survivesProxy(work.beanClass());
     }
 
-    /** A method that a proxy cannot intercept runs on the proxy itself, whose fields are all null. */
     static boolean survivesProxy(Class<?> controller) {
         return !Modifier.isFinal(controller.getModifiers())
-                && Stream.of(ReflectionUtils.getUniqueDeclaredMethods(
-                                controller, ReflectionUtils.USER_DECLARED_METHODS))
-                        .filter(method ->
-                                !GuardedMethod.canBeIntercepted(method) && !Modifier.isStatic(method.getModifiers()))
-                        .noneMatch(method -> CALLED_BY_SPRING.stream()
-                                .anyMatch(mark -> AnnotatedElementUtils.hasAnnotation(method, mark)));
+                && ProxyObstacles.firstIn(controller).isEmpty();
     }
 
     List<Cover> covers(HandlerMethod handler) {
@@ -132,18 +128,20 @@ public final class GuardedHandlers {
         try {
             method.require(isHandler(work), "it is no annotated method of a controller. Move it to one");
             interceptor.get().check(method);
-            method.require(survivesProxy(work.beanClass()), BROKEN_BY_PROXY);
-            return new Cover(rule, method, null);
+            return new Cover(
+                    rule,
+                    method,
+                    ProxyObstacles.firstIn(work.beanClass())
+                            .map(obstacle -> BROKEN_BY_PROXY + " from " + ClassUtils.getQualifiedMethodName(obstacle))
+                            .orElse(null));
         } catch (GuardedMethod.CannotGuard e) {
             return new Cover(rule, method, e.problemAndCure);
         }
     }
 
-    /** Boot's own controllers, such as the one for error pages, and springdoc's are no part of an application's API. */
     List<RouteRule> rulesFor(Class<?> beanClass) {
         return rulesByClass.computeIfAbsent(beanClass, type -> {
-            if (!AnnotatedElementUtils.hasAnnotation(type, Controller.class)
-                    || Stream.of("org.springframework.boot.", "org.springdoc.").anyMatch(type.getName()::startsWith)) {
+            if (!isController(type) || isExempt(type)) {
                 return List.of();
             }
             Idempotent annotation = AnnotatedElementUtils.findMergedAnnotation(type, Idempotent.class);

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
@@ -25,11 +24,14 @@ import org.springframework.web.method.HandlerMethod;
 @CommonsLog
 @RequiredArgsConstructor
 public final class RouteReport implements SmartInitializingSingleton {
+    private static final String OUT_OF_REACH =
+            "the guard reaches only a @Controller's methods, through Spring's own handler mapping. Guard the work that it calls, or exclude its path";
+
     private final GuardedHandlers handlers;
     private final GuardInterceptor interceptor;
     private final BusinessTypes types;
     private final ConfigurableListableBeanFactory beans;
-    private final Supplier<List<Endpoint>> endpoints;
+    private final Endpoint.Source source;
 
     @Override
     public void afterSingletonsInstantiated() {
@@ -41,7 +43,7 @@ public final class RouteReport implements SmartInitializingSingleton {
             return;
         }
         guarded.keySet().forEach(this::check);
-        for (Endpoint endpoint : endpoints.get()) {
+        for (Endpoint endpoint : source.endpoints().toList()) {
             problems(endpoint, found)
                     .forEach((rule, problem) -> problem.ifPresentOrElse(
                             why -> report(rule, endpoint, why),
@@ -61,8 +63,8 @@ public final class RouteReport implements SmartInitializingSingleton {
     private static void report(RouteRule rule, Endpoint endpoint, String problem) {
         Assert.state(
                 rule.annotation().key().isEmpty(),
-                () -> rule.name() + " cannot take effect on " + endpoint + ": " + problem + ".");
-        log.warn(rule.name() + " covers " + endpoint + ", which runs unguarded: " + problem + ".");
+                () -> rule.name() + " cannot take effect on " + endpoint.name() + ": " + problem + ".");
+        log.warn(rule.name() + " covers " + endpoint.name() + ", which runs unguarded: " + problem + ".");
     }
 
     private static Optional<String> missingProxy(HandlerMethod handler, List<FoundBean> found) {
@@ -94,15 +96,17 @@ public final class RouteReport implements SmartInitializingSingleton {
     private Map<RouteRule, Optional<String>> problems(Endpoint endpoint, List<FoundBean> found) {
         Map<RouteRule, Optional<String>> problems = new LinkedHashMap<>();
         HandlerMethod handler = endpoint.handler();
-        if (handler == null) {
-            endpoint.coveredBy(handlers.rules)
-                    .forEach(
-                            rule -> problems.put(
-                                    rule,
-                                    Optional.of(
-                                            "a functional route has no method to guard. Use IdempotencyGuard in it, or exclude its path")));
-        } else if (handlers.annotated(handler) == null) {
-            Set<RouteRule> fitting = endpoint.coveredBy(handlers.rulesFor(handler.getBeanType()));
+        if (handler != null
+                && (handlers.annotated(handler) != null || GuardedHandlers.isExempt(handler.getBeanType()))) {
+            return problems;
+        }
+        Set<RouteRule> fitting = endpoint.coveredBy(
+                handler != null && GuardedHandlers.isController(handler.getBeanType())
+                        ? handlers.rulesFor(handler.getBeanType())
+                        : handlers.rules);
+        if (handler == null || !endpoint.inReach()) {
+            fitting.forEach(rule -> problems.put(rule, Optional.of(OUT_OF_REACH)));
+        } else {
             handlers.covers(handler).stream()
                     .filter(cover -> fitting.contains(cover.rule()))
                     .forEach(cover -> problems.put(

@@ -160,13 +160,9 @@ public record RouteRule(
 
     /** Whether it may fit a request for a handler's own pattern, such as {@code /orders/{id}}. */
     boolean overlaps(String method, String pattern) {
-        PathPattern mapped = PathPatternParser.defaultInstance.parse(pattern);
-        PathContainer path = PathContainer.parsePath(pattern);
-        return fits(method, path)
-                || (takes(method)
-                        && !matches(exclude, path)
-                        && paths.stream()
-                                .anyMatch(own -> mapped.matches(PathContainer.parsePath(own.getPatternString()))));
+        return takes(method)
+                && !matches(exclude, PathPatterns.sample(pattern))
+                && paths.stream().anyMatch(own -> PathPatterns.overlap(own.getPatternString(), pattern));
     }
 
     private static boolean matches(List<PathPattern> patterns, PathContainer path) {
