@@ -25,7 +25,7 @@ import lombok.SneakyThrows;
 
 /** Runs retrying clients against three instances under random faults, and checks the promise. */
 public final class Campaign {
-    static final List<String> STORES = List.of("redis", "sentinel", "transactional", "checkout", "gateway");
+    static final List<String> STORES = List.of("redis", "sentinel", "transactional", "checkout", "gateway", "webflux");
 
     /** Cold instances on a slow machine answer too little in a few seconds for the rarer faults to be drawn. */
     private static final int LEAST_ANSWERED = 3000;
@@ -36,19 +36,23 @@ public final class Campaign {
     private final Clients clients;
     /** Whether the work's effects are rows of the store's database, which need no operator. */
     private final boolean transactional;
+    /** Whether they are transfers in another database. It has no operator either, so that no key may have two. */
+    private final boolean transfers;
 
     @SneakyThrows
     private Campaign(String store) {
         file = Files.createTempFile("onceguard-journal", ".txt");
         journal = new Journal(file);
         transactional = store.equals("transactional") || store.equals("checkout");
-        clients = new Clients(history, transactional ? "/" + store : "/work");
+        transfers = store.equals("webflux");
+        String path = transactional ? "/" + store : "/work";
+        clients = new Clients(history, transfers ? TransferApp::pathOf : job -> path, transfers);
     }
 
     /** Arguments: the seconds for each store, the seed, and optionally the stores. */
     public static void main(String[] args) {
         assertThat(args)
-                .as("usage: campaign/run SECONDS SEED [redis|sentinel|transactional|checkout|gateway]...")
+                .as("usage: campaign/run SECONDS SEED [redis|sentinel|transactional|checkout|gateway|webflux]...")
                 .hasSizeGreaterThan(1);
         List<String> stores = args.length > 2 ? List.of(args).subList(2, args.length) : STORES;
         assertThat(stores).isSubsetOf(STORES);
@@ -65,6 +69,7 @@ public final class Campaign {
         Campaign campaign = new Campaign(store);
         try (Stage stage = new Stage(
                 store,
+                broken,
                 campaign.history,
                 "campaign.journal=" + campaign.file,
                 "campaign.broken=" + (broken ? store : "nothing"),
@@ -88,7 +93,9 @@ public final class Campaign {
                     history.violations.size(),
                     stage.faults,
                     history.outcomes);
-            history.violations.stream().limit(5).forEach(violation -> System.out.println("  " + violation));
+            history.violationsByKind()
+                    .values()
+                    .forEach(kind -> System.out.println("  " + kind.size() + " like: " + kind.get(0)));
             return history;
         } finally {
             Files.delete(campaign.file);
@@ -106,11 +113,16 @@ public final class Campaign {
                 clients.writeUnguardedUntil(over, direct);
             }
         });
+        CompletableFuture<Void> lostCommits = Together.inBackground(() -> {
+            if (transfers) {
+                stage.loseCommitRepliesUntil(over);
+            }
+        });
         Random random = new Random(seed);
         if (stage.provider != null) {
             stage.provider.misbehave(seed);
         }
-        CompletableFuture<Void> operator = transactional
+        CompletableFuture<Void> operator = transactional || transfers
                 ? CompletableFuture.completedFuture(null)
                 : Together.inBackground(
                         () -> new Operator(journal, new Random(seed)).settleUntil(over, stage.instances));
@@ -123,6 +135,7 @@ public final class Campaign {
         stage.recover();
         load.join();
         unguarded.join();
+        lostCommits.join();
         operator.join();
     }
 
@@ -135,14 +148,7 @@ public final class Campaign {
         Set<String> unknown = ConcurrentHashMap.newKeySet();
         Together.run(Clients.COUNT, client -> {
             for (String job = jobs.poll(); job != null; job = jobs.poll()) {
-                long patience = System.nanoTime() + SECONDS.toNanos(40);
-                String outcome =
-                        clients.send(job, stage.instances.get(client % 3).port());
-                while (!outcome.matches(ended) && System.nanoTime() < patience) {
-                    LockSupport.parkNanos(MILLISECONDS.toNanos(20));
-                    outcome = clients.send(job, stage.instances.get(client % 3).port());
-                }
-                if (!outcome.matches("201.*|409 duplicate")) {
+                if (!isDone(job, stage.instances.get(client % 3), ended)) {
                     unknown.add(job);
                 }
             }
@@ -151,7 +157,7 @@ public final class Campaign {
         unknown.removeAll(Operator.listed(stage.instances.get(0)).keySet());
         // A completion from the backlog may have settled one between the two looks.
         unknown.stream()
-                .filter(job -> !clients.send(job, stage.instances.get(0).port()).matches("201.*|409 duplicate"))
+                .filter(job -> !isDone(job, stage.instances.get(0), ended))
                 .forEach(job -> history.violations.add(job + " is neither done, free nor listed"));
         if (stage.provider != null) {
             history.checkBooks(stage.provider);
@@ -167,8 +173,25 @@ public final class Campaign {
                     .stream()
                     .collect(Collectors.groupingBy(
                             Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList()))));
+        } else if (transfers) {
+            history.checkTransfers(stage.database
+                    .sql()
+                    .sql("SELECT job, run, side FROM entries")
+                    .query((row, n) -> new History.Entry(row.getString(1), row.getString(2), row.getString(3)))
+                    .list());
         } else {
             history.checkRuns(Files.readAllLines(file));
         }
+    }
+
+    /** Sends the job until it has one of the outcomes that end it. */
+    private boolean isDone(String job, AppProcess instance, String ended) {
+        long patience = System.nanoTime() + SECONDS.toNanos(40);
+        String outcome = clients.send(job, instance.port());
+        while (!outcome.matches(ended) && System.nanoTime() < patience) {
+            LockSupport.parkNanos(MILLISECONDS.toNanos(20));
+            outcome = clients.send(job, instance.port());
+        }
+        return outcome.matches(History.DONE);
     }
 }

@@ -93,7 +93,7 @@ public class CampaignApp {
     }
 
     /** It writes in pieces, and so holds next to nothing itself. It lingers, so that a burst's answers are held together. */
-    @Idempotent(value = "large", retention = "${campaign.large-retention:5s}")
+    @Idempotent(value = "large", retention = "5s")
     @PostMapping("/large")
     public void large(HttpServletResponse response) throws IOException {
         byte[] piece = new byte[LARGE_ANSWER / 100];

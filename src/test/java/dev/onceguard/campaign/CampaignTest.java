@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class CampaignTest {
     @ParameterizedTest
-    @ValueSource(strings = {"redis", "sentinel", "transactional", "checkout", "gateway"})
+    @ValueSource(strings = {"redis", "sentinel", "transactional", "checkout", "gateway", "webflux"})
     void twentySecondsOfFaultsBreakNoPromise(String store) {
         History history = Campaign.run(store, 20, 7, false);
         assertThat(history.violations).isEmpty();
@@ -24,6 +24,14 @@ class CampaignTest {
     void theCheckerCatchesACheckoutWithoutSteps() {
         assertThat(Campaign.run("checkout", 3, 7, true).violations)
                 .anyMatch(violation -> violation.matches(".* has the charges \\[ch_\\S+, ch_.*"));
+    }
+
+    @Test
+    void theCheckerCatchesReactiveWorkThatIsDetachedFromItsTransaction() {
+        assertThat(Campaign.run("webflux", 15, 7, true).violations)
+                .anyMatch(violation -> violation.contains("succeeded without its rows"))
+                .anyMatch(violation -> violation.contains("is half committed"))
+                .anyMatch(violation -> violation.contains("has more than one transfer"));
     }
 
     @Test

@@ -14,19 +14,25 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
 import lombok.RequiredArgsConstructor;
 
 /** Clients that retry and repeat. Pairs of them race for the same keys, and two callers use each key. */
 @RequiredArgsConstructor
 final class Clients {
     static final int COUNT = 16;
+    private static final int PATIENCE_MILLIS = 1500;
 
     private final History history;
-    private final String path;
+    private final UnaryOperator<String> pathOfJob;
+    /** Whether some requests are given up midway, by the client or by a timeout that it asks the server for. */
+    private final boolean impatient;
+
     private final AtomicLong turns = new AtomicLong();
 
     /** Every fourth client goes through the proxies. */
@@ -38,7 +44,8 @@ final class Clients {
                 long turn = turns.getAndIncrement();
                 String job = (turn % 4 < 2 ? "one/" : "two/") + turn / 4;
                 for (int tries = 0, answered = 0; tries < 8 && answered < 3; tries++) {
-                    String outcome = send(job, ports.get(random.nextInt(ports.size())));
+                    int port = ports.get(random.nextInt(ports.size()));
+                    String outcome = impatient ? sendImpatiently(job, port, random) : send(job, port);
                     answered += outcome.startsWith("201") ? 1 : 0;
                     LockSupport.parkNanos(
                             MILLISECONDS.toNanos(outcome.startsWith("503") ? 100 : outcome.startsWith("409") ? 3 : 0));
@@ -68,16 +75,34 @@ final class Clients {
         }
     }
 
-    /** On HttpURLConnection, which leaves far more of the cores to the servers than HttpClient does. */
+    private String sendImpatiently(String job, int port, Random random) {
+        int millis = 1 + random.nextInt(120);
+        return switch (random.nextInt(20)) {
+            case 0 -> send(job, port, millis, Map.of());
+            case 1 -> send(job, port, PATIENCE_MILLIS, Map.of("Timeout", String.valueOf(millis)));
+            default -> send(job, port);
+        };
+    }
+
     String send(String job, int port) {
+        return send(job, port, PATIENCE_MILLIS, Map.of());
+    }
+
+    /**
+     * On HttpURLConnection, which leaves far more of the cores to the servers than HttpClient does. It closes its socket when its
+     * patience ends.
+     */
+    private String send(String job, int port, int patienceMillis, Map<String, String> headers) {
         String outcome;
         String body = "";
         try {
-            HttpURLConnection http = (HttpURLConnection)
-                    URI.create("http://127.0.0.1:" + port + path).toURL().openConnection();
+            HttpURLConnection http = (HttpURLConnection) URI.create("http://127.0.0.1:" + port + pathOfJob.apply(job))
+                    .toURL()
+                    .openConnection();
             http.setRequestMethod("POST");
             http.setConnectTimeout(1000);
-            http.setReadTimeout(1500);
+            http.setReadTimeout(patienceMillis);
+            headers.forEach(http::setRequestProperty);
             http.setRequestProperty("Accept", "*/*");
             http.setRequestProperty("User", job.substring(0, 3));
             http.setRequestProperty("Idempotency-Key", job.substring(4));

@@ -17,6 +17,11 @@ import java.util.stream.Stream;
 /** What clients were told, and the checks on it. A job is a caller and a key, as "caller/key". */
 final class History {
     static final String NO_ANSWER = "no answer";
+    /** The outcomes which say that the work has taken effect. */
+    static final String DONE = "201.*|409 duplicate";
+
+    /** One side of a transfer, as the database has it. */
+    record Entry(String job, String run, String side) {}
 
     final Map<String, Set<String>> answers = new ConcurrentHashMap<>();
     final Map<String, LongAdder> outcomes = new ConcurrentSkipListMap<>();
@@ -25,7 +30,12 @@ final class History {
 
     final Queue<String> violations = new ConcurrentLinkedQueue<>();
 
+    private final Set<String> done = ConcurrentHashMap.newKeySet();
+
     void note(String job, String outcome, String body) {
+        if (outcome.matches(DONE)) {
+            done.add(job);
+        }
         outcomes.computeIfAbsent(outcome, key -> new LongAdder()).increment();
         Set<String> told = outcome.startsWith("201") ? Set.of(body) : Set.of();
         answers.merge(
@@ -76,6 +86,34 @@ final class History {
         answers.forEach((job, told) -> {
             if (told.size() != 1 || !List.copyOf(told).equals(rows.get(job))) {
                 violations.add(job + " has the rows " + rows.get(job) + " and was told " + told);
+            }
+        });
+    }
+
+    /** A violation's kind is the words between its subject and its details. */
+    Map<String, List<String>> violationsByKind() {
+        return violations.stream()
+                .collect(Collectors.groupingBy(violation -> violation.replaceFirst("(?s)\\S+ ([a-z ]*).*", "$1")));
+    }
+
+    /** A job has at most one transfer, which is whole. If the job is done it has one, and its clients were told of no other. */
+    void checkTransfers(List<Entry> entries) {
+        entries.stream()
+                .collect(Collectors.groupingBy(Entry::run, Collectors.mapping(Entry::side, Collectors.toList())))
+                .forEach((run, sides) -> {
+                    if (!sides.stream().sorted().toList().equals(List.of("credit", "debit"))) {
+                        violations.add(run + " is half committed: " + sides);
+                    }
+                });
+        Map<String, Set<String>> runs = entries.stream()
+                .collect(Collectors.groupingBy(Entry::job, Collectors.mapping(Entry::run, Collectors.toSet())));
+        answers.forEach((job, told) -> {
+            Set<String> committed = runs.getOrDefault(job, Set.of());
+            if (committed.size() > 1) {
+                violations.add(job + " has more than one transfer: " + committed);
+            }
+            if (!committed.containsAll(told) || (done.contains(job) && committed.isEmpty())) {
+                violations.add(job + " succeeded without its rows: it has " + committed + " and was told " + told);
             }
         });
     }

@@ -50,13 +50,15 @@ final class Operator {
                     .send()
                     .json();
             page.required("inDoubt")
-                    .forEach(run -> ids.put(
-                            // A caller that is named by a header comes after a comma.
-                            run.get("caller").asString().replace(",", "") + "/"
-                                    + run.get("key").asString(),
-                            run.get("id").asString()));
+                    .forEach(run -> ids.put(jobOf(run), run.get("id").asString()));
             cursor = page.has("next") ? page.get("next").asString() : null;
         }
         return ids;
+    }
+
+    /** A caller that is named by a header comes after a comma. A bean method has no caller, and its key is the whole job. */
+    private static String jobOf(JsonNode run) {
+        String caller = run.path("caller").asString("").replace(",", "");
+        return (caller.isEmpty() ? "" : caller + "/") + run.get("key").asString();
     }
 }

@@ -11,6 +11,7 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.GatewayJar;
+import dev.onceguard.testing.R2dbc;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.RedisSentinel;
 import dev.onceguard.testing.Release;
@@ -30,6 +31,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import lombok.SneakyThrows;
 import org.springframework.util.FileSystemUtils;
@@ -40,7 +42,7 @@ final class Stage implements AutoCloseable {
     private static final List<String> FLAGS = List.of("-XX:+ExitOnOutOfMemoryError");
 
     final String kind;
-    /** The last one runs the last release, where that has what the stage needs. */
+    /** In a mixed stage, the last one runs the last release. */
     final List<AppProcess> instances;
 
     final List<FaultProxy> clientProxies;
@@ -53,15 +55,18 @@ final class Stage implements AutoCloseable {
     private final History history;
     private FaultProxy storeProxy;
 
+    /** Before the work's database, where that is not the store. */
+    private FaultProxy r2dbcProxy;
+
     /** Behind the instances, where those are gateways. */
     private AppProcess backend;
 
-    Stage(String kind, History history, String... more) {
+    Stage(String kind, boolean broken, History history, String... more) {
         this.kind = kind;
         this.history = history;
         List<String> properties = new ArrayList<>(List.of(more));
         switch (kind) {
-            case "redis", "gateway" -> {
+            case "redis", "gateway", "webflux" -> {
                 RedisProcess redis = own(RedisProcess.durable());
                 storeProxy = own(new FaultProxy(redis.port));
                 properties.add("spring.data.redis.url=redis://127.0.0.1:" + storeProxy.port());
@@ -97,16 +102,15 @@ final class Stage implements AutoCloseable {
                 storeProxy = own(new FaultProxy(database.port));
                 properties.addAll(List.of(database.with(
                         "spring.datasource.url=" + database.url(storeProxy.port()),
-                        "spring.datasource.hikari.initialization-fail-timeout=-1",
-                        // The last release runs out of memory when it purges many large answers.
-                        "campaign.large-retention=24h")));
-                storeFaults.put("store restart", () -> {
-                    database.kill();
-                    database.start();
-                });
+                        "spring.datasource.hikari.initialization-fail-timeout=-1")));
+                storeFaults.put("store restart", this::restartDatabase);
             }
         }
-        instances = kind.equals("gateway") ? launchGateways(properties) : launchApplications(properties);
+        instances = switch (kind) {
+            case "gateway" -> launchGateways(properties);
+            case "webflux" -> launchWebFlux(broken, properties);
+            default -> launchApplications(properties);
+        };
         clientProxies = instances.stream()
                 .map(instance -> own(new FaultProxy(instance.ready().port())))
                 .toList();
@@ -120,6 +124,28 @@ final class Stage implements AutoCloseable {
                 launch(today, "jedis", properties),
                 launch(today, "lettuce", properties),
                 launch(isMixed() ? Release.last().classPath() : today, "jedis", properties));
+    }
+
+    /** Version 0.2.0 serves as the broken guard: it detaches work from its caller's transaction, and trusts a failed commit. */
+    private List<AppProcess> launchWebFlux(boolean broken, List<String> properties) {
+        database = own(new Database("postgresql"));
+        database.sql().sql(TransferApp.TABLE).update();
+        r2dbcProxy = own(new FaultProxy(database.port));
+        storeFaults.put("database restart", this::restartDatabase);
+        String classPath = broken ? new Release("0.2.0").classPath() : System.getProperty("java.class.path");
+        List<String> settings = with(
+                properties,
+                "spring.main.web-application-type=reactive",
+                "onceguard.caller.headers=User",
+                R2dbc.property(r2dbcProxy.port()));
+        return Stream.of("jedis", "lettuce", "jedis")
+                .map(driver -> launch(classPath, driver, settings))
+                .toList();
+    }
+
+    private void restartDatabase() {
+        database.kill();
+        database.start();
     }
 
     /** The backend is the campaign's application with its guard switched off, so it does its work on every request. */
@@ -144,7 +170,6 @@ final class Stage implements AutoCloseable {
         return Stream.concat(properties.stream(), Stream.of(more)).toList();
     }
 
-    /** The last release has no steps, and does not follow a planned failover. */
     private boolean isMixed() {
         return kind.equals("redis") || kind.equals("transactional");
     }
@@ -153,7 +178,11 @@ final class Stage implements AutoCloseable {
         return own(AppProcess.on(
                 classPath,
                 FLAGS,
-                provider != null ? CheckoutApp.class : CampaignApp.class,
+                switch (kind) {
+                    case "checkout" -> CheckoutApp.class;
+                    case "webflux" -> TransferApp.class;
+                    default -> CampaignApp.class;
+                },
                 with(properties, "spring.data.redis.client-type=" + driver).toArray(String[]::new)));
     }
 
@@ -170,16 +199,17 @@ final class Stage implements AutoCloseable {
         String whom = toBackend ? " of the backend" : "";
         long millis = 300L + random.nextInt(2700);
         boolean toStore = storeProxy != null && random.nextBoolean();
-        FaultProxy proxy = toStore ? storeProxy : clientProxies.get(random.nextInt(3));
-        String link = toStore ? "store link " : "client link ";
-        // A starting instance needs its database, so that restarts and the store's faults take turns.
-        Object store = database == null ? storeFaults : instances;
+        boolean toR2dbc = !toStore && r2dbcProxy != null && random.nextBoolean();
+        FaultProxy proxy = toStore ? storeProxy : toR2dbc ? r2dbcProxy : clientProxies.get(random.nextInt(3));
+        String link = toStore ? "store link " : toR2dbc ? "R2DBC link " : "client link ";
+        // A starting instance needs its SQL store, so that restarts and the store's faults take turns.
+        Object store = database == null || r2dbcProxy != null ? storeFaults : instances;
         Object wire = toStore ? store : proxy;
         AppProcess current = instances.get(random.nextInt(2));
         String storeFault = List.copyOf(storeFaults.keySet()).get(random.nextInt(storeFaults.size()));
-        switch (random.nextInt(provider != null || backend != null ? 10 : isMixed() ? 14 : 13)) {
+        switch (random.nextInt(provider != null || backend != null || r2dbcProxy != null ? 10 : isMixed() ? 14 : 13)) {
             // An Error can cost a checkout its stored receipt, and a burst can make Sentinel fail over unasked.
-            // The gateway runs from its jar, which is not instrumented.
+            // The gateway runs from its jar, which is not instrumented. Reactor does not signal an OutOfMemoryError.
             case 10, 11, 12 ->
                 begin(
                         "Errors in the guard",
@@ -207,6 +237,17 @@ final class Stage implements AutoCloseable {
                         link + "dropping replies",
                         wire,
                         () -> during(millis, () -> proxy.dropReplies = true, proxy::cut));
+        }
+    }
+
+    /** Ten times a second, the next COMMIT reaches the work's database, and its connection is cut before the reply. */
+    void loseCommitRepliesUntil(BooleanSupplier over) {
+        while (!over.getAsBoolean()) {
+            r2dbcProxy.cutAfter.set("COMMIT");
+            LockSupport.parkNanos(MILLISECONDS.toNanos(100));
+            if (r2dbcProxy.cutAfter.getAndSet(null) == null) {
+                faults.merge("lost COMMIT reply", 1, Integer::sum);
+            }
         }
     }
 
