@@ -11,9 +11,30 @@
   <artifactId>kotlin</artifactId>
 
   <properties>
-    <!-- The version that Spring Boot manages. An imported BOM gives none to plugins. -->
+    <!-- The version that Spring Boot 4.2 manages. An imported BOM gives none to plugins. -->
     <kotlin.version>2.4.21</kotlin.version>
+    <jackson.modules>tools.jackson.module</jackson.modules>
   </properties>
+
+  <!-- Spring Boot 3.5 would choose a Kotlin older than the compiler, and a JUnit with no parameterized classes. -->
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-bom</artifactId>
+        <version>${kotlin.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>6.1.3</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
 
   <dependencies>
     <dependency>
@@ -34,13 +55,39 @@
       <artifactId>kotlinx-coroutines-reactor</artifactId>
     </dependency>
     <dependency>
-      <groupId>tools.jackson.module</groupId>
+      <groupId>${jackson.modules}</groupId>
       <artifactId>jackson-module-kotlin</artifactId>
     </dependency>
     <!-- The tests run the same code on Spring MVC too. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-webmvc</artifactId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- They run transactions on PostgreSQL through R2DBC, and count the rows through JDBC. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-r2dbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>r2dbc-postgresql</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.r2dbc</groupId>
+      <artifactId>r2dbc-pool</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -104,4 +151,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>jackson-2</id>
+      <activation>
+        <property>
+          <name>boot.version</name>
+          <value>3.5.16</value>
+        </property>
+      </activation>
+      <properties>
+        <jackson.modules>com.fasterxml.jackson.module</jackson.modules>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,5 +1,6 @@
 package example
 
+import com.jayway.jsonpath.JsonPath
 import dev.onceguard.testing.Call
 import dev.onceguard.testing.Reply
 import org.assertj.core.api.Assertions.assertThat
@@ -67,7 +68,7 @@ abstract class HandlerContract(
         val retry = replayed(keyed("/list"), 202)
 
         assertThat(retry.header("Seat")).isEqualTo(seat)
-        assertThat(retry.json()[0]["seat"].asString()).isEqualTo(seat)
+        assertThat(retry.seats()).containsExactly(seat)
         assertThat(calls).containsExactly("refund")
     }
 
@@ -81,7 +82,7 @@ abstract class HandlerContract(
 
     @Test
     fun `a Flow under a rule runs unguarded`() {
-        repeat(2) { assertThat(keyed("/ruled/flow").send().json().findValuesAsString("seat")).containsExactly(seat, seat) }
+        repeat(2) { assertThat(keyed("/ruled/flow").send().seats()).containsExactly(seat, seat) }
         assertThat(calls).hasSize(4)
     }
 
@@ -163,9 +164,9 @@ abstract class HandlerContract(
 
     @Test
     fun `the attempt follows the coroutine to another dispatcher`() {
-        val attempts = post("/attempts").key(key).send().json()
+        val attempts = post("/attempts").key(key).send().objects()
 
-        assertThat(attempts[0]["derivedKey"].asString()).matches("[0-9a-f]{32}")
+        assertThat(attempts[0]["derivedKey"] as String).matches("[0-9a-f]{32}")
         assertThat(attempts[1]).isEqualTo(attempts[0])
     }
 
@@ -237,4 +238,9 @@ abstract class HandlerContract(
         assertThat(retry.text()).isEqualTo(first.text())
         return retry
     }
+
+    /** Read without Jackson, whose package depends on the Boot version. */
+    private fun Reply.objects(): List<Map<String, Any?>> = JsonPath.read(text(), "$")
+
+    private fun Reply.seats() = objects().map { it["seat"] }
 }

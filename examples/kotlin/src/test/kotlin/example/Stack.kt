@@ -4,11 +4,13 @@ import dev.onceguard.testing.App
 import example.tickets.TicketsApplication
 import jakarta.servlet.http.HttpServletRequest
 import jakarta.servlet.http.HttpServletResponse
-import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory
 import org.springframework.context.annotation.Bean
 import org.springframework.context.annotation.Import
+import org.springframework.context.annotation.ImportSelector
 import org.springframework.core.Ordered
 import org.springframework.core.annotation.Order
+import org.springframework.core.type.AnnotationMetadata
+import org.springframework.util.ClassUtils
 import org.springframework.web.server.WebFilter
 import org.springframework.web.servlet.AsyncHandlerInterceptor
 import org.springframework.web.servlet.handler.MappedInterceptor
@@ -34,18 +36,31 @@ enum class Stack(
     fun start(
         source: Class<*>,
         vararg properties: String,
-    ): App = App.start(source, "spring.main.web-application-type=$type", "spring.config.name=application", *properties)
+    ): App =
+        App.start(
+            source,
+            "spring.main.web-application-type=$type",
+            "spring.config.name=application",
+            // Boot 3.5 would want a database for every application that has R2DBC on its class path.
+            "spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration",
+            *properties,
+        )
 }
 
 @Import(TicketsApplication::class, WatchedVenue::class, Desk::class, Handlers::class, RuledHandlers::class, AnnotatedHandlers::class)
 class Watched
 
-@Import(Watched::class)
-class OnWebFlux {
-    /** Spring Boot would prefer Tomcat, which the tests have too. */
-    @Bean
-    fun netty() = NettyReactiveWebServerFactory()
+/** Spring Boot would prefer Tomcat, which the tests have too. Boot 4 moved Netty's factory. */
+class Netty : ImportSelector {
+    override fun selectImports(importer: AnnotationMetadata) =
+        listOf("reactor.netty", "web.embedded.netty")
+            .map { "org.springframework.boot.$it.NettyReactiveWebServerFactory" }
+            .filter { ClassUtils.isPresent(it, null) }
+            .toTypedArray()
+}
 
+@Import(Netty::class, Watched::class)
+class OnWebFlux {
     /** Notes under a request's key that the server has seen its client go. */
     @Bean
     @Order(Ordered.HIGHEST_PRECEDENCE)
