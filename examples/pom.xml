@@ -16,6 +16,7 @@
     <module>admin</module>
     <module>worker</module>
     <module>kotlin</module>
+    <module>contract</module>
   </modules>
 
   <properties>
