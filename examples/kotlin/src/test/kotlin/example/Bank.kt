@@ -3,6 +3,7 @@ package example
 import dev.onceguard.testing.Database
 import dev.onceguard.testing.FaultProxy
 import dev.onceguard.testing.R2dbc
+import dev.onceguard.testing.ReactiveServer
 import org.awaitility.Awaitility.await
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration
 import org.springframework.context.annotation.Import
@@ -12,7 +13,7 @@ import org.springframework.transaction.annotation.EnableTransactionManagement
 class Bank : AutoCloseable {
     @EnableAutoConfiguration
     @EnableTransactionManagement
-    @Import(Netty::class, R2dbc::class, Ledger::class, Teller::class)
+    @Import(ReactiveServer::class, R2dbc::class, Ledger::class, Teller::class)
     class Application
 
     private val database = Database("postgresql").apply { sql().sql("CREATE TABLE entries (key TEXT, side TEXT)").update() }

@@ -1,16 +1,14 @@
 package example
 
 import dev.onceguard.testing.App
+import dev.onceguard.testing.ReactiveServer
 import example.tickets.TicketsApplication
 import jakarta.servlet.http.HttpServletRequest
 import jakarta.servlet.http.HttpServletResponse
 import org.springframework.context.annotation.Bean
 import org.springframework.context.annotation.Import
-import org.springframework.context.annotation.ImportSelector
 import org.springframework.core.Ordered
 import org.springframework.core.annotation.Order
-import org.springframework.core.type.AnnotationMetadata
-import org.springframework.util.ClassUtils
 import org.springframework.web.server.WebFilter
 import org.springframework.web.servlet.AsyncHandlerInterceptor
 import org.springframework.web.servlet.handler.MappedInterceptor
@@ -41,6 +39,8 @@ enum class Stack(
             source,
             "spring.main.web-application-type=$type",
             "spring.config.name=application",
+            // For ReactiveServer. Spring Boot would prefer Tomcat, which the tests have too.
+            "test.server=netty",
             // Boot 3.5 would want a database for every application that has R2DBC on its class path.
             "spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration",
             *properties,
@@ -50,16 +50,7 @@ enum class Stack(
 @Import(TicketsApplication::class, WatchedVenue::class, Desk::class, Handlers::class, RuledHandlers::class, AnnotatedHandlers::class)
 class Watched
 
-/** Spring Boot would prefer Tomcat, which the tests have too. Boot 4 moved Netty's factory. */
-class Netty : ImportSelector {
-    override fun selectImports(importer: AnnotationMetadata) =
-        listOf("reactor.netty", "web.embedded.netty")
-            .map { "org.springframework.boot.$it.NettyReactiveWebServerFactory" }
-            .filter { ClassUtils.isPresent(it, null) }
-            .toTypedArray()
-}
-
-@Import(Netty::class, Watched::class)
+@Import(ReactiveServer::class, Watched::class)
 class OnWebFlux {
     /** Notes under a request's key that the server has seen its client go. */
     @Bean
