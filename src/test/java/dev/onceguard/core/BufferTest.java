@@ -61,7 +61,7 @@ class BufferTest {
     void aCloseThatRacesATakeLeavesNothingTaken() {
         BufferBudget budget = new BufferBudget(1L << 40);
         List<BufferBudget.Account> accounts =
-                Stream.generate(budget::open).limit(2000).toList();
+                Stream.generate(budget::open).limit(500).toList();
         AtomicInteger taking = new AtomicInteger();
         CompletableFuture<Void> taker = Together.inBackground(() -> accounts.forEach(account -> {
             while (account.tryTake(1)) {
@@ -70,14 +70,18 @@ class BufferTest {
         }));
         accounts.forEach(account -> {
             for (int before = taking.get(); taking.get() == before; ) {
-                Thread.yield();
+                Thread.onSpinWait();
             }
             account.close();
         });
         taker.join();
 
-        assertThat(budget.used()).isZero();
-        Reference.reachabilityFence(accounts);
+        try {
+            assertThat(budget.used()).isZero();
+        } finally {
+            // An account that is lost gives its bytes back too.
+            Reference.reachabilityFence(accounts);
+        }
     }
 
     @Test

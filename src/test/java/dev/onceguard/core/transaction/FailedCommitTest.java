@@ -1,5 +1,7 @@
 package dev.onceguard.core.transaction;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -129,7 +131,7 @@ class FailedCommitTest {
         @Idempotent("commit")
         @PostMapping("/catching")
         ResponseEntity<Void> catching(@RequestHeader("Job") String job, @RequestHeader("Status") int status) {
-            catchThrowable(() -> commit("bean", job));
+            assertThatThrownBy(() -> commit("bean", job)).isInstanceOf(DataAccessResourceFailureException.class);
             return ResponseEntity.status(status).build();
         }
 
