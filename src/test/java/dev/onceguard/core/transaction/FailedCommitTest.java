@@ -1,9 +1,7 @@
 package dev.onceguard.core.transaction;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.testing.App;
