@@ -7,10 +7,12 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
+import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordView;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /** Bids for a run until the store's reply is final: past a wait, a doubt, and an answer that needs room. It never blocks. */
 final class Claims {
@@ -30,16 +32,21 @@ final class Claims {
     }
 
     /** Whatever may block, such as a resolver or a wait for memory, runs on the executor. */
-    CompletableFuture<Decision> decide(Policy policy, Claim claim, BufferBudget.Account account, Executor blocking) {
+    CompletableFuture<Decision> decide(
+            Policy policy, Claim claim, BufferBudget.Account account, Transactions callers, Executor blocking) {
         Duration patience = policy.waitFor();
-        return claim(claim)
+        Supplier<CompletableFuture<ClaimResult>> bid = () -> {
+            FoundRecord uncommitted = callers.uncommitted(claim.id());
+            return uncommitted != null ? completedFuture(uncommitted.decide(claim)) : claim(claim);
+        };
+        return bid.get()
                 .thenCompose(result -> patience != null && result.equals(ClaimResult.IN_PROGRESS)
-                        ? waiters.outwait(() -> claim(claim), patience, blocking)
+                        ? waiters.outwait(bid, patience, blocking)
                         : completedFuture(result))
                 .thenCompose(result -> result.equals(ClaimResult.OUTCOME_UNKNOWN)
                         ? afterDoubt(policy, claim, blocking)
                         : completedFuture(new Decision(claim, result)))
-                .thenCompose(decision -> withRoomForAnswer(policy, decision, account, blocking));
+                .thenCompose(decision -> withRoomForAnswer(policy, decision, account, callers, blocking));
     }
 
     /**
@@ -89,11 +96,12 @@ final class Claims {
 
     /** A large answer counts against the budget. A store that can withhold one sends it only once there is room for it. */
     private CompletableFuture<Decision> withRoomForAnswer(
-            Policy policy, Decision decision, BufferBudget.Account account, Executor blocking) {
+            Policy policy, Decision decision, BufferBudget.Account account, Transactions callers, Executor blocking) {
         Claim claim = decision.claim();
         if (decision.result() instanceof ClaimResult.TooLarge large && account.couldEverTake(large.size())) {
             return CompletableFuture.runAsync(() -> account.take(large.size()), blocking)
-                    .thenCompose(taken -> decide(policy, claim.withAnswerRoom(large.size()), account, blocking));
+                    .thenCompose(
+                            taken -> decide(policy, claim.withAnswerRoom(large.size()), account, callers, blocking));
         }
         int size = decision.result() instanceof ClaimResult.Done done
                 ? done.answer().bytes().length

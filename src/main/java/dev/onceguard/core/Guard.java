@@ -1,13 +1,10 @@
 package dev.onceguard.core;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.Submission;
 import java.time.Duration;
@@ -151,10 +148,8 @@ public final class Guard {
     private CompletableFuture<Claims.Decision> decide(
             Policy policy, Submission submission, GuardedCall call, Transactions callers, Executor blocking) {
         Claim claim = claim(policy, submission);
-        FoundRecord uncommitted = callers.uncommitted(claim.id());
-        return uncommitted != null
-                ? completedFuture(new Claims.Decision(claim, uncommitted.decide(claim)))
-                : claims.decide(policy, claim, call.account(), blocking);
+        return callers.makeWayFor(claim.id())
+                .thenCompose(free -> claims.decide(policy, claim, call.account(), callers, blocking));
     }
 
     /** Returns what the reader makes of the first answer, or throws the refusal. */

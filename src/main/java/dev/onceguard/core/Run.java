@@ -120,6 +120,11 @@ public final class Run {
 
     // 2. The three facts come in.
 
+    /** As {@link RunTransaction#methodReturned}. */
+    public void methodReturned() {
+        transaction.methodReturned();
+    }
+
     /** The test says whether what the work returned reports a failure. */
     public void workReturned(BooleanSupplier failed) {
         workEnded(() -> failed.getAsBoolean() ? WorkEnd.REPORTED_FAILURE : WorkEnd.RETURNED, null);

@@ -15,6 +15,9 @@ public interface RunTransaction {
     /** Writes what an ORM has kept back, so that a violation is thrown as the work's own exception. */
     default void flush() {}
 
+    /** The method is over and its own transaction with it, though its result has yet to do some of the work. */
+    default void methodReturned() {}
+
     void workEnded(WorkEnd end, @Nullable Throwable thrown);
 
     /** Commits the transaction of a transactional run, with its record. No other transaction is the guard's to end. */

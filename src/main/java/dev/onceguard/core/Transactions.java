@@ -1,7 +1,11 @@
 package dev.onceguard.core;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
@@ -28,6 +32,16 @@ public interface Transactions {
     /** The record of work that is done within this thread's open transaction, which the store does not know yet. */
     default @Nullable FoundRecord uncommitted(RecordId id) {
         return null;
+    }
+
+    /** Ends a run of this record that has failed within the open transaction, so that a retry in there can run. */
+    default CompletableFuture<?> makeWayFor(RecordId id) {
+        return completedFuture(true);
+    }
+
+    /** The keys of a reactive context under which Spring shares what is no transaction, but ends with the caller. */
+    default Set<Object> callersOwnKeys() {
+        return Set.of();
     }
 
     default RunTransaction of(Run run, @Nullable WorkMethod method) {

@@ -13,6 +13,7 @@ enum Verdict {
     static Verdict of(Policy policy, WorkEnd work, TransactionEnd transaction, ClientAnswer answer) {
         if (work == WorkEnd.UNKNOWN
                 || transaction == TransactionEnd.UNKNOWN
+                || (work == WorkEnd.HALF_DONE && transaction == TransactionEnd.COMMITTED)
                 || (transaction == TransactionEnd.UNEXPLAINED && !answer.isClientError())) {
             // A transactional run that did commit has a done record, which a release leaves alone.
             return policy.transactional() || policy.debounce() ? RELEASED : IN_DOUBT;

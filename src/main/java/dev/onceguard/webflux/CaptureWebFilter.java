@@ -1,8 +1,8 @@
 package dev.onceguard.webflux;
 
 import dev.onceguard.method.GuardedMethod;
-import java.util.Optional;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.http.codec.ServerCodecConfigurer;
@@ -33,28 +33,34 @@ public final class CaptureWebFilter implements WebFilter, Ordered {
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
-        return capture(exchange, chain::filter).contextWrite(context -> context.put(ServerWebExchange.class, exchange));
-    }
-
-    /** Whether a later filter, or a forward, has changed the request since its handler was looked up. */
-    @SuppressWarnings("ReferenceEquality") // A request is changed by putting another in its place.
-    static boolean hasChanged(ServerWebExchange exchange) {
-        Object lookedUp = exchange.getAttribute(LOOKED_UP);
-        return lookedUp != null && lookedUp != exchange.getRequest();
-    }
-
-    /** The same request may come here again, and keeps its guarded exchange if it still leads to the same handler. */
-    Mono<Void> capture(ServerWebExchange exchange, WebHandler next) {
         return handlers.guarded(exchange)
                 .singleOptional()
-                .flatMap(guarded -> Mono.deferContextual(context -> {
-                    Optional<Arrival> earlier = context.getOrEmpty(Arrival.class);
-                    if (guarded.equals(earlier.map(Arrival::method))) {
-                        return passOn(exchange, next);
-                    }
-                    return guarded.map(method -> serve(method, exchange, next))
-                            .orElseGet(() -> passOn(exchange, next).contextWrite(all -> all.delete(Arrival.class)));
-                }));
+                .flatMap(guarded -> capture(guarded.orElse(null), exchange, chain::filter))
+                .contextWrite(context -> context.put(ServerWebExchange.class, exchange));
+    }
+
+    /**
+     * If a later filter, or a forward, has led the request to another handler than it was captured for, this gives what
+     * captures it anew and passes it on.
+     */
+    @SuppressWarnings(
+            "ReferenceEquality") // It only spares a lookup: a request is changed by putting another in its place.
+    Mono<WebHandler> recapture(ServerWebExchange exchange, WebHandler next) {
+        Object lookedUp = exchange.getAttribute(LOOKED_UP);
+        if (lookedUp == null || lookedUp == exchange.getRequest()) {
+            return Mono.empty();
+        }
+        return Mono.deferContextual(context -> handlers.guarded(exchange)
+                .singleOptional()
+                .filter(guarded -> !guarded.equals(
+                        context.<Arrival>getOrEmpty(Arrival.class).map(Arrival::method)))
+                .map(guarded -> changed -> capture(guarded.orElse(null), changed, next)));
+    }
+
+    private Mono<Void> capture(@Nullable GuardedMethod guarded, ServerWebExchange exchange, WebHandler next) {
+        return guarded != null
+                ? serve(guarded, exchange, next)
+                : passOn(exchange, next).contextWrite(context -> context.delete(Arrival.class));
     }
 
     private Mono<Void> serve(GuardedMethod method, ServerWebExchange exchange, WebHandler next) {

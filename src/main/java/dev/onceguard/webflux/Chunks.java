@@ -25,7 +25,8 @@ final class Chunks {
                         DataBufferUtils.release(buffer);
                     }
                 })
-                .doOnDiscard(DataBuffer.class, DataBufferUtils::release);
+                // A method reference would be bound to the superclass that declares it, which older Springs lack.
+                .doOnDiscard(DataBuffer.class, buffer -> DataBufferUtils.release(buffer));
     }
 
     static Flux<DataBuffer> of(Buffer bytes, DataBufferFactory factory) {

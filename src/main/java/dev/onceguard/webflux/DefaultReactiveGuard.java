@@ -35,6 +35,7 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
                 .defaultIfEmpty("")
                 .flatMap(caller -> Mono.deferContextual(context -> {
                     CompletableFuture<@Nullable T> result = new CompletableFuture<>();
+                    context.<BlockingCode>getOrEmpty(BlockingCode.class).ifPresent(work -> work.add(result));
                     // Not as a Mono's own task, which a cancel would interrupt with its effect half done.
                     GuardThreads.WORK.schedule(() -> {
                         try {

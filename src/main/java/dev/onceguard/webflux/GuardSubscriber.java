@@ -38,15 +38,28 @@ final class GuardSubscriber {
     /** Makes the call anew for each subscriber. */
     static <T> Mono<T> serve(Guard guard, Function<GuardSubscriber, Mono<T>> call) {
         return Mono.deferContextual(context -> {
-            GuardSubscriber subscriber = new GuardSubscriber(guard, context, transactions(guard, context));
-            return Monos.detached(Mono.defer(() -> call.apply(subscriber)))
+            Transactions transactions = transactions(guard, context);
+            GuardSubscriber subscriber = new GuardSubscriber(guard, lasting(context, transactions), transactions);
+            return Monos.detached(Mono.defer(() -> call.apply(subscriber)), subscriber.context)
                     .doOnCancel(() -> subscriber.left.complete(true));
         });
     }
 
     /** For the code around a guarded call, which goes on for as long as the call's work does. */
     static <T> Mono<T> around(Guard guard, Mono<T> code) {
-        return Mono.deferContextual(context -> transactions(guard, context).isOpen() ? code : Monos.detached(code));
+        return Mono.deferContextual(context -> {
+            Transactions transactions = transactions(guard, context);
+            return transactions.isOpen() ? code : Monos.detached(code, lasting(context, transactions));
+        });
+    }
+
+    /** The subscriber's context, without what the work could outlive. */
+    private static ContextView lasting(ContextView context, Transactions transactions) {
+        Context rest = Context.of(context);
+        for (Object key : transactions.callersOwnKeys()) {
+            rest = rest.delete(key);
+        }
+        return rest;
     }
 
     private static Transactions transactions(Guard guard, ContextView context) {
@@ -75,13 +88,18 @@ final class GuardSubscriber {
             return cancelled(current, WorkEnd.THREW);
         }
         Mono<Object> started = work.get().contextWrite(Context.of(context).putAllMap(current.asContext()));
-        return transactions.isOpen()
-                ? Mono.firstWithSignal(
-                        Mono.fromFuture(left, true).flatMap(gone -> cancelled(current, WorkEnd.HALF_DONE)), started)
-                : started;
+        if (!transactions.isOpen()) {
+            return started;
+        }
+        BlockingCode blocking = new BlockingCode();
+        return started.contextWrite(all -> all.put(BlockingCode.class, blocking))
+                .singleOptional()
+                .takeUntilOther(Mono.fromFuture(left, true))
+                .switchIfEmpty(blocking.returned().then(Mono.defer(() -> cancelled(current, WorkEnd.HALF_DONE))))
+                .flatMap(Mono::justOrEmpty);
     }
 
-    private static Mono<Object> cancelled(CurrentWork.Entry work, WorkEnd end) {
+    private static <T> Mono<T> cancelled(CurrentWork.Entry work, WorkEnd end) {
         Run run = work.run();
         if (run != null) {
             run.workEnded(end);

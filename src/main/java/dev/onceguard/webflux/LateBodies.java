@@ -24,6 +24,7 @@ final class LateBodies {
             returned.run();
             return result;
         }
+        run.methodReturned();
         // Spring may answer without subscribing to it.
         run.whenAnswered(returned);
         ResponseEntity<?> entity = (ResponseEntity<?>) result;

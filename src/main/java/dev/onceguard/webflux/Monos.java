@@ -7,24 +7,23 @@ import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
 
 /** The few things that every reactive adapter does with a Mono. */
 final class Monos {
     private Monos() {}
 
-    /** Subscribes apart from the subscriber, with its context. A client that goes away then cancels nothing. */
+    /** Subscribes now, and apart from whoever waits for the result. A client that goes away then cancels nothing. */
     @SuppressWarnings("FutureReturnValueIgnored") // The sink gets every end.
-    static <T> Mono<T> detached(Mono<T> work) {
-        return Mono.deferContextual(context -> {
-            CompletableFuture<@Nullable T> result = work.contextWrite(context).toFuture();
-            return Mono.create(sink -> result.whenComplete((value, failure) -> {
-                if (failure == null) {
-                    sink.success(value);
-                } else {
-                    sink.error(failure);
-                }
-            }));
-        });
+    static <T> Mono<T> detached(Mono<T> work, ContextView context) {
+        CompletableFuture<@Nullable T> result = work.contextWrite(context).toFuture();
+        return Mono.create(sink -> result.whenComplete((value, failure) -> {
+            if (failure == null) {
+                sink.success(value);
+            } else {
+                sink.error(failure);
+            }
+        }));
     }
 
     /**

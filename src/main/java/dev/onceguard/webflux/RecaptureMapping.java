@@ -7,11 +7,10 @@ import org.springframework.web.cors.reactive.CorsUtils;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
-import org.springframework.web.server.WebHandler;
 import reactor.core.publisher.Mono;
 
 /**
- * Sends a request past the guard's filter once more if it has changed since, as when a later filter strips a prefix from its
+ * Sends a request past the guard's filter once more if it now leads to another handler, as when a later filter strips a prefix from its
  * path. It is a handler mapping because only those see a request after the last filter. It serves nothing of its own.
  */
 @RequiredArgsConstructor
@@ -26,8 +25,9 @@ public final class RecaptureMapping implements HandlerMapping, Ordered {
 
     @Override
     public Mono<Object> getHandler(ServerWebExchange exchange) {
-        return CaptureWebFilter.hasChanged(exchange) && !CorsUtils.isPreFlightRequest(exchange.getRequest())
-                ? Mono.just((WebHandler) changed -> filter.capture(changed, dispatcher.getObject()))
-                : Mono.empty();
+        return CorsUtils.isPreFlightRequest(exchange.getRequest())
+                ? Mono.empty()
+                : filter.recapture(exchange, captured -> dispatcher.getObject().handle(captured))
+                        .cast(Object.class);
     }
 }

@@ -75,6 +75,13 @@ abstract class HandlerContract extends HttpContract {
     }
 
     @Test
+    void aRequestForNoGuardedHandlerIsAnsweredAsEver() {
+        assertThat(Stream.of(server(), early()))
+                .map(app -> app.post("/v1/nowhere").outcome())
+                .containsOnly("404");
+    }
+
+    @Test
     void aBrowserGetsARefusalAsTheApplicationsErrorPage() {
         Reply refusal = job.withoutKey(server(), "/orders")
                 .header("Accept", "text/html")

@@ -12,12 +12,15 @@ import org.springframework.core.annotation.Order;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.ResponseEntity;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestPart;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.ServerWebExchangeDecorator;
 import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Mono;
 
@@ -39,6 +42,18 @@ class WebFluxRoutes {
                 .request(request ->
                         request.path(exchange.getRequest().getPath().value().replaceFirst("^/v1", "")))
                 .build());
+    }
+
+    /** As Spring Security's firewall does, it gives a new view of the request each time that it is asked. */
+    @Bean
+    @Order(1)
+    static WebFilter firewall() {
+        return (exchange, chain) -> chain.filter(new ServerWebExchangeDecorator(exchange) {
+            @Override
+            public ServerHttpRequest getRequest() {
+                return new ServerHttpRequestDecorator(super.getRequest());
+            }
+        });
     }
 
     @PostMapping({"/orders", "/patient", "/kept", "/rejecting", "/optional", "/failing"})

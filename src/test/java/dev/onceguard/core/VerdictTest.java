@@ -18,6 +18,8 @@ class VerdictTest {
             .*                            .*                        UNKNOWN      .*       IN_DOUBT
             transactional.*|debounce      .*                        UNEXPLAINED  [^4].*   RELEASED
             .*                            .*                        UNEXPLAINED  [^4].*   IN_DOUBT
+            transactional.*|debounce      HALF_DONE                 COMMITTED    .*       RELEASED
+            .*                            HALF_DONE                 COMMITTED    .*       IN_DOUBT
             .*kept                        THREW                     .*           402|5..  DONE
             .*kept                        .*                        [NCU].*      402|5..  DONE
             hold.*                        HALF_DONE                 .*           .*       IN_DOUBT

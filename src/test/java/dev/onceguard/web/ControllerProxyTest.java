@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import jakarta.annotation.PostConstruct;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
@@ -81,6 +83,10 @@ class ControllerProxyTest {
             paths.addPathPrefix("/api", Prefixed.class::equals);
         }
     }
+
+    /** One of the application's own. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface Audited {}
 
     static class Counting {
         final AtomicInteger calls = new AtomicInteger();
@@ -159,6 +165,7 @@ class ControllerProxyTest {
             count();
         }
 
+        @Audited
         @Transactional
         protected final int count() {
             return calls.incrementAndGet();

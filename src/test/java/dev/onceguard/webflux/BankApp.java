@@ -10,6 +10,7 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.annotation.Order;
+import org.springframework.http.ResponseEntity;
 import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.annotation.Transactional;
@@ -49,6 +50,17 @@ class BankApp {
 
         @Idempotent(value = "transfer", key = "#job", onCrash = OnCrash.RERUN)
         Mono<Integer> rerunning(String job, Mono<?> between) {
+            return plain(job, between);
+        }
+
+        @Idempotent(value = "transfer", key = "#job")
+        @Transactional
+        Mono<Integer> after(String job, Mono<?> last) {
+            return plain(job, Mono.empty()).delayUntil(run -> last);
+        }
+
+        @Idempotent(value = "transfer", key = "#job", waitFor = "20s")
+        Mono<Integer> patient(String job, Mono<?> between) {
             return plain(job, between);
         }
 
@@ -111,6 +123,13 @@ class BankApp {
         return books.book(job, script.contains("twice") ? 2 : 1)
                 .then(script.equals("hang") ? hang(job) : Mono.<Void>empty())
                 .onErrorMap(any -> script.contains("catch"), any -> new IllegalStateException("caught"));
+    }
+
+    @Idempotent("handler")
+    @Transactional
+    @PostMapping("/late-body")
+    Mono<ResponseEntity<?>> lateBody(@RequestHeader("Job") String job) {
+        return books.book(job, 1).thenReturn(ResponseEntity.ok(Mono.error(new IllegalStateException())));
     }
 
     /** Counts a run of the job "hanging", and never signals. */

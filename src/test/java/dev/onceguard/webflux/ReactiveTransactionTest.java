@@ -24,11 +24,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.reactive.TransactionSynchronization;
@@ -181,6 +183,116 @@ class ReactiveTransactionTest {
         awaitVerdicts();
 
         assertThat(gate).isCancelled();
+        assertThat(again()).isEqualTo("2");
+        assertThat(rows()).isEqualTo(2);
+    }
+
+    @Test
+    void aCancelFreesNoKeyWhileTheWorksBlockingCodeStillRuns() {
+        Job code = Job.named(job.id + " hanging");
+        Mono<?> between = app.bean(ReactiveIdempotencyGuard.class).blocking(() -> code.run("wait"));
+        CompletableFuture<Boolean> rolledBack = new CompletableFuture<>();
+        Disposable subscription = caller.transactional(
+                        afterCompletion(() -> rolledBack.complete(true)).then(transfers.rerunning(job.id, between)))
+                .subscribe();
+        awaitHanging();
+        subscription.dispose();
+        rolledBack.join();
+
+        assertThat(again()).isEqualTo("in_progress");
+        code.open();
+        await().until(this::again, "2"::equals);
+    }
+
+    private static Mono<?> afterCompletion(Runnable action) {
+        return TransactionSynchronizationManager.forCurrentTransaction()
+                .doOnNext(transaction -> transaction.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public Mono<Void> afterCompletion(int status) {
+                        return Mono.fromRunnable(action);
+                    }
+                }));
+    }
+
+    @Test
+    void aHalfThatItsCallerCommitsIsHeldEvenUnderRerun() {
+        Mono<?> hasHung = Flux.interval(Duration.ofMillis(5))
+                .filter(tick -> Job.named(job.id + " hanging").runs() == 1)
+                .next();
+        caller.transactional(transfers.rerunning(job.id, BankApp.hang(job.id)).timeout(hasHung, Mono.empty()))
+                .block();
+        awaitVerdicts();
+
+        assertThat(outcome(transfers.rerunning(job.id, Mono.empty()))).isEqualTo("outcome_unknown");
+        assertThat(rows()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {TransactionDefinition.PROPAGATION_SUPPORTS, TransactionDefinition.PROPAGATION_NOT_SUPPORTED})
+    void aCallerWithNoRealTransactionTakesNothingWithItWhenItLeaves(int propagation) {
+        CompletableFuture<String> gate = new CompletableFuture<>();
+        Mono<?> between =
+                Mono.fromRunnable(() -> Job.named(job.id + " hanging").run("")).then(Mono.fromFuture(gate));
+        Disposable subscription = with(propagation)
+                .transactional(transfers.joining(job.id, between))
+                .subscribe();
+        awaitHanging();
+        subscription.dispose();
+        gate.complete("go on");
+        awaitVerdicts();
+
+        assertThat(again()).isEqualTo("1");
+        assertThat(rows()).isEqualTo(2);
+    }
+
+    /** Spring's two rollbacks then race, so it is tried several times. */
+    @RepeatedTest(8)
+    void aCancelWhileTheTransactionIsSuspendedEndsItsRuns() {
+        Mono<Void> audit = with(TransactionDefinition.PROPAGATION_REQUIRES_NEW).transactional(BankApp.hang(job.id));
+        Disposable subscription = caller.transactional(
+                        transfers.plain(job.id, Mono.empty()).then(audit))
+                .subscribe();
+        awaitHanging();
+        subscription.dispose();
+
+        await().until(this::again, "outcome_unknown"::equals);
+        assertThat(rows()).isZero();
+    }
+
+    @Test
+    void aRetryWithinTheTransactionRuns() {
+        Mono<?> failsOnce = Mono.defer(() -> job.runs() == 1 ? Mono.error(new IllegalStateException()) : Mono.empty());
+
+        assertThat(outcome(caller.transactional(
+                        transfers.joining(job.id, failsOnce).retry(1))))
+                .isEqualTo("2");
+        assertThat(again()).isEqualTo("2");
+    }
+
+    @Test
+    void aRepeatThatWaitsWithinTheTransactionIsReplayed() {
+        Mono<Integer> call = transfers.patient(job.id, Mono.delay(Duration.ofMillis(50)));
+
+        assertThat(caller.transactional(Flux.merge(call, call)).collectList().block())
+                .containsExactly(1, 1);
+        assertThat(rows()).isEqualTo(2);
+    }
+
+    @Test
+    void aBodyThatFailsAfterItsHandlersCommitLeavesTheRunInDoubt() {
+        Call call = job.at(app, "/late-body");
+
+        assertThat(List.of(call.outcome(), call.outcome())).containsExactly("500", "409 outcome_unknown");
+        assertThat(rows()).isOne();
+    }
+
+    @Test
+    void aCommitThatTheDatabaseTurnsIntoARollbackFreesTheKey() {
+        Mono<?> swallowed =
+                app.bean(DatabaseClient.class).sql("select 1 / 0").then().onErrorComplete();
+        Mono<Integer> call = transfers.after(job.id, swallowed);
+
+        assertThatThrownBy(call::block).hasMessageContaining("ROLLBACK");
         assertThat(again()).isEqualTo("2");
         assertThat(rows()).isEqualTo(2);
     }

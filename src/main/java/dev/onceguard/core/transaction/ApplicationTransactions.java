@@ -32,6 +32,8 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     /** Makes the run a member of its caller's transaction. Null if the caller has none. */
     private final @Nullable Consumer<RunsInTransaction.Member> entrance;
 
+    private volatile boolean returned;
+
     ApplicationTransactions(
             Run run,
             @Nullable WorkMethod method,
@@ -57,6 +59,11 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     @Override
     public Runnable enter() {
         return run.policy().debounce() ? () -> {} : commits.enter();
+    }
+
+    @Override
+    public void methodReturned() {
+        returned = true;
     }
 
     @Override
@@ -105,7 +112,10 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     }
 
     private boolean commitsDespite(@Nullable Throwable thrown) {
-        return thrown != null && declared != null && !declared.isReadOnly() && !declared.rollbackOn(thrown);
+        return thrown != null
+                && declared != null
+                && !declared.isReadOnly()
+                && (returned || !declared.rollbackOn(thrown));
     }
 
     @Override

@@ -20,13 +20,16 @@ final class CommitFailures {
     /** SQL states that are the database's own no. Within their classes, only 40003 means "unknown". */
     private static final Pattern REFUSED = Pattern.compile("(?!40003)(2[235]|4[02]|P0).*");
 
+    /** What a driver puts where the database gave no state. */
+    private static final String NO_STATE = "99999";
+
     private CommitFailures() {}
 
     /** An SQL state decides where there is one, since Spring's types are coarser. */
     static boolean isRefusal(Throwable failure) {
         List<String> states = Causes.of(failure)
                 .map(CommitFailures::sqlState)
-                .filter(StringUtils::hasText)
+                .filter(state -> StringUtils.hasText(state) && !state.equals(NO_STATE))
                 .toList();
         return Causes.of(failure).noneMatch(IOException.class::isInstance)
                 && (states.isEmpty()

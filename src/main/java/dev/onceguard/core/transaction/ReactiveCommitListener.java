@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 
-/** Hears how the commits of a reactive transaction manager went, and of its rollbacks to a savepoint. */
+/** Hears how the commits of a reactive transaction manager went, and of its rollbacks. */
 final class ReactiveCommitListener implements TransactionExecutionListener {
     /** Weak, since Spring says no more of a commit once an after-commit callback has thrown. */
     private final Set<TransactionExecution> committing =
@@ -33,9 +33,7 @@ final class ReactiveCommitListener implements TransactionExecutionListener {
 
     @Override
     public void beforeRollback(TransactionExecution transaction) {
-        if (transaction.isNested()) {
-            ReactiveRuns.rolledBackTo(Savepoint.of(transaction));
-        }
+        Savepoint.of(transaction).ifPresent(ReactiveRuns::rolledBackTo);
     }
 
     /** If a commit fails and so does its rollback, everyone gets only the rollback's exception. */

@@ -1,88 +1,95 @@
 package dev.onceguard.core.transaction;
 
-import dev.onceguard.core.Run;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.onceguard.core.TransactionEnd;
+import dev.onceguard.core.WorkEnd;
 import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
+import java.lang.ref.WeakReference;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
-import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.util.CollectionUtils;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /** The runs inside one reactive transaction. They may begin on any thread, and even once it has ended. */
-@RequiredArgsConstructor
 final class ReactiveRuns implements TransactionSynchronization, Ordered {
     private record Joined(RunsInTransaction.Member member, List<Savepoint> savepoints) {}
 
-    /** The open transactions that have a run behind a savepoint. */
-    private static final Set<ReactiveRuns> WITH_SAVEPOINTS = ConcurrentHashMap.newKeySet();
+    /** The transactions by their R2DBC connections. Weak throughout, since Spring may never say that one has ended. */
+    private static final Map<Object, WeakReference<ReactiveRuns>> BY_CONNECTION =
+            Collections.synchronizedMap(new WeakHashMap<>());
 
     private final Queue<Joined> members = new ConcurrentLinkedQueue<>();
-    private final Map<RecordId, Run> latest = new ConcurrentHashMap<>();
+    private final Map<RecordId, RunsInTransaction.Member> latest = new ConcurrentHashMap<>();
     private final CompletableFuture<TransactionEnd> end = new CompletableFuture<>();
-    private final TransactionContext transaction;
 
-    /** Returns null outside a transaction, and outside any method that Spring shares a connection in, as under SUPPORTS. */
-    static @Nullable ReactiveRuns in(Function<Object, @Nullable Object> context) {
-        if (!(context.apply(TransactionContext.class) instanceof TransactionContext transaction)) {
-            return null;
-        }
-        Set<TransactionSynchronization> callbacks = transaction.getSynchronizations();
-        if (callbacks == null) {
-            return null;
-        }
+    /** Those of the transaction that has these callbacks. */
+    static ReactiveRuns among(Set<TransactionSynchronization> callbacks) {
         synchronized (callbacks) {
             ReactiveRuns runs = CollectionUtils.findValueOfType(callbacks, ReactiveRuns.class);
             if (runs == null) {
-                runs = new ReactiveRuns(transaction);
+                runs = new ReactiveRuns();
                 callbacks.add(runs);
             }
             return runs;
         }
     }
 
-    /** Call it as the caller subscribes. What it returns makes a run a member, and is null if there is nothing to commit. */
+    /** Call it as the caller subscribes, with the latest savepoints. What it returns makes a run a member. */
     @SuppressWarnings("FutureReturnValueIgnored") // Reporting to a run cannot fail.
-    @Nullable
-    Consumer<RunsInTransaction.Member> entrance() {
-        if (!transaction.isActualTransactionActive()) {
-            return null;
-        }
-        List<Savepoint> savepoints = Savepoint.latestIn(transaction);
-        if (!savepoints.isEmpty() && WITH_SAVEPOINTS.add(this)) {
-            end.thenRun(() -> WITH_SAVEPOINTS.remove(this));
-        }
+    Consumer<RunsInTransaction.Member> entrance(List<Savepoint> savepoints) {
+        savepoints.forEach(savepoint -> BY_CONNECTION.putIfAbsent(savepoint.connection(), new WeakReference<>(this)));
         return member -> {
             members.add(new Joined(member, savepoints));
-            latest.put(member.run().claim().id(), member.run());
+            latest.put(member.run().claim().id(), member);
             end.thenAccept(member::ended);
         };
     }
 
     @Nullable
     FoundRecord uncommitted(RecordId id) {
-        Run run = latest.get(id);
-        return run == null ? null : run.uncommitted();
+        RunsInTransaction.Member member = latest.get(id);
+        return member == null ? null : member.run().uncommitted();
     }
 
-    static void rolledBackTo(@Nullable Savepoint savepoint) {
-        WITH_SAVEPOINTS.stream()
-                .flatMap(runs -> runs.members.stream())
-                .filter(joined ->
-                        savepoint != null && joined.savepoints().stream().anyMatch(savepoint::covers))
+    /** What the failed run wrote is now its retry's to answer for, since both end with this transaction. */
+    CompletableFuture<?> makeWayFor(RecordId id) {
+        RunsInTransaction.Member member = latest.get(id);
+        if (member == null || member.run().workEnd() != WorkEnd.THREW) {
+            return completedFuture(true);
+        }
+        member.ended(TransactionEnd.NONE);
+        return member.run().whenStored();
+    }
+
+    /**
+     * No synchronization hears of a rollback to a savepoint. Nor does it hear of the whole one, if a cancel comes while the
+     * transaction is suspended.
+     */
+    static void rolledBackTo(Savepoint savepoint) {
+        WeakReference<ReactiveRuns> known = BY_CONNECTION.get(savepoint.connection());
+        ReactiveRuns runs = known == null ? null : known.get();
+        if (runs == null) {
+            return;
+        }
+        if (savepoint.isBeginning()) {
+            runs.end.complete(TransactionEnd.ROLLED_BACK);
+        }
+        runs.members.stream()
+                .filter(joined -> joined.savepoints().stream().anyMatch(savepoint::covers))
                 .forEach(joined -> joined.member().ended(TransactionEnd.ROLLED_BACK));
     }
 

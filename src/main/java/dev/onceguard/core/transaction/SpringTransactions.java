@@ -19,7 +19,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -143,24 +142,7 @@ public final class SpringTransactions implements Transactions {
     /** No transactional run is reactive. */
     @Override
     public Transactions in(Function<Object, @Nullable Object> context) {
-        ReactiveRuns runs = ReactiveRuns.in(context);
-        Consumer<RunsInTransaction.Member> entrance = runs == null ? null : runs.entrance();
-        return new Transactions() {
-            @Override
-            public boolean isOpen() {
-                return runs != null;
-            }
-
-            @Override
-            public @Nullable FoundRecord uncommitted(RecordId id) {
-                return runs == null ? null : runs.uncommitted(id);
-            }
-
-            @Override
-            public RunTransaction of(Run run, @Nullable WorkMethod method) {
-                return new ApplicationTransactions(run, method, declared(method), entrance);
-            }
-        };
+        return new ContextTransactions(context, this::declared);
     }
 
     /** A test on the memory store may have no database at all. */

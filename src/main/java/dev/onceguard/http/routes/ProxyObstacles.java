@@ -16,37 +16,19 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * Finds what a proxy would break in a controller. A private or final method runs on the proxy itself, whose fields are all
- * null. A framework finds the methods to call by an annotation or an interface, so any of those counts unless it is known
- * to be harmless.
+ * null. Only a method that Spring is known to call counts, since a controller without a proxy runs unguarded.
  */
 final class ProxyObstacles {
-    /** How the names of annotations start that have no method called on a proxy. */
-    private static final List<String> HARMLESS = List.of(
-            // These only describe a method.
-            "java.",
-            "kotlin.",
-            "javax.annotation.",
-            "org.jspecify.",
-            "org.springframework.lang.",
-            "io.swagger.",
-            "com.fasterxml.jackson.",
-            "jakarta.validation.",
-            // Injection and the life cycle use the bean itself.
-            "jakarta.annotation.",
-            "jakarta.inject.",
-            "jakarta.persistence.",
-            "org.springframework.beans.factory.annotation.",
-            // Advice waits for a call, and makes none.
-            "io.micrometer.",
-            "io.opentelemetry.",
-            "io.github.resilience4j.",
-            "jakarta.transaction.",
-            "org.springframework.resilience.annotation.",
-            "org.springframework.retry.annotation.",
-            "org.springframework.transaction.annotation.",
-            "org.springframework.cache.annotation.",
-            "org.springframework.security.access.",
-            "org.springframework.scheduling.annotation.Async");
+    /** The annotations by which Spring finds methods to call. Those of message listeners carry the last. */
+    private static final List<String> CALLED_BY_SPRING = List.of(
+            "org.springframework.web.bind.annotation.RequestMapping",
+            "org.springframework.web.bind.annotation.InitBinder",
+            "org.springframework.web.bind.annotation.ModelAttribute",
+            "org.springframework.web.bind.annotation.ExceptionHandler",
+            "org.springframework.web.service.annotation.HttpExchange",
+            "org.springframework.context.event.EventListener",
+            "org.springframework.scheduling.annotation.Scheduled",
+            "org.springframework.messaging.handler.annotation.MessageMapping");
 
     private ProxyObstacles() {}
 
@@ -58,21 +40,24 @@ final class ProxyObstacles {
     }
 
     private static boolean isMarked(Method method) {
-        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).stream()
-                .filter(mark -> !mark.isMetaPresent())
-                .anyMatch(mark -> HARMLESS.stream().noneMatch(mark.getType().getName()::startsWith));
+        return CALLED_BY_SPRING.stream()
+                .anyMatch(MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY)::isPresent);
     }
 
     private static boolean implementsCallback(Method method, Class<?> controller) {
         return ClassUtils.getAllInterfacesForClassAsSet(controller).stream()
                 .flatMap(type -> Stream.of(type.getMethods()))
-                .filter(declared -> !isLifeCycle(declared.getDeclaringClass()))
+                .filter(declared -> isCallback(declared.getDeclaringClass()))
                 .anyMatch(declared -> declared.getName().equals(method.getName())
                         && declared.getParameterCount() == method.getParameterCount()
                         && Modifier.isPublic(method.getModifiers()));
     }
 
-    private static boolean isLifeCycle(Class<?> type) {
-        return Aware.class.isAssignableFrom(type) || type == InitializingBean.class || type == DisposableBean.class;
+    /** Spring calls the interfaces of a bean's life cycle on the bean itself. */
+    private static boolean isCallback(Class<?> type) {
+        return type.getName().startsWith("org.springframework.")
+                && !(Aware.class.isAssignableFrom(type)
+                        || type == InitializingBean.class
+                        || type == DisposableBean.class);
     }
 }
