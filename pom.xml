@@ -428,6 +428,7 @@
               <sourceFileIncludes>
                 <include>dev/onceguard/*.java</include>
                 <include>dev/onceguard/client/*.java</include>
+                <include>dev/onceguard/spi/*.java</include>
                 <include>dev/onceguard/web/RefusalRenderer.java</include>
                 <include>dev/onceguard/webflux/ReactiveCallerResolver.java</include>
                 <include>dev/onceguard/webflux/ReactiveIdempotencyGuard.java</include>

@@ -1,5 +1,7 @@
 package dev.onceguard;
 
+import java.util.Set;
+
 import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
@@ -31,8 +33,9 @@ class ArchitectureTest {
 
     @ParameterizedTest(name = "{0} imports none of {1}")
     @CsvSource({
-        "dev.onceguard, client store core method http web webflux observe autoconfigure service",
+        "dev.onceguard, spi client store core method http web webflux observe autoconfigure service",
         "dev.onceguard.client, store core method http web webflux observe autoconfigure service",
+        "dev.onceguard.spi, client store core method http web webflux observe autoconfigure service",
         "dev.onceguard.store.., core method http web webflux observe autoconfigure service",
         "dev.onceguard.core, core.transaction",
         "dev.onceguard.core.., method http web webflux observe autoconfigure service",
@@ -96,7 +99,7 @@ class ArchitectureTest {
     @Test
     void everyStoreCallReturnsAStage() {
         assertThat(Store.class.getDeclaredMethods())
-                .filteredOn(method -> !method.getName().equals("close"))
+                .filteredOn(method -> !Set.of("close", "endsWithProcess").contains(method.getName()))
                 .isNotEmpty()
                 .allMatch(method -> method.getReturnType() == CompletableFuture.class);
     }

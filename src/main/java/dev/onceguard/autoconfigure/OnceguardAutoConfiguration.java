@@ -135,7 +135,7 @@ public class OnceguardAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     Transactions onceguardNoTransactions(Store store) {
-        return store instanceof MemoryStore ? new MemoryTransactions() : new Transactions() {};
+        return store.endsWithProcess() ? new MemoryTransactions() : new Transactions() {};
     }
 
     @Bean

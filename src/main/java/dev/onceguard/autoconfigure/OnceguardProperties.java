@@ -18,7 +18,7 @@ import org.springframework.util.unit.DataSize;
  * The settings under {@code onceguard}.
  *
  * @param enabled Whether to guard at all. False is for an application's tests.
- * @param store Where tokens and records are kept.
+ * @param store Where tokens and records are kept: redis, jdbc, memory, or the name of a store that a dependency adds.
  * @param filterOrder Order of the servlet filter. By default it is last, inside filters that decrypt or rewrite bodies.
  * @param keyHeaders Request headers in which a key or a token may travel.
  * @param routes Rules that guard handlers which have no annotation. The first that fits a request decides.
@@ -34,7 +34,7 @@ import org.springframework.util.unit.DataSize;
 @ConfigurationProperties("onceguard")
 public record OnceguardProperties(
         @DefaultValue("true") boolean enabled,
-        @DefaultValue("redis") StoreKind store,
+        @DefaultValue("redis") String store,
         @DefaultValue("2147483647") int filterOrder,
         @DefaultValue("Idempotency-Key") List<String> keyHeaders,
         @DefaultValue List<RouteSettings> routes,
@@ -52,13 +52,6 @@ public record OnceguardProperties(
         @DefaultValue Jdbc jdbc,
         @DefaultValue Memory memory,
         @DefaultValue Limits limits) {
-    /** The stores. */
-    public enum StoreKind {
-        REDIS,
-        JDBC,
-        MEMORY
-    }
-
     /** When to create the table. */
     public enum InitializeSchema {
         EMBEDDED,

@@ -1,5 +1,11 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.spi.RecordStore;
+import java.util.Locale;
+import dev.onceguard.store.swap.SwappingStore;
+import dev.onceguard.store.memory.InProcessStore;
+import java.util.Optional;
+
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.GuardedMethods;
@@ -18,7 +24,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.ClassUtils;
 
-/** Builds the store that {@code onceguard.store} names, and no other, except in a {@code @WebMvcTest}. */
+/** Builds one store: over the application's own {@link RecordStore}, else in memory for a {@code @WebMvcTest}, else the one named. */
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
     private static final String REDIS_FACTORY = "org.springframework.data.redis.connection.RedisConnectionFactory";
@@ -27,11 +33,14 @@ class StoreConfiguration {
     @Bean
     @DependsOnDatabaseInitialization
     Store onceguardStore(
-            ConfigurableListableBeanFactory beans, OnceguardProperties properties, GuardedMethods methods) {
+            ConfigurableListableBeanFactory beans, OnceguardProperties properties, GuardedMethods methods, Optional<RecordStore> own) {
+        if (own.isPresent()) {
+            return new SwappingStore(own.get(), properties.keyPrefix());
+        }
         boolean slice = beans.getBeanNamesForType(WebSliceAutoConfiguration.class, false, false).length > 0;
-        return switch (slice ? OnceguardProperties.StoreKind.MEMORY : properties.store()) {
-            case MEMORY -> new MemoryStore(properties.memory().maxSize().toBytes(), System::currentTimeMillis);
-            case JDBC -> {
+        return switch (slice ? "memory" : properties.store().strip().toLowerCase(Locale.ROOT)) {
+            case "memory" -> new InProcessStore(new MemoryStore(properties.memory().maxSize().toBytes(), System::currentTimeMillis));
+            case "jdbc" -> {
                 if (!ClassUtils.isPresent(
                                 "org.springframework.jdbc.datasource.DataSourceUtils", beans.getBeanClassLoader())
                         || !has(beans, "javax.sql.DataSource")) {
@@ -42,7 +51,7 @@ class StoreConfiguration {
                 }
                 yield Jdbc.store(beans.getBean(DataSource.class), properties);
             }
-            case REDIS -> {
+            case "redis" -> {
                 if (!has(beans, REDIS_FACTORY)) {
                     throw unusable(
                             beans,
@@ -52,6 +61,12 @@ class StoreConfiguration {
                 }
                 yield Redis.store(beans, properties);
             }
+            default ->
+                throw unusable(
+                        beans,
+                        methods,
+                        "there is no store for onceguard.store=" + properties.store()
+                                + ". Set it to redis, jdbc or memory, or add that store's dependency, such as onceguard-mongodb");
         };
     }
 

@@ -1,5 +1,8 @@
 package dev.onceguard.core;
 
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Transitions;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
@@ -7,7 +10,6 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordView;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -36,8 +38,8 @@ final class Claims {
             Policy policy, Claim claim, BufferBudget.Account account, Transactions callers, Executor blocking) {
         Duration patience = policy.waitFor();
         Supplier<CompletableFuture<ClaimResult>> bid = () -> {
-            FoundRecord uncommitted = callers.uncommitted(claim.id());
-            return uncommitted != null ? completedFuture(uncommitted.decide(claim)) : claim(claim);
+            Slot.Done uncommitted = callers.uncommitted(claim.id());
+            return uncommitted != null ? completedFuture(Transitions.meet(uncommitted, claim)) : claim(claim);
         };
         return bid.get()
                 .thenCompose(result -> patience != null && result.equals(ClaimResult.IN_PROGRESS)

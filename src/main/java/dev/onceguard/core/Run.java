@@ -1,11 +1,12 @@
 package dev.onceguard.core;
 
+import dev.onceguard.store.Slot;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.Attempt;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.Submission;
 import java.util.Set;
@@ -301,17 +302,10 @@ public final class Run {
     }
 
     /** The record that this run will have once its caller's transaction commits; null unless only that is missing. */
-    public @Nullable FoundRecord uncommitted() {
+    public Slot.@Nullable Done uncommitted() {
         Submission first = claim.submission();
         return workEnd() == WorkEnd.RETURNED && answer.isDone() && !transactionEnd.isDone()
-                ? new FoundRecord(
-                        RecordState.DONE,
-                        first.request(),
-                        first.spender(),
-                        null,
-                        number,
-                        false,
-                        answer.join().stored())
+                ? new Slot.Done(first.request(), first.spender(), answer.join().stored(), claim.lifeMillis())
                 : null;
     }
 }

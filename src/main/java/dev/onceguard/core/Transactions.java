@@ -1,8 +1,9 @@
 package dev.onceguard.core;
 
+import dev.onceguard.store.Slot;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -30,7 +31,7 @@ public interface Transactions {
     }
 
     /** The record of work that is done within this thread's open transaction, which the store does not know yet. */
-    default @Nullable FoundRecord uncommitted(RecordId id) {
+    default Slot.@Nullable Done uncommitted(RecordId id) {
         return null;
     }
 

@@ -50,11 +50,6 @@ public record Claim(
         this(submission, submission, owner, mode, lease, retention, tokenTtl, startedAt, answerRoom);
     }
 
-    /** This claim with nothing in it but what a store may hold. */
-    public Claim asStored() {
-        return new Claim(stored, owner, mode, lease, retention, tokenTtl, startedAt, answerRoom);
-    }
-
     public RecordId id() {
         return submission.id();
     }

@@ -1,5 +1,7 @@
 package dev.onceguard.store;
 
+import java.util.Optional;
+
 import java.util.List;
 import java.util.UUID;
 import lombok.With;
@@ -34,6 +36,16 @@ public record RecordView(
         public Page(List<RecordView> records, @Nullable String next) {
             this(records, next, null);
         }
+    }
+
+    /** Empty unless the slot holds a record. */
+    public static Optional<RecordView> of(RecordId id, Slot slot) {
+        if (slot instanceof Slot.Owned run) {
+            return Optional.of(new RecordView(id, run.state(), run.hasLapsed(), run.life(), run.attempt()));
+        }
+        return slot instanceof Slot.Empty || slot instanceof Slot.Token
+                ? Optional.empty()
+                : Optional.of(new RecordView(id, slot instanceof Slot.Done ? RecordState.DONE : null, false, slot.life(), null));
     }
 
     /** Whether only an operator or a resolver can move it on. */

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps tokens and records. Each method is one atomic step that is safe to send twice. None blocks: it returns a stage,
  * which fails with a {@link StoreException} if the store does not confirm the step. The time-out, waiting, heartbeats
- * and policy live above it.
+ * and policy live above it. What each step does to a record is in {@link Transitions}.
  */
 public interface Store extends AutoCloseable {
     /** The value of a token that any caller may spend. */
@@ -64,6 +64,11 @@ public interface Store extends AutoCloseable {
 
     /** Says what the store is. It fails if the store could not take a claim now. */
     CompletableFuture<Map<String, String>> describe();
+
+    /** Whether its records are lost with this process, so that there is no crash for {@code transactional} to survive. */
+    default boolean endsWithProcess() {
+        return false;
+    }
 
     @Override
     void close();

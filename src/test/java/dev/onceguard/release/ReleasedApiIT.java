@@ -39,7 +39,7 @@ import tools.jackson.databind.json.JsonMapper;
 @ParameterizedClass
 @MethodSource("dev.onceguard.testing.Release#all")
 class ReleasedApiIT {
-    private static final String API_TYPES = "dev\\.onceguard\\.((client\\.)?[^.]+|web\\.RefusalRenderer(\\$.+)?"
+    private static final String API_TYPES = "dev\\.onceguard\\.(((client|spi)\\.)?[^.]+|web\\.RefusalRenderer(\\$.+)?"
             + "|webflux\\.Reactive(CallerResolver|IdempotencyGuard|RefusalRenderer)(\\$.+)?)";
     private static final File CURRENT = new File(System.getProperty("jar.base") + ".jar");
 

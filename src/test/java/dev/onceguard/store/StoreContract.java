@@ -272,7 +272,7 @@ public abstract class StoreContract {
     }
 
     @ParameterizedTest(name = "seed {0}")
-    @ValueSource(longs = {1, 2, 3, 4, 5, 6})
+    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
     void randomInterleavingsAgreeWithTheModel(long seed) {
         Random random = new Random(seed);
         boolean isToken = seed % 2 == 0;
@@ -288,7 +288,7 @@ public abstract class StoreContract {
                                 base.key(),
                                 isToken && random.nextInt(6) == 0 ? "bob" : "ann",
                                 random.nextInt(6) == 0 ? Digest.of("another") : base.request()),
-                        List.of(Mode.HOLD, Mode.RERUN, Mode.SPEND).get(random.nextInt(isToken ? 3 : 2))));
+                        Mode.values()[random.nextInt(isToken ? 4 : 3)]));
             }
             // Mostly the owner or a newcomer, but also resends and stragglers.
             Claim claim = model.owner() != null && random.nextInt(3) == 0
@@ -296,7 +296,7 @@ public abstract class StoreContract {
                     : attempts.get(Math.max(0, attempts.size() - 1 - random.nextInt(3)));
             Answer answer = new Answer(claim.owner().toString().getBytes(UTF_8));
             String at = "step " + step;
-            switch (random.nextInt(16)) {
+            switch (random.nextInt(19)) {
                 case 0, 1 -> assertThat(store().renew(claim)).as(at).isEqualTo(model.renew(claim));
                 case 2 -> assertThat(store().complete(claim, answer)).as(at).isEqualTo(model.end(claim, answer));
                 case 3 -> assertThat(store().doubt(claim)).as(at).isEqualTo(model.end(claim, null));
@@ -312,8 +312,14 @@ public abstract class StoreContract {
                         store().issue(base.id(), Store.ANYONE, TOKEN_TTL);
                     }
                 }
+                case 9, 10 -> {
+                    Answer given = random.nextInt(3) == 0 ? ANSWER : null;
+                    assertThat(store().resolve(claim.id(), claim.owner(), given)).as(at).isEqualTo(model.resolve(claim, given));
+                }
                 default -> assertThat(store().claim(claim)).as(at).isEqualTo(model.claim(claim));
             }
+            RecordView found = store().find(base.id());
+            assertThat(found != null && found.isUnsettled() ? found.run().number() : 0).as(at).isEqualTo(model.listed());
         }
     }
 

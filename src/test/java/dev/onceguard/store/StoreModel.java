@@ -1,5 +1,7 @@
 package dev.onceguard.store;
 
+import java.util.Objects;
+
 import dev.onceguard.RefusalCode;
 import java.util.HashMap;
 import java.util.Map;
@@ -70,6 +72,9 @@ final class StoreModel {
         if (state == RecordState.RUNNING && claim.mode() == Claim.Mode.RERUN) {
             return grant(claim, number + 1);
         }
+        if (isUnsettled() && claim.mode() == Claim.Mode.TAKE_OVER && !claim.equals(owner)) {
+            return grant(claim, number + 1);
+        }
         if (state == RecordState.DONE) {
             return new ClaimResult.Done(answer);
         }
@@ -102,7 +107,11 @@ final class StoreModel {
     boolean end(Claim claim, Answer sent) {
         RecordState ended = sent == null ? RecordState.IN_DOUBT : RecordState.DONE;
         if (owner == null ? barred(claim) : !claim.equals(owner) || state != RecordState.RUNNING) {
-            return claim.equals(owner) && state == ended;
+            return claim.equals(owner) && state == ended && Objects.equals(answer, sent);
+        }
+        if (owner == null) {
+            number = 1;
+            refundHolder = claim.submission().caller();
         }
         owner = claim;
         state = ended;
@@ -115,10 +124,38 @@ final class StoreModel {
     void release(Claim claim) {
         barredUntil.put(claim.owner(), now + 10);
         if (claim.equals(owner) && (state == RecordState.RUNNING || state == RecordState.SPENT)) {
-            owner = null;
-            tokenUntil = now + 20;
-            tokenHolder = refundHolder;
+            free();
         }
+    }
+
+    /** A null answer frees the record. */
+    boolean resolve(Claim claim, Answer given) {
+        if (!claim.equals(owner) || !isUnsettled()) {
+            return false;
+        }
+        if (given == null) {
+            free();
+        } else {
+            state = RecordState.DONE;
+            answer = given;
+            recordUntil = now + 60;
+        }
+        return true;
+    }
+
+    /** The attempt's number if the record is on the operator's list, and otherwise 0. */
+    int listed() {
+        return isUnsettled() ? number : 0;
+    }
+
+    private boolean isUnsettled() {
+        return owner != null && (state == RecordState.IN_DOUBT || (state == RecordState.RUNNING && now >= leaseUntil));
+    }
+
+    private void free() {
+        owner = null;
+        tokenUntil = now + 20;
+        tokenHolder = refundHolder;
     }
 
     private boolean barred(Claim claim) {

@@ -1,12 +1,13 @@
 package dev.onceguard.core.transaction;
 
+import dev.onceguard.store.Slot;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.core.Run;
 import dev.onceguard.core.RunTransaction;
 import dev.onceguard.core.Transactions;
 import dev.onceguard.core.WorkMethod;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import java.util.Map;
 import java.util.Set;
@@ -62,7 +63,7 @@ final class ContextTransactions implements Transactions {
     }
 
     @Override
-    public @Nullable FoundRecord uncommitted(RecordId id) {
+    public Slot.@Nullable Done uncommitted(RecordId id) {
         return runs == null ? null : runs.uncommitted(id);
     }
 

@@ -1,10 +1,11 @@
 package dev.onceguard.core.transaction;
 
+import dev.onceguard.store.Slot;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.core.TransactionEnd;
 import dev.onceguard.core.WorkEnd;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import java.lang.ref.WeakReference;
 import java.util.Collections;
@@ -59,8 +60,7 @@ final class ReactiveRuns implements TransactionSynchronization, Ordered {
         };
     }
 
-    @Nullable
-    FoundRecord uncommitted(RecordId id) {
+    Slot.@Nullable Done uncommitted(RecordId id) {
         RunsInTransaction.Member member = latest.get(id);
         return member == null ? null : member.run().uncommitted();
     }

@@ -1,8 +1,9 @@
 package dev.onceguard.core.transaction;
 
+import dev.onceguard.store.Slot;
+
 import dev.onceguard.core.Run;
 import dev.onceguard.core.TransactionEnd;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -59,8 +60,7 @@ final class RunsInTransaction implements TransactionSynchronization {
         runs.latest.put(member.run().claim().id(), member.run());
     }
 
-    @Nullable
-    FoundRecord uncommitted(RecordId id) {
+    Slot.@Nullable Done uncommitted(RecordId id) {
         Run run = latest.get(id);
         return run == null ? null : run.uncommitted();
     }

@@ -1,5 +1,7 @@
 package dev.onceguard.core.transaction;
 
+import dev.onceguard.store.Slot;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
@@ -10,7 +12,6 @@ import dev.onceguard.core.Run;
 import dev.onceguard.core.RunTransaction;
 import dev.onceguard.core.Transactions;
 import dev.onceguard.core.WorkMethod;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.TransactionalStore;
@@ -60,7 +61,7 @@ public final class SpringTransactions implements Transactions {
         TransactionAttribute declared = declared(method);
         if (policy.transactional()) {
             checkTransactional(requireNonNullElseGet(declared, DefaultTransactionAttribute::new));
-            if (store instanceof MemoryStore) {
+            if (store.endsWithProcess()) {
                 inMemory.check(policy, method);
             }
         } else if (method != null && declared != null && !declared.isReadOnly()) {
@@ -69,7 +70,7 @@ public final class SpringTransactions implements Transactions {
     }
 
     private void checkTransactional(TransactionAttribute settings) {
-        Assert.isTrue(store instanceof TransactionalStore || store instanceof MemoryStore, NEEDS_JDBC);
+        Assert.isTrue(store instanceof TransactionalStore || store.endsWithProcess(), NEEDS_JDBC);
         // Claims are made on the store's own threads, which a router sends to its default database.
         Assert.isTrue(
                 !(store instanceof TransactionalStore database && database.isRouted()),
@@ -115,7 +116,7 @@ public final class SpringTransactions implements Transactions {
     }
 
     @Override
-    public @Nullable FoundRecord uncommitted(RecordId id) {
+    public Slot.@Nullable Done uncommitted(RecordId id) {
         RunsInTransaction runs = RunsInTransaction.current();
         return runs == null ? null : runs.uncommitted(id);
     }
@@ -147,7 +148,7 @@ public final class SpringTransactions implements Transactions {
 
     /** A test on the memory store may have no database at all. */
     private boolean runsWithoutManager() {
-        return store instanceof MemoryStore
+        return store.endsWithProcess()
                 && beans.getBeanProvider(PlatformTransactionManager.class).stream()
                         .findAny()
                         .isEmpty();

@@ -1,11 +1,17 @@
 package dev.onceguard.store.jdbc;
 
+import dev.onceguard.store.Slot;
+import java.util.function.Function;
+import dev.onceguard.store.Transitions;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
+
+import dev.onceguard.store.Transitions.Change;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
@@ -65,57 +71,44 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public CompletableFuture<Boolean> issue(RecordId token, String value, Duration timeToLive) {
-        Row row = Row.plain(id(token), Row.TOKEN, timeToLive.toMillis()).toBuilder()
-                .tokenValue(value)
-                .build();
+        Slot.Token issued = new Slot.Token(value, timeToLive.toMillis());
+        return connections.run(sql -> table.write(sql, null, Row.of(id(token), issued))
+                ? Boolean.TRUE
+                : apply(sql, token, found -> Transitions.issue(found, issued)));
+    }
+
+    /** A key is mostly new, so its record is inserted unseen. A marker makes any write of its attempt's claim fail. */
+    @Override
+    public CompletableFuture<ClaimResult> claim(Claim claim) {
         return connections.run(sql -> {
-            if (table.write(sql, null, row)) {
-                return true;
+            if (!claim.id().isToken() && table.write(sql, null, Row.of(id(claim.id()), Transitions.opened(claim)))) {
+                return new ClaimResult.Granted(1);
             }
-            Row seen = table.read(sql, row.id());
-            return (seen != null && (seen.isLive() || table.write(sql, seen, row))) ? true : null;
+            ClaimResult result = apply(sql, claim.id(), found -> Transitions.claim(found, claim, () -> false));
+            return result == null && isReleased(sql, claim.owner()) ? ClaimResult.TOO_LATE : result;
         });
     }
 
-    @Override
-    public CompletableFuture<ClaimResult> claim(Claim claim) {
-        Row fresh = Row.open(id(claim.id()), claim);
-        return connections.run(sql -> (!claim.id().isToken() && table.write(sql, null, fresh))
-                ? new ClaimResult.Granted(1)
-                : claimOver(sql, claim, fresh));
+    /** Returns null if the row has changed since it was read. */
+    private <T> @Nullable T apply(JdbcTemplate sql, RecordId id, Function<Slot, Change<T>> transition) {
+        Row seen = table.read(sql, id(id));
+        Change<T> change = transition.apply(Row.slot(seen, id));
+        Slot next = change.next();
+        return next == null || write(sql, id, seen, next) ? change.result() : null;
     }
 
-    private @Nullable ClaimResult claimOver(JdbcTemplate sql, Claim claim, Row fresh) {
-        Row seen = table.read(sql, fresh.id());
-        Row next = fresh;
-        if (seen != null && seen.isLive() && !seen.isToken()) {
-            FoundRecord found = seen.found();
-            ClaimResult result = found == null ? ClaimResult.UNREADABLE : found.decide(claim);
-            if (!result.equals(new ClaimResult.Granted(seen.attempt() + 1))) {
-                return result;
-            }
-            next = fresh.toBuilder()
-                    .attempt(seen.attempt() + 1)
-                    .tokenValue(seen.tokenValue())
-                    .tokenLife(seen.tokenLife())
-                    .build();
-        } else if (claim.id().isToken()) {
-            if (seen == null || !seen.isLive() || !claim.submission().maySpend(String.valueOf(seen.tokenValue()))) {
-                return ClaimResult.NO_SUCH_TOKEN;
-            }
-            next = fresh.toBuilder()
-                    .tokenValue(seen.tokenValue())
-                    .tokenLife(Math.max(seen.lifeLeft(), fresh.tokenLife()))
-                    .build();
-        }
-        if (table.write(sql, seen, next)) {
-            return new ClaimResult.Granted(next.attempt());
-        }
-        return isReleased(sql, claim.owner()) ? ClaimResult.TOO_LATE : null;
+    private boolean write(JdbcTemplate sql, RecordId id, @Nullable Row seen, Slot next) {
+        return next instanceof Slot.Empty
+                ? table.delete(sql, requireNonNull(seen))
+                : table.write(sql, seen, Row.of(id(id), next));
+    }
+
+    private Slot read(JdbcTemplate sql, RecordId id) {
+        return Row.slot(table.read(sql, id(id)), id);
     }
 
     private boolean isReleased(JdbcTemplate sql, UUID owner) {
-        Row marker = table.read(sql, "!" + owner);
+        Row marker = table.read(sql, Row.markerId(owner));
         if (marker != null && !marker.isLive()) {
             table.delete(sql, marker);
         }
@@ -124,74 +117,48 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public CompletableFuture<Boolean> renew(Claim claim) {
-        Row beat = Row.plain("~" + claim.owner(), Row.HEARTBEAT, claim.lifeMillis()).toBuilder()
-                .leaseLeft(claim.lease().toMillis())
-                .build();
         return connections.run(sql -> {
-            if (!isRunning(sql, claim)) {
+            if (!(Transitions.renew(read(sql, claim.id()), claim).next() instanceof Slot.Owned renewed)) {
                 return false;
             }
+            Row beat = Row.heartbeat(renewed);
             return table.write(sql, table.read(sql, beat.id()), beat) ? true : null;
         });
-    }
-
-    private boolean isRunning(JdbcTemplate sql, Claim claim) {
-        Row seen = table.read(sql, id(claim.id()));
-        return seen != null && seen.is(RecordState.RUNNING, claim.owner());
     }
 
     @Override
     public CompletableFuture<Boolean> complete(Claim claim, Answer answer) {
         return connections.run(sql -> {
             Answer kept = table.storable(sql, claim, answer);
-            return table.complete(sql, id(claim.id()), claim, kept)
-                    ? Boolean.TRUE
-                    : end(sql, claim, row -> row.done(kept));
+            return table.complete(sql, id(claim.id()), claim, kept) ? Boolean.TRUE : end(sql, claim, kept);
         });
     }
 
     @Override
     public CompletableFuture<Boolean> doubt(Claim claim) {
-        return connections.run(sql -> end(sql, claim, row -> row.toBuilder()
-                .state(RecordState.IN_DOUBT.letter())
-                .lifeLeft(row.retention())
-                .build()));
+        return connections.run(sql -> end(sql, claim, null));
     }
 
-    private @Nullable Boolean end(JdbcTemplate sql, Claim claim, UnaryOperator<Row> ending) {
-        Row seen = table.read(sql, id(claim.id()));
-        Row anew = ending.apply(Row.open(id(claim.id()), claim));
-        if (seen == null || !seen.isLive() || seen.isToken()) {
-            if (isReleased(sql, claim.owner())) {
-                return false;
-            }
-            return table.write(sql, seen, anew) ? true : null;
-        }
-        if (seen.is(RecordState.RUNNING, claim.owner())) {
-            return table.write(sql, seen, ending.apply(seen)) ? true : null;
-        }
-        return seen.state() == anew.state()
-                && Objects.equals(seen.owner(), anew.owner())
-                && Objects.equals(seen.answer(), anew.answer());
+    private @Nullable Boolean end(JdbcTemplate sql, Claim claim, @Nullable Answer answer) {
+        return apply(
+                sql, claim.id(), found -> Transitions.end(found, claim, answer, () -> isReleased(sql, claim.owner())));
     }
 
     @Override
     public CompletableFuture<Boolean> release(RecordId id, UUID owner, Duration markerLife, Duration leastTokenLife) {
-        Row marker = Row.plain("!" + owner, Row.MARKER, markerLife.toMillis()).toBuilder()
-                .owner(owner)
-                .build();
+        Row marker = Row.marker(owner, markerLife);
         return connections.run(sql -> {
             Row seen = table.read(sql, id(id));
-            if (seen != null
-                    && seen.format() == Row.FORMAT
-                    && owner.toString().equals(seen.liveOwner())
-                    && !free(
-                            sql,
-                            id,
-                            seen.toBuilder()
-                                    .tokenLife(Math.max(seen.tokenLife(), leastTokenLife.toMillis()))
-                                    .build())) {
-                return null;
+            Slot found = Row.slot(seen, id);
+            Slot next = Transitions.release(found, owner, leastTokenLife).next();
+            if (seen != null && owner.toString().equals(seen.liveOwner())) {
+                // The marker cannot stand beside this row. An expired one is removed, and an unreadable one bars by itself.
+                if (found instanceof Slot.Unreadable) {
+                    return true;
+                }
+                if (!write(sql, id, seen, requireNonNullElse(next, Slot.EMPTY))) {
+                    return null;
+                }
             }
             // If the claim has landed meanwhile, this collides with it and the release starts over.
             return table.write(sql, table.read(sql, marker.id()), marker) ? true : null;
@@ -200,9 +167,7 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public CompletableFuture<Optional<RecordView>> find(RecordId id) {
-        return connections.run(sql -> Optional.ofNullable(table.read(sql, id(id)))
-                .filter(row -> row.isLive() && !row.isToken())
-                .map(row -> row.view(id)));
+        return connections.run(sql -> RecordView.of(id, read(sql, id)));
     }
 
     /** The cursor is the last live owner read. */
@@ -213,8 +178,8 @@ public final class JdbcStore implements TransactionalStore {
             return new RecordView.Page(
                     rows.stream()
                             // Applications with other prefixes may share the table.
-                            .filter(row -> row.isLive() && row.id().equals(id(row.recordId())))
-                            .map(row -> row.view(row.recordId()))
+                            .filter(row -> row.id().equals(id(row.recordId())))
+                            .flatMap(row -> RecordView.of(row.recordId(), Row.slot(row, row.recordId())).stream())
                             .filter(RecordView::isUnsettled)
                             .toList(),
                     rows.size() < count ? null : rows.get(count - 1).liveOwner());
@@ -223,30 +188,20 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public CompletableFuture<Boolean> resolve(RecordId id, UUID owner, @Nullable Answer answer) {
-        return connections.run(sql -> {
-            Row seen = table.read(sql, id(id));
-            if (seen == null
-                    || !seen.isLive()
-                    || !owner.equals(seen.owner())
-                    || !seen.view(id).isUnsettled()) {
-                return false;
-            }
-            return (answer == null ? free(sql, id, seen) : table.write(sql, seen, seen.done(answer))) ? true : null;
-        });
+        return connections.run(sql -> apply(sql, id, found -> Transitions.resolve(found, owner, answer)));
     }
 
+    /** A database that can be read may still take no claim. The row that this writes has expired, so it counts for nothing. */
     @Override
     public CompletableFuture<Map<String, String>> describe() {
         return connections.run(sql -> {
-            table.read(sql, "");
+            Row probe = Row.marker(UUID.randomUUID(), Duration.ofSeconds(-1));
+            table.write(sql, null, probe);
+            table.deleteAll(sql, List.of(probe.id()));
             return Map.of("store", "jdbc", "database", String.valueOf(sql.execute((Connection connection) -> connection
                     .getMetaData()
                     .getDatabaseProductName())));
         });
-    }
-
-    private boolean free(JdbcTemplate sql, RecordId id, Row seen) {
-        return (id.isToken() && seen.isLive()) ? table.write(sql, seen, seen.unspent()) : table.delete(sql, seen);
     }
 
     @Override
@@ -273,7 +228,7 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public boolean isStillOwner(Claim claim) {
         return connections
-                .run(sql -> isRunning(sql, claim))
+                .run(sql -> Transitions.renew(read(sql, claim.id()), claim).result())
                 .orTimeout(timeout.toMillis(), MILLISECONDS)
                 .exceptionally(cannotTell -> false)
                 .join();

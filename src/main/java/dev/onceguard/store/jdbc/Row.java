@@ -1,11 +1,14 @@
 package dev.onceguard.store.jdbc;
 
+import dev.onceguard.store.Slot;
+import org.springframework.util.Assert;
+import java.time.Duration;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
@@ -44,53 +47,56 @@ record Row(
         @Nullable String caller,
         @Nullable Answer answer,
         long storedExpiry) {
-    static final int FORMAT = 1;
-    static final char TOKEN = 'T';
-    static final char MARKER = 'M';
+    private static final int FORMAT = 1;
+    private static final char TOKEN = 'T';
+    private static final char MARKER = 'M';
+    private static final char HEARTBEAT = 'H';
 
-    /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */
-    static final char HEARTBEAT = 'H';
-
-    static Row plain(String id, char state, long life) {
-        return builder().id(id).format(FORMAT).state(state).lifeLeft(life).build();
-    }
-
-    static Row open(String id, Claim claim) {
-        Submission submission = claim.stored();
-        return builder()
-                .id(id)
-                .format(FORMAT)
-                .state(claim.state().letter())
-                .owner(claim.owner())
-                .request(submission.request().text())
-                .spender(submission.spender())
-                .attempt(1)
-                .leaseLeft(claim.lease().toMillis())
-                .lifeLeft(claim.lifeMillis())
-                .tokenValue(submission.spender())
-                .tokenLife(claim.tokenTtl().toMillis())
-                .retention(claim.retention().toMillis())
-                .startedAt(claim.startedAt())
+    /** The slot is a token or a record. */
+    static Row of(String id, Slot slot) {
+        if (slot instanceof Slot.Token token) {
+            return plain(id, TOKEN, token.life()).tokenValue(token.value()).build();
+        }
+        if (slot instanceof Slot.Done done) {
+            return plain(id, RecordState.DONE.letter(), done.life())
+                    .request(done.request().text())
+                    .spender(done.spender())
+                    .answer(done.answer())
+                    .build();
+        }
+        Slot.Owned run = (Slot.Owned) slot;
+        Submission submission = run.attempt().submission();
+        return plain(id, run.state().letter(), run.life())
+                .owner(run.owner())
+                .request(run.request().text())
+                .spender(run.spender())
+                .attempt(run.attempt().number())
+                .leaseLeft(run.lease())
+                .tokenValue(run.refund().value())
+                .tokenLife(run.refund().life())
+                .retention(run.retention())
+                .startedAt(run.attempt().startedAt())
                 .type(submission.type())
                 .key(submission.key())
                 .caller(submission.caller())
                 .build();
     }
 
-    Row done(Answer kept) {
-        return builder()
-                .id(id)
-                .format(FORMAT)
-                .state(RecordState.DONE.letter())
-                .request(request)
-                .spender(spender)
-                .lifeLeft(retention)
-                .answer(kept)
-                .build();
+    /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */
+    static Row heartbeat(Slot.Owned run) {
+        return plain("~" + run.owner(), HEARTBEAT, run.life()).leaseLeft(run.lease()).build();
     }
 
-    Row unspent() {
-        return plain(id, TOKEN, tokenLife).toBuilder().tokenValue(tokenValue).build();
+    static Row marker(UUID owner, Duration life) {
+        return plain(markerId(owner), MARKER, life.toMillis()).owner(owner).build();
+    }
+
+    static String markerId(UUID owner) {
+        return "!" + owner;
+    }
+
+    private static RowBuilder plain(String id, char state, long life) {
+        return builder().id(id).format(FORMAT).state(state).lifeLeft(life);
     }
 
     /** The name of this row's record. A key's is in braces, and a token's record has the token as its key. */
@@ -106,14 +112,6 @@ record Row(
         return lifeLeft > 0;
     }
 
-    boolean isToken() {
-        return format == FORMAT && state == TOKEN;
-    }
-
-    boolean is(RecordState expected, UUID expectedOwner) {
-        return isLive() && format == FORMAT && state == expected.letter() && expectedOwner.equals(owner);
-    }
-
     /**
      * Unique in the table, so the database itself keeps an attempt's claim and its marker apart. A run in doubt has one
      * that no marker can collide with, so that the same small index finds it.
@@ -126,36 +124,42 @@ record Row(
         return state == RecordState.IN_DOUBT.letter() ? owner.toString().replace('-', 'u') : owner.toString();
     }
 
-    /** Returns null for a record that is damaged or of another format. */
-    @Nullable
-    FoundRecord found() {
+    static Slot slot(@Nullable Row row, RecordId name) {
+        if (row == null || !row.isLive()) {
+            return Slot.EMPTY;
+        }
         try {
-            return format != FORMAT || request == null || spender == null
-                    ? null
-                    : new FoundRecord(
-                            RecordState.of(state),
-                            Digest.read(ByteBuffer.wrap(Base64.getUrlDecoder().decode(request))),
-                            spender,
-                            owner,
-                            attempt,
-                            leaseLeft <= 0,
-                            requireNonNullElse(answer, Answer.NONE));
+            return row.slot(name);
         } catch (IllegalArgumentException | BufferUnderflowException e) {
-            return null;
+            return new Slot.Unreadable(row.lifeLeft);
         }
     }
 
-    RecordView view(RecordId name) {
-        FoundRecord found = found();
-        if (found == null || owner == null || type == null || key == null || caller == null) {
-            return new RecordView(name, found == null ? null : found.state(), false, lifeLeft, null);
+    private Slot slot(RecordId name) {
+        Assert.isTrue(format == FORMAT, "It is of another format");
+        if (state == TOKEN) {
+            return new Slot.Token(present(tokenValue), lifeLeft);
         }
-        return new RecordView(
-                name,
-                found.state(),
-                found.lapsed(),
+        RecordState known = RecordState.of(state);
+        Digest digest = Digest.read(ByteBuffer.wrap(Base64.getUrlDecoder().decode(present(request))));
+        if (known == RecordState.DONE) {
+            return new Slot.Done(digest, present(spender), requireNonNullElse(answer, Answer.NONE), lifeLeft);
+        }
+        Submission submission = new Submission(name, present(type), present(key), present(caller), digest);
+        return new Slot.Owned(
+                known,
+                new RecordView.Attempted(submission, present(owner), attempt, startedAt),
+                present(spender),
+                leaseLeft,
                 lifeLeft,
-                new RecordView.Attempted(
-                        new Submission(name, type, key, caller, found.request()), owner, attempt, startedAt));
+                retention,
+                new Slot.Token(present(tokenValue), tokenLife));
+    }
+
+    private static <T> T present(@Nullable T column) {
+        if (column == null) {
+            throw new IllegalArgumentException("It is damaged");
+        }
+        return column;
     }
 }

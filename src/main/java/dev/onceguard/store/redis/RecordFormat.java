@@ -1,50 +1,54 @@
 package dev.onceguard.store.redis;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
-import dev.onceguard.store.Digest;
-import dev.onceguard.store.ExactText;
-import dev.onceguard.store.FoundRecord;
-import dev.onceguard.store.RecordId;
-import dev.onceguard.store.RecordState;
-import dev.onceguard.store.RecordView;
-import dev.onceguard.store.Submission;
-import java.nio.BufferUnderflowException;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
+import dev.onceguard.store.Slot;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
+import dev.onceguard.store.Answer;
+import java.util.Arrays;
+import dev.onceguard.store.RecordView;
+import java.nio.ByteBuffer;
+import dev.onceguard.store.Bytes;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.BufferUnderflowException;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.ExactText;
+import dev.onceguard.store.Submission;
+import dev.onceguard.store.RecordId;
+import org.springframework.util.Assert;
+import dev.onceguard.store.RecordState;
+import static java.util.Objects.requireNonNullElse;
 
 /** A record as one Redis string. The scripts share these offsets, which docs/formats.md lists. */
 final class RecordFormat {
+    /** How many of a record's first bytes differ after any change of it. */
+    static final int HEAD = 68;
+
     private static final byte VERSION = 1;
     private static final int SPENDER_LENGTH = 22;
 
     private RecordFormat() {}
 
-    /** A record that is not done. A claim's script fills in the lease's end, the number and the token's refund. */
-    static byte[] open(Claim claim, RecordState state) {
-        Submission submission = claim.stored();
+    /** The time is Redis's. A claim's script fills in the lease's end, the number and the token's refund by itself. */
+    static byte[] owned(Slot.Owned run, long now) {
+        Submission submission = run.attempt().submission();
         byte[] type = submission.type().getBytes(UTF_8);
         byte[] key = submission.key().getBytes(UTF_8);
         byte[] caller = submission.caller().getBytes(UTF_8);
         byte[] exact = requireNonNullElse(ExactText.write(submission.key(), submission.caller()), new byte[0]);
         return ByteBuffer.allocate(105 + type.length + key.length + caller.length + exact.length)
                 .put(VERSION)
-                .put((byte) state.letter())
-                .put(submission.request().bytes())
-                .put(Arrays.copyOf(submission.spender().getBytes(US_ASCII), SPENDER_LENGTH))
-                .put(owner(claim.owner()))
-                .putLong(0)
-                .putInt(1)
-                .putLong(claim.tokenTtl().toMillis())
-                .put((byte) 0)
-                .putLong(claim.retention().toMillis())
-                .putLong(claim.startedAt())
+                .put((byte) run.state().letter())
+                .put(run.request().bytes())
+                .put(Arrays.copyOf(run.spender().getBytes(US_ASCII), SPENDER_LENGTH))
+                .put(Bytes.of(run.owner()))
+                .putLong(now + run.lease())
+                .putInt(run.attempt().number())
+                .putLong(run.refund().life())
+                .put((byte) (run.refund().value().equals(Store.ANYONE) ? 1 : 0))
+                .putLong(run.retention())
+                .putLong(run.attempt().startedAt())
                 .putInt(type.length)
                 .put(type)
                 .putInt(key.length)
@@ -55,81 +59,56 @@ final class RecordFormat {
                 .array();
     }
 
-    /** A done record up to its answer, which the script appends so that it need not be copied here. */
-    static byte[] doneHead(Submission submission, Answer answer) {
-        byte[] spender = submission.spender().getBytes(US_ASCII);
-        return ByteBuffer.allocate(22 + spender.length)
+    /** A done record up to its answer, which the completion's script appends so that it need not be copied here. */
+    static byte[] doneHead(Digest request, String spender, Answer answer) {
+        return ByteBuffer.allocate(22 + spender.length())
                 .put(VERSION)
                 .put((byte) RecordState.DONE.letter())
-                .put(submission.request().bytes())
-                .put(spender)
+                .put(request.bytes())
+                .put(spender.getBytes(US_ASCII))
                 .putInt(answer.bytes().length)
                 .array();
     }
 
-    static byte[] owner(UUID owner) {
-        return ByteBuffer.allocate(16)
-                .putLong(owner.getMostSignificantBits())
-                .putLong(owner.getLeastSignificantBits())
+    static byte[] done(Slot.Done done) {
+        byte[] head = doneHead(done.request(), done.spender(), done.answer());
+        return ByteBuffer.allocate(head.length + done.answer().bytes().length)
+                .put(head)
+                .put(done.answer().bytes())
                 .array();
     }
 
-    /** Returns null for a record that is damaged or of another version. */
-    static @Nullable FoundRecord read(ByteBuffer record, boolean token, boolean lapsed) {
+    static Slot read(RecordId id, ByteBuffer record, long now, long life) {
         try {
-            if (record.get() != VERSION) {
-                return null;
-            }
+            Assert.isTrue(record.get() == VERSION, "It is of another format");
             RecordState state = RecordState.of((char) record.get());
             Digest request = Digest.read(record);
-            byte[] spenderBytes = take(record, token || state != RecordState.DONE ? SPENDER_LENGTH : 0);
-            String spender = token ? new String(spenderBytes, US_ASCII) : "";
+            byte[] spenderBytes = Bytes.take(record, id.isToken() || state != RecordState.DONE ? SPENDER_LENGTH : 0);
+            String spender = id.isToken() ? new String(spenderBytes, US_ASCII) : "";
             if (state == RecordState.DONE) {
-                Answer answer = new Answer(take(record, record.getInt()));
-                return record.hasRemaining() ? null : new FoundRecord(state, request, spender, null, 0, false, answer);
+                Answer answer = new Answer(Bytes.take(record, record.getInt()));
+                Assert.isTrue(!record.hasRemaining(), "It is damaged");
+                return new Slot.Done(request, spender, answer, life);
             }
             UUID owner = new UUID(record.getLong(), record.getLong());
-            record.getLong();
-            return new FoundRecord(state, request, spender, owner, record.getInt(), lapsed, Answer.NONE);
-        } catch (BufferUnderflowException | IllegalArgumentException e) {
-            return null;
-        }
-    }
-
-    static RecordView view(RecordId id, ByteBuffer record, boolean lapsed, long lifeLeft) {
-        FoundRecord found = read(record, id.isToken(), lapsed);
-        if (found == null || found.owner() == null) {
-            return new RecordView(id, found == null ? null : found.state(), false, lifeLeft, null);
-        }
-        try {
-            // Past the token's refund and the retention.
-            take(record, 17);
+            long lease = record.getLong() - now;
+            int number = record.getInt();
+            long tokenLife = record.getLong();
+            Slot.Token refund = new Slot.Token(record.get() == 1 ? Store.ANYONE : spender, tokenLife);
+            long retention = record.getLong();
             long startedAt = record.getLong();
             String type = text(record);
             ExactText plain = new ExactText(text(record), text(record));
-            ExactText exact = requireNonNullElse(ExactText.read(take(record, record.remaining())), plain);
-            Submission submission = new Submission(id, type, exact.key(), exact.caller(), found.request());
-            return new RecordView(
-                    id,
-                    found.state(),
-                    lapsed,
-                    lifeLeft,
-                    new RecordView.Attempted(submission, found.owner(), found.number(), startedAt));
-        } catch (BufferUnderflowException e) {
-            return new RecordView(id, null, false, lifeLeft, null);
+            ExactText exact = requireNonNullElse(ExactText.read(Bytes.take(record, record.remaining())), plain);
+            var attempt = new RecordView.Attempted(
+                    new Submission(id, type, exact.key(), exact.caller(), request), owner, number, startedAt);
+            return new Slot.Owned(state, attempt, spender, lease, life, retention, refund);
+        } catch (BufferUnderflowException | IllegalArgumentException e) {
+            return new Slot.Unreadable(life);
         }
     }
 
     private static String text(ByteBuffer record) {
-        return new String(take(record, record.getInt()), UTF_8);
-    }
-
-    private static byte[] take(ByteBuffer record, int length) {
-        if (length < 0 || length > record.remaining()) {
-            throw new BufferUnderflowException();
-        }
-        byte[] bytes = new byte[length];
-        record.get(bytes);
-        return bytes;
+        return new String(Bytes.take(record, record.getInt()), UTF_8);
     }
 }

@@ -1,11 +1,19 @@
 package dev.onceguard.store.redis;
 
+import dev.onceguard.store.Submission;
+import dev.onceguard.store.Slot;
+import java.util.function.Function;
+import dev.onceguard.store.Transitions;
+import dev.onceguard.store.Bytes;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.onceguard.store.Transitions.Change;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
-import dev.onceguard.store.FoundRecord;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
@@ -21,10 +29,20 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
-/** Keeps each token and each record as one Redis string, and changes them only in Lua scripts. */
+/**
+ * Keeps each token and each record as one Redis string. A claim and a completion are on every request's path, so each is one
+ * script, which the store's contract holds to the {@link Transitions}. Any other change is read, worked out here, and swapped in.
+ */
 public final class RedisStore implements Store {
     /** Errors with which Redis turns a command down before it has any effect: it is full, or its ACL says no. */
     private static final Pattern FINAL_NO = Pattern.compile("OOM command|NOPERM|ACL failure|user executing the script");
+
+    // A swap loses only to another write that has won, so even a busy record settles in a few.
+    private static final int MOST_TRIES = 20;
+
+    /** A record as it was read, and what the swap's script knows it by. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Seen(Slot slot, long now, byte[] head) {}
 
     private final ScriptRunner runner;
     private final Survey survey;
@@ -45,7 +63,7 @@ public final class RedisStore implements Store {
     @Override
     public CompletableFuture<ClaimResult> claim(Claim claim) {
         byte[][] arguments = {
-            RecordFormat.open(claim, claim.state()),
+            RecordFormat.owned(Transitions.opened(claim), 0),
             bytes(claim.lease().toMillis()),
             bytes(claim.lifeMillis()),
             bytes(claim.mode().name()),
@@ -70,32 +88,20 @@ public final class RedisStore implements Store {
             case 'B' -> new ClaimResult.TooLarge(reply.getInt());
             case 'M' -> ClaimResult.TOO_LATE;
             case 'N' -> ClaimResult.NO_SUCH_TOKEN;
-            default -> {
-                FoundRecord found = RecordFormat.read(reply, claim.id().isToken(), outcome == 'L');
-                yield found == null ? ClaimResult.UNREADABLE : found.decide(claim);
-            }
+            // The script has read the clock. Any lease has ended by the largest time, and none by 0.
+            default -> Transitions.meet(RecordFormat.read(claim.id(), reply, outcome == 'L' ? Long.MAX_VALUE : 0, 0), claim);
         };
     }
 
     @Override
-    public CompletableFuture<Boolean> renew(Claim claim) {
-        return applied(run(
-                Script.RENEW,
-                claim.id(),
-                claim.owner(),
-                RecordFormat.owner(claim.owner()),
-                bytes(claim.lease().toMillis()),
-                bytes(claim.lifeMillis())));
-    }
-
-    @Override
     public CompletableFuture<Boolean> complete(Claim claim, Answer answer) {
-        return end(claim, RecordFormat.doneHead(claim.stored(), answer), answer);
+        Submission stored = claim.stored();
+        return end(claim, RecordFormat.doneHead(stored.request(), stored.spender(), answer), answer);
     }
 
     @Override
     public CompletableFuture<Boolean> doubt(Claim claim) {
-        return end(claim, RecordFormat.open(claim, RecordState.IN_DOUBT), Answer.NONE);
+        return end(claim, RecordFormat.owned(Transitions.opened(claim).withState(RecordState.IN_DOUBT), 0), Answer.NONE);
     }
 
     private CompletableFuture<Boolean> end(Claim claim, byte[] record, Answer answer) {
@@ -103,48 +109,88 @@ public final class RedisStore implements Store {
                 Script.COMPLETE,
                 claim.id(),
                 claim.owner(),
-                RecordFormat.owner(claim.owner()),
+                Bytes.of(claim.owner()),
                 record,
                 bytes(claim.retention().toMillis()),
                 answer.bytes()));
     }
 
     @Override
+    public CompletableFuture<Boolean> renew(Claim claim) {
+        return apply(claim.id(), claim.owner(), Duration.ZERO, found -> Transitions.renew(found, claim), MOST_TRIES);
+    }
+
+    @Override
     public CompletableFuture<Boolean> release(RecordId id, UUID owner, Duration markerLife, Duration leastTokenLife) {
-        return run(
-                        Script.RELEASE,
-                        id,
-                        owner,
-                        RecordFormat.owner(owner),
-                        bytes(markerLife.toMillis()),
-                        bytes(leastTokenLife.toMillis()))
-                .thenApply(reply -> true);
+        return apply(id, owner, markerLife, found -> Transitions.release(found, owner, leastTokenLife), MOST_TRIES);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> resolve(RecordId id, UUID owner, @Nullable Answer answer) {
+        return apply(id, owner, Duration.ZERO, found -> Transitions.resolve(found, owner, answer), MOST_TRIES);
+    }
+
+    /** It also bars the owner, unless the marker's life is zero. */
+    private CompletableFuture<Boolean> apply(
+            RecordId id, UUID owner, Duration markerLife, Function<Slot, Change<Boolean>> transition, int triesLeft) {
+        if (triesLeft == 0) {
+            return failedFuture(new StoreException("A record kept changing", true));
+        }
+        return read(id).thenCompose(seen -> {
+            Change<Boolean> change = transition.apply(seen.slot());
+            return change.next() == null && markerLife.isZero()
+                    ? completedFuture(change.result())
+                    : applied(run(Script.SWAP, id, owner, swap(seen, markerLife, change.next())))
+                            .thenCompose(swapped -> swapped
+                                    ? completedFuture(change.result())
+                                    : apply(id, owner, markerLife, transition, triesLeft - 1));
+        });
+    }
+
+    private static byte[][] swap(Seen seen, Duration markerLife, @Nullable Slot next) {
+        String kind = next == null ? "SAME" : "EMPTY";
+        byte[] value = {};
+        if (next instanceof Slot.Token token) {
+            kind = "TOKEN";
+            value = bytes(token.value());
+        } else if (next instanceof Slot.Owned run) {
+            kind = "RECORD";
+            value = RecordFormat.owned(run, seen.now());
+        } else if (next instanceof Slot.Done done) {
+            kind = "RECORD";
+            value = RecordFormat.done(done);
+        }
+        return new byte[][] {
+            seen.head(), bytes(markerLife.toMillis()), bytes(kind), value, bytes(next == null ? 0 : next.life())
+        };
     }
 
     @Override
     public CompletableFuture<Optional<RecordView>> find(RecordId id) {
-        return run(Script.FIND, id, new UUID(0, 0))
-                .thenApply(reply -> reply[0] == 'N'
-                        ? Optional.empty()
-                        : Optional.of(RecordFormat.view(
-                                id,
-                                ByteBuffer.wrap(reply).position(9),
-                                reply[0] == 'L',
-                                ByteBuffer.wrap(reply).getLong(1))));
+        return read(id).thenApply(seen -> RecordView.of(id, seen.slot()));
+    }
+
+    private CompletableFuture<Seen> read(RecordId id) {
+        return run(Script.FIND, id, new UUID(0, 0)).thenApply(bytes -> {
+            ByteBuffer reply = ByteBuffer.wrap(bytes);
+            byte outcome = reply.get();
+            long now = reply.getLong();
+            if (outcome == 'N') {
+                return new Seen(Slot.EMPTY, now, new byte[] {outcome});
+            }
+            long life = reply.getLong();
+            int length = Math.min(RecordFormat.HEAD, reply.remaining());
+            byte[] head = ByteBuffer.allocate(1 + length)
+                    .put(outcome)
+                    .put(bytes, reply.position(), length)
+                    .array();
+            return new Seen(RecordFormat.read(id, reply, now, life), now, head);
+        });
     }
 
     @Override
     public CompletableFuture<RecordView.Page> scan(String cursor, int count) {
         return survey.scan(cursor, count);
-    }
-
-    @Override
-    public CompletableFuture<Boolean> resolve(RecordId id, UUID owner, @Nullable Answer answer) {
-        byte[] attempt = RecordFormat.owner(owner);
-        return applied(
-                answer == null
-                        ? run(Script.RESOLVE, id, owner, attempt)
-                        : run(Script.RESOLVE, id, owner, attempt, answer.bytes()));
     }
 
     @Override

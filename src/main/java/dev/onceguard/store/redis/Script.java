@@ -10,17 +10,15 @@ import lombok.SneakyThrows;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.ClassPathResource;
 
-/** The Lua scripts, one for each transition. Each replies with one string, which every driver passes through alike. */
+/** The Lua scripts. Each replies with one string, which every driver passes through alike. */
 @SuppressWarnings("ImmutableEnumChecker") // The arrays are only ever read.
 enum Script {
     ISSUE("issue"),
     CLAIM("idempotent"),
-    RENEW("renew"),
     COMPLETE("complete"),
-    RELEASE("release"),
+    SWAP("swap"),
     FIND("find"),
     SCAN("scan"),
-    RESOLVE("resolve"),
     OPEN("open"),
     IDENTIFY("identify"),
     CHECK("check");

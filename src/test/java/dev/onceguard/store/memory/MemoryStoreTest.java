@@ -1,5 +1,9 @@
 package dev.onceguard.store.memory;
 
+import dev.onceguard.store.RecordView;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -20,8 +24,16 @@ import org.junit.jupiter.api.Test;
 class MemoryStoreTest extends StoreContract {
     private final AtomicLong clock = new AtomicLong();
 
+    private final AtomicLong looks = new AtomicLong();
+
+    /** It looks at the clock once for each row that it reads. */
+    private final MemoryStore rows = new MemoryStore(16 << 20, () -> {
+        looks.incrementAndGet();
+        return clock.get();
+    });
+
     @AutoClose
-    private BlockingStore store = new BlockingStore(new MemoryStore(8 << 20, clock::get));
+    private BlockingStore store = new BlockingStore(new InProcessStore(rows));
 
     @Override
     protected BlockingStore store() {
@@ -47,14 +59,34 @@ class MemoryStoreTest extends StoreContract {
 
     @Test
     void expiredKeysAreLetGoWithNoFurtherCall() {
-        List<java.lang.ref.WeakReference<Claim>> claims = Stream.generate(
-                        () -> new java.lang.ref.WeakReference<>(running(key())))
-                .limit(10_000)
-                .toList();
+        String id = running(key()).id().name();
+        WeakReference<byte[]> kept = new WeakReference<>(rows.read(id).row().data());
+        System.gc();
+        assertThat(kept.get()).isNotNull();
+
         advance(RETENTION.plus(PAST_LEASE));
         await().until(() -> {
             System.gc();
-            return claims.stream().allMatch(claim -> claim.refersTo(null));
+            return kept.refersTo(null);
         });
+    }
+
+    @Test
+    void listingReadsEachDoubtOnceAndNoOtherRecord() {
+        for (int i = 0; i < 1000; i++) {
+            store.doubt(running(key()));
+            store.complete(running(key()), ANSWER);
+        }
+        long before = looks.get();
+        List<RecordView> listed = new ArrayList<>();
+        for (String cursor = ""; cursor != null; ) {
+            RecordView.Page page = store.list(cursor, 10);
+            listed.addAll(page.records());
+            cursor = page.next();
+        }
+
+        assertThat(listed).hasSize(1000);
+        // The sweeper looks too, once a second.
+        assertThat(looks.get() - before).isLessThan(1200);
     }
 }

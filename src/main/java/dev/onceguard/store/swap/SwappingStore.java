@@ -1,0 +1,184 @@
+package dev.onceguard.store.swap;
+
+import dev.onceguard.spi.Reading;
+import dev.onceguard.store.Claim;
+import java.util.concurrent.atomic.AtomicLong;
+import dev.onceguard.spi.RecordStore;
+import java.util.function.BooleanSupplier;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.RecordId;
+import java.time.Duration;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.BlockingCalls;
+import java.util.concurrent.CompletableFuture;
+import java.util.UUID;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.RecordView;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import dev.onceguard.store.Transitions;
+import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.Store;
+import java.util.function.Supplier;
+import java.util.Optional;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.onceguard.spi.Page;
+import dev.onceguard.spi.Row;
+import dev.onceguard.store.Transitions.Change;
+
+/** Reads a row, applies a transition, and swaps the result in. If the row has changed meanwhile, it starts over. */
+public class SwappingStore implements Store {
+    // A swap loses only to another that has won, so even a busy row settles in a few.
+    private static final int MOST_TRIES = 20;
+
+    private final BlockingCalls calls = new BlockingCalls(true);
+    private final UUID instance = UUID.randomUUID();
+    private final AtomicLong writes = new AtomicLong(instance.getLeastSignificantBits());
+    private final RecordStore rows;
+    private final String prefix;
+
+    public SwappingStore(RecordStore rows, String prefix) {
+        this.rows = rows;
+        this.prefix = prefix;
+    }
+
+    /** The rows may block, so they are used on threads of the store's own. */
+    protected <T> CompletableFuture<T> call(Supplier<T> step) {
+        return calls.submit(step::get);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> issue(RecordId token, String value, Duration timeToLive) {
+        return apply(token, found -> Transitions.issue(found.slot(), new Slot.Token(value, timeToLive.toMillis())));
+    }
+
+    @Override
+    public CompletableFuture<ClaimResult> claim(Claim claim) {
+        return apply(claim.id(), found -> Transitions.claim(found.slot(), claim, barred(found, claim)));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> renew(Claim claim) {
+        return apply(claim.id(), found -> Transitions.renew(found.slot(), claim));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> complete(Claim claim, Answer answer) {
+        return apply(claim.id(), found -> Transitions.end(found.slot(), claim, answer, barred(found, claim)));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> doubt(Claim claim) {
+        return apply(claim.id(), found -> Transitions.end(found.slot(), claim, null, barred(found, claim)));
+    }
+
+    private static BooleanSupplier barred(RowContent found, Claim claim) {
+        return () -> found.bars().containsKey(claim.owner());
+    }
+
+    /** It writes even where it frees nothing, so a swap of the owner's that is still on its way finds the row changed. */
+    @Override
+    public CompletableFuture<Boolean> release(RecordId id, UUID owner, Duration markerLife, Duration leastTokenLife) {
+        return call(() -> update(rowId(id), found -> {
+            Slot next = Transitions.release(found.slot(), owner, leastTokenLife).next();
+            return new Update<>(
+                    true,
+                    found.slot() instanceof Slot.Unreadable
+                            ? null
+                            : found.with(requireNonNullElse(next, found.slot())).barring(owner, markerLife));
+        }));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> resolve(RecordId id, UUID owner, @Nullable Answer answer) {
+        return apply(id, found -> Transitions.resolve(found.slot(), owner, answer));
+    }
+
+    @Override
+    public CompletableFuture<Optional<RecordView>> find(RecordId id) {
+        return call(() -> RecordView.of(id, read(rowId(id))));
+    }
+
+    @Override
+    public CompletableFuture<RecordView.Page> scan(String cursor, int count) {
+        return call(() -> {
+            Page page = rows.scanOpen(cursor, count);
+            return new RecordView.Page(
+                    page.ids().stream()
+                            .filter(id -> id.startsWith(prefix))
+                            .flatMap(id -> unsettled(id).stream())
+                            .toList(),
+                    page.next());
+        });
+    }
+
+    /** Another application's prefix may begin with this one's. */
+    private Optional<RecordView> unsettled(String rowId) {
+        return read(rowId) instanceof Slot.Owned run
+                        && run.isUnsettled()
+                        && rowId.equals(rowId(run.attempt().submission().id()))
+                ? RecordView.of(run.attempt().submission().id(), run)
+                : Optional.empty();
+    }
+
+    /** It writes a row and removes it, since a store that can be read may still take no claim. */
+    @Override
+    public CompletableFuture<Map<String, String>> describe() {
+        return call(() -> {
+            String id = prefix + "?" + newVersion();
+            Slot probe = new Slot.Token("", MARKER_LIFE.toMillis());
+            update(id, found -> new Update<>(true, found.with(probe)));
+            update(id, found -> new Update<>(true, found.with(Slot.EMPTY)));
+            return Map.of("store", rows.name());
+        });
+    }
+
+    private record Update<T>(T result, @Nullable RowContent next) {}
+
+    private <T> CompletableFuture<T> apply(RecordId id, Function<RowContent, Change<T>> transition) {
+        return call(() -> update(rowId(id), found -> {
+            Change<T> change = transition.apply(found);
+            Slot next = change.next();
+            return new Update<>(change.result(), next == null ? null : found.with(next));
+        }));
+    }
+
+    private <T> T update(String id, Function<RowContent, Update<T>> step) {
+        Reading seen = rows.read(id);
+        for (int tries = 0; tries < MOST_TRIES; tries++) {
+            Update<T> update = step.apply(RowContent.of(seen));
+            RowContent content = update.next();
+            Row next = content == null ? null : content.toRow(newVersion(), seen.now());
+            if (content == null || (seen.row() == null && next == null) || rows.swap(id, seen.row(), next)) {
+                return update.result();
+            }
+            seen = rows.read(id);
+            // A driver may send a swap twice, and report that the second found the first one's row.
+            Row now = seen.row();
+            if (next != null && now != null && now.version().equals(next.version())) {
+                return update.result();
+            }
+        }
+        throw new StoreException("A row kept changing", true);
+    }
+
+    private Slot read(String rowId) {
+        return RowContent.of(rows.read(rowId)).slot();
+    }
+
+    /** A token's record is named by the token, which an id must not show. */
+    private String rowId(RecordId id) {
+        return prefix + id.opaque();
+    }
+
+    private String newVersion() {
+        return new UUID(instance.getMostSignificantBits(), writes.incrementAndGet()).toString();
+    }
+
+    @Override
+    public void close() {
+        calls.close();
+    }
+}

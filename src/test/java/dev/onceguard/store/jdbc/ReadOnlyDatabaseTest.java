@@ -1,0 +1,31 @@
+package dev.onceguard.store.jdbc;
+
+import java.time.Duration;
+import dev.onceguard.store.StoreException;
+import org.junit.jupiter.api.AutoClose;
+import dev.onceguard.testing.Database;
+import dev.onceguard.store.BlockingStore;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Tag;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+
+@Tag("full")
+class ReadOnlyDatabaseTest {
+    @AutoClose
+    private final Database database = new Database("postgresql");
+
+    @Test
+    void healthFailsWhileTheDatabaseTakesNoWrites() {
+        try (BlockingStore store = new BlockingStore(new JdbcStore(
+                new DriverManagerDataSource(database.url()), "", Duration.ofSeconds(10), true, Duration.ofHours(1)))) {
+            assertThat(store.describe()).containsEntry("database", "PostgreSQL");
+            assertThat(database.count("SELECT COUNT(*) FROM onceguard_record")).isZero();
+
+            database.sql().sql("ALTER DATABASE postgres SET default_transaction_read_only = on").update();
+            assertThatThrownBy(store::describe).isInstanceOf(StoreException.class).hasMessageContaining("read-only");
+        }
+    }
+}

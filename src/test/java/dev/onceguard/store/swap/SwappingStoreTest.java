@@ -1,0 +1,192 @@
+package dev.onceguard.store.swap;
+
+import dev.onceguard.spi.Reading;
+import dev.onceguard.store.StoreContract;
+import dev.onceguard.store.Claim;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.Arrays;
+import dev.onceguard.spi.RecordStore;
+import dev.onceguard.store.BlockingStore;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import dev.onceguard.store.Submission;
+import dev.onceguard.store.RecordId;
+import lombok.RequiredArgsConstructor;
+import java.util.stream.Stream;
+import java.time.Duration;
+import dev.onceguard.IdempotencyGuard;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.onceguard.store.RecordView;
+import java.time.Instant;
+import dev.onceguard.store.ClaimResult;
+import java.util.TreeMap;
+import org.junit.jupiter.api.AutoClose;
+import dev.onceguard.store.Store;
+import java.util.List;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.api.Test;
+import dev.onceguard.Operation;
+import java.util.Optional;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import java.util.concurrent.atomic.AtomicReference;
+import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
+import java.util.Objects;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.NavigableMap;
+
+import dev.onceguard.spi.Page;
+import dev.onceguard.spi.Row;
+
+/** The contract over rows that are as awkward as the interface allows: none ever goes away, and every swap is sent twice. */
+class SwappingStoreTest extends StoreContract {
+    private static final String PREFIX = "shop:";
+
+    private final AtomicLong clock = new AtomicLong(1_800_000_000_000L);
+    private final Awkward rows = new Awkward(clock);
+
+    @AutoClose
+    private final BlockingStore store = new BlockingStore(new SwappingStore(rows, PREFIX));
+
+    @RequiredArgsConstructor
+    static final class Awkward implements RecordStore {
+        final NavigableMap<String, Row> kept = new TreeMap<>();
+        private final AtomicLong clock;
+
+        /** Runs once, before the next swap arrives. */
+        final AtomicReference<Runnable> delay = new AtomicReference<>();
+
+        @Override
+        public synchronized Reading read(String id) {
+            return new Reading(kept.get(id), Instant.ofEpochMilli(clock.get()));
+        }
+
+        @Override
+        public boolean swap(String id, Row seen, Row next) {
+            Optional.ofNullable(delay.getAndSet(null)).ifPresent(Runnable::run);
+            synchronized (this) {
+                if (!Objects.equals(kept.get(id), seen)) {
+                    return false;
+                }
+                kept.compute(id, (same, old) -> next);
+                return next == null;
+            }
+        }
+
+        @Override
+        public synchronized Page scanOpen(String cursor, int count) {
+            List<String> ids = kept.tailMap(cursor, false).keySet().stream()
+                    .filter(id -> kept.get(id).open())
+                    .limit(count)
+                    .toList();
+            return new Page(ids, ids.isEmpty() ? null : ids.get(ids.size() - 1));
+        }
+
+        @Override
+        public List<String> due(int count) {
+            throw new UnsupportedOperationException("No record is ever due");
+        }
+    }
+
+    @Override
+    protected BlockingStore store() {
+        return store;
+    }
+
+    @Override
+    protected void advance(Duration time) {
+        clock.addAndGet(time.toMillis());
+    }
+
+    @ParameterizedTest(name = "a token {0}")
+    @ValueSource(booleans = {true, false})
+    void aSwapThatArrivesAfterItsClaimsReleaseWritesNothing(boolean isToken) {
+        Claim claim = attempt(isToken ? token(Store.ANYONE, TOKEN_TTL) : key(), Claim.Mode.HOLD);
+        rows.delay.set(() -> store.release(claim.id(), claim.owner()));
+
+        assertThat(store.claim(claim)).isEqualTo(ClaimResult.TOO_LATE);
+        assertThat(retry(claim.submission())).isEqualTo(FIRST);
+    }
+
+    @Test
+    void aRowThatIsCutAnywhereOrOfAnotherFormatIsNeverTreatedAsAbsent() {
+        Claim claim = running(key());
+        advance(PAST_LEASE);
+        String id = rows.kept.firstKey();
+        Row whole = rows.kept.get(id);
+        byte[] newer = whole.data().clone();
+        newer[0] = 2;
+
+        Stream.concat(Stream.of(newer), IntStream.range(0, newer.length).mapToObj(cut -> Arrays.copyOf(whole.data(), cut)))
+                .forEach(data -> {
+                    Row damaged = new Row(whole.version(), data, whole.expiresAt(), true, null);
+                    rows.kept.put(id, damaged);
+                    store.release(claim.id(), claim.owner());
+                    assertThat(store.complete(claim, ANSWER)).isFalse();
+                    assertThat(store.claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(ClaimResult.UNREADABLE);
+                    assertThat(rows.kept.get(id)).isEqualTo(damaged);
+                });
+    }
+
+    @Test
+    void aKeyThatFailsAgainAndAgainKeepsASmallRow() {
+        Submission key = key();
+        for (int i = 0; i < 300; i++) {
+            store.release(key.id(), running(key).owner());
+        }
+
+        assertThat(rows.kept.values()).singleElement().satisfies(row -> assertThat(row.data()).hasSizeLessThan(2000));
+    }
+
+    @Test
+    void idsShowNoTokenAndAnotherPrefixsRecordsAreNotListed() {
+        Claim own = running(token(Store.ANYONE, TOKEN_TTL));
+        store.doubt(own);
+        try (BlockingStore other = new BlockingStore(new SwappingStore(rows, PREFIX + "eu:"))) {
+            other.doubt(attempt(key(), Claim.Mode.HOLD));
+        }
+
+        assertThat(store.list("", 10).records()).map(RecordView::id).containsExactly(own.id());
+        assertThat(rows.kept.keySet()).hasSize(2).noneMatch(id -> id.contains(own.id().name()));
+    }
+
+    @Test
+    void healthLeavesNoRowAndFailsIfNoneCanBeWritten() {
+        assertThat(store.describe()).containsEntry("store", "Awkward");
+        assertThat(rows.kept).isEmpty();
+
+        rows.delay.set(() -> {
+            throw new IllegalStateException("read-only");
+        });
+        assertThatThrownBy(store::describe).hasMessageContaining("read-only");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"redis", "jdbc", "memory", "nowhere"})
+    void anApplicationsOwnBeanWinsOverTheNamedStore(String named) {
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(OnceguardAutoConfiguration.class))
+                .withPropertyValues("onceguard.store=" + named)
+                .withBean(RecordStore.class, () -> rows)
+                .run(context -> {
+                    IdempotencyGuard guard = context.getBean(IdempotencyGuard.class);
+                    Operation ship = Operation.of("ship", "key");
+
+                    assertThat(Stream.of("first", "second"))
+                            .map(parcel -> guard.run(ship, String.class, attempt -> parcel).value())
+                            .containsExactly("first", "first");
+                    assertThat(rows.read("idempotent:" + RecordId.ofKey("ship", "", "key").name()).row()).isNotNull();
+                    assertThatThrownBy(() -> guard.run(ship.withTransactional(true), String.class, attempt -> ""))
+                            .hasMessageContaining("needs the JDBC store");
+                });
+    }
+
+    @Test
+    void aStoreThatNothingProvidesStopsStartUpWithTheCure() {
+        new ApplicationContextRunner()
+                .withConfiguration(AutoConfigurations.of(OnceguardAutoConfiguration.class))
+                .withPropertyValues("onceguard.store=mongodb")
+                .run(context -> assertThat(context).getFailure().hasStackTraceContaining("add that store's dependency"));
+    }
+}
