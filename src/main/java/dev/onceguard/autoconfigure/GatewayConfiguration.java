@@ -4,7 +4,7 @@ import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.method.GuardInterceptor;
-import dev.onceguard.webflux.GuardedExchanges;
+import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.RefusalWriter;
 import dev.onceguard.webflux.gateway.GuardedProxy;
@@ -45,7 +45,7 @@ class GatewayConfiguration {
     GuardedProxy onceguardProxy(
             Guard guard,
             Admission admission,
-            GuardedExchanges exchanges,
+            ExchangeOpener exchanges,
             RefusalWriter refusals,
             ReactiveCallerResolver callers,
             OnceguardProperties properties) {

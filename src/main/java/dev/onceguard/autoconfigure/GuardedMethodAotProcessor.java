@@ -1,6 +1,6 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.method.GuardedMethods;
+import dev.onceguard.method.MethodRegistry;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.stream.Stream;
@@ -18,7 +18,7 @@ final class GuardedMethodAotProcessor implements BeanRegistrationAotProcessor {
     @Override
     public @Nullable BeanRegistrationAotContribution processAheadOfTime(RegisteredBean bean) {
         Class<?> beanClass = ClassUtils.getUserClass(bean.getBeanClass());
-        List<Method> methods = GuardedMethods.annotatedIn(beanClass);
+        List<Method> methods = MethodRegistry.annotatedIn(beanClass);
         if (methods.isEmpty()) {
             return null;
         }

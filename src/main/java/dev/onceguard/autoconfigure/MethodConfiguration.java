@@ -2,25 +2,25 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.Steps;
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.FailureClassifiers;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.PlainTransactions;
+import dev.onceguard.core.ResultJudge;
 import dev.onceguard.core.StepGuard;
 import dev.onceguard.core.Transactions;
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.DefaultIdempotencyGuard;
 import dev.onceguard.method.DefaultSteps;
 import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardInterceptor;
-import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.method.IdempotentAdvisor;
-import dev.onceguard.method.JsonValues;
 import dev.onceguard.method.MethodAdapter;
+import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.StartupChecks;
+import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.webflux.CarriedCaller;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -40,14 +40,14 @@ import org.springframework.core.env.Environment;
 class MethodConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    GuardedMethods onceguardMethods(Environment environment) {
-        return new GuardedMethods(environment);
+    MethodRegistry onceguardMethods(Environment environment) {
+        return new MethodRegistry(environment);
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     IdempotentAdvisor onceguardAdvisor(
-            GuardedMethods methods,
+            MethodRegistry methods,
             ObjectProvider<IdempotentAdvisor.Unannotated> unannotated,
             ObjectProvider<GuardInterceptor> interceptor) {
         return new IdempotentAdvisor(
@@ -56,7 +56,7 @@ class MethodConfiguration {
 
     @Bean
     GuardInterceptor onceguardInterceptor(
-            GuardedMethods methods,
+            MethodRegistry methods,
             ObjectProvider<MethodAdapter> adapters,
             Guard guard,
             PolicyRefusals refusals,
@@ -72,7 +72,7 @@ class MethodConfiguration {
     @Bean
     StartupChecks onceguardStartupChecks(
             ConfigurableListableBeanFactory beans,
-            GuardedMethods methods,
+            MethodRegistry methods,
             GuardInterceptor interceptor,
             BusinessTypes types) {
         return new StartupChecks(beans, methods, interceptor, types);
@@ -90,7 +90,7 @@ class MethodConfiguration {
 
     @Bean
     DefaultIdempotencyGuard onceguardIdempotencyGuard(
-            Guard guard, GuardEvents events, FailureClassifiers classifiers, JsonValues json, CallerResolver callers) {
+            Guard guard, GuardEvents events, ResultJudge classifiers, JsonValues json, CallerResolver callers) {
         return new DefaultIdempotencyGuard(guard, events, classifiers, json, CarriedCaller.before(callers));
     }
 
@@ -102,7 +102,7 @@ class MethodConfiguration {
     @Bean
     BeanMethodAdapter onceguardBeanMethodAdapter(
             Guard guard,
-            FailureClassifiers classifiers,
+            ResultJudge classifiers,
             Expressions expressions,
             JsonValues json,
             CallerResolver callers,

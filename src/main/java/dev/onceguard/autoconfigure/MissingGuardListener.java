@@ -3,7 +3,7 @@ package dev.onceguard.autoconfigure;
 import dev.onceguard.Idempotent;
 import dev.onceguard.core.Unguarded;
 import dev.onceguard.method.FoundBean;
-import dev.onceguard.method.GuardedMethods;
+import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.StartupChecks;
 import java.util.List;
 import java.util.stream.Stream;
@@ -51,7 +51,7 @@ final class MissingGuardListener implements ApplicationListener<ContextRefreshed
                             Stream.of(bean.type())
                                     .filter(type -> AnnotatedElementUtils.hasAnnotation(type, Idempotent.class))
                                     .map(Class::getName),
-                            GuardedMethods.annotatedIn(bean.type()).stream()
+                            MethodRegistry.annotatedIn(bean.type()).stream()
                                     .map(method -> ClassUtils.getQualifiedMethodName(method, bean.type())))
                     .filter(name -> !bean.isGuarded() && !bean.isMock())
                     .toList();

@@ -1,11 +1,11 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.Doubts;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Retentions;
 import dev.onceguard.core.StoreClient;
-import dev.onceguard.method.JsonValues;
+import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.observe.GuardMetrics;
 import dev.onceguard.observe.OperatorEndpoint;
 import dev.onceguard.observe.StoreCheck;

@@ -4,25 +4,24 @@ import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.FailureClassifier;
 import dev.onceguard.TokenGenerator;
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Doubts;
-import dev.onceguard.core.FailureClassifiers;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Keyring;
 import dev.onceguard.core.MemoryTransactions;
 import dev.onceguard.core.OrderlyShutdown;
+import dev.onceguard.core.ResultJudge;
 import dev.onceguard.core.Retentions;
 import dev.onceguard.core.Sealing;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.Tokens;
 import dev.onceguard.core.Transactions;
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.observe.GuardObservations;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.TimedStore;
-import dev.onceguard.store.memory.MemoryStore;
 import dev.onceguard.webflux.CarriedCaller;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
@@ -167,7 +166,7 @@ public class OnceguardAutoConfiguration {
     }
 
     @Bean
-    FailureClassifiers onceguardFailureClassifiers(ObjectProvider<FailureClassifier> classifiers) {
-        return new FailureClassifiers(classifiers.orderedStream().toList());
+    ResultJudge onceguardFailureClassifiers(ObjectProvider<FailureClassifier> classifiers) {
+        return new ResultJudge(classifiers.orderedStream().toList());
     }
 }

@@ -1,9 +1,9 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Durations;
 import dev.onceguard.core.Settings;
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.routes.RouteSettings;
 import java.time.Duration;

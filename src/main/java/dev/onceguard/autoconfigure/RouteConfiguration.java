@@ -1,15 +1,15 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.FailureClassifiers;
+import dev.onceguard.core.ResultJudge;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.routes.GuardedHandlers;
-import dev.onceguard.http.routes.HandlerCalls;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.http.routes.OpenApiNotes;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardInterceptor;
-import dev.onceguard.method.GuardedMethods;
 import dev.onceguard.method.IdempotentAdvisor;
+import dev.onceguard.method.MethodRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -27,7 +27,7 @@ class RouteConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     GuardedHandlers onceguardHandlers(
-            GuardedMethods methods, Environment environment, ObjectProvider<GuardInterceptor> interceptor) {
+            MethodRegistry methods, Environment environment, ObjectProvider<GuardInterceptor> interceptor) {
         return new GuardedHandlers(methods, RouteRule.configured(environment), environment, interceptor::getObject);
     }
 
@@ -38,8 +38,8 @@ class RouteConfiguration {
     }
 
     @Bean
-    HandlerCalls onceguardHandlerCalls(Admission admission, Expressions expressions, FailureClassifiers classifiers) {
-        return new HandlerCalls(admission, expressions, classifiers);
+    HandlerInspector onceguardHandlerCalls(Admission admission, Expressions expressions, ResultJudge classifiers) {
+        return new HandlerInspector(admission, expressions, classifiers);
     }
 
     @Bean

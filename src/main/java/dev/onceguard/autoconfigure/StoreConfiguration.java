@@ -1,19 +1,18 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.spi.RecordStore;
-import java.util.Locale;
-import dev.onceguard.store.swap.SwappingStore;
-import dev.onceguard.store.memory.InProcessStore;
-import java.util.Optional;
-
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardedMethod;
-import dev.onceguard.method.GuardedMethods;
+import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.spi.RecordStore;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.jdbc.JdbcStore;
+import dev.onceguard.store.memory.InProcessStore;
 import dev.onceguard.store.memory.MemoryStore;
 import dev.onceguard.store.redis.RedisStore;
+import dev.onceguard.store.swap.SwappingStore;
 import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -33,13 +32,17 @@ class StoreConfiguration {
     @Bean
     @DependsOnDatabaseInitialization
     Store onceguardStore(
-            ConfigurableListableBeanFactory beans, OnceguardProperties properties, GuardedMethods methods, Optional<RecordStore> own) {
+            ConfigurableListableBeanFactory beans,
+            OnceguardProperties properties,
+            MethodRegistry methods,
+            Optional<RecordStore> own) {
         if (own.isPresent()) {
             return new SwappingStore(own.get(), properties.keyPrefix());
         }
         boolean slice = beans.getBeanNamesForType(WebSliceAutoConfiguration.class, false, false).length > 0;
         return switch (slice ? "memory" : properties.store().strip().toLowerCase(Locale.ROOT)) {
-            case "memory" -> new InProcessStore(new MemoryStore(properties.memory().maxSize().toBytes(), System::currentTimeMillis));
+            case "memory" ->
+                new InProcessStore(new MemoryStore(properties.memory().maxSize().toBytes(), System::currentTimeMillis));
             case "jdbc" -> {
                 if (!ClassUtils.isPresent(
                                 "org.springframework.jdbc.datasource.DataSourceUtils", beans.getBeanClassLoader())
@@ -77,7 +80,7 @@ class StoreConfiguration {
     }
 
     private static IllegalStateException unusable(
-            ConfigurableListableBeanFactory beans, GuardedMethods methods, String problemAndCure) {
+            ConfigurableListableBeanFactory beans, MethodRegistry methods, String problemAndCure) {
         return FoundBean.allIn(beans).stream()
                 .flatMap(bean -> methods.of(bean.type()).stream())
                 .findFirst()

@@ -1,12 +1,12 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.routes.GuardedHandlers;
-import dev.onceguard.http.routes.HandlerCalls;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.web.CaptureFilter;
 import dev.onceguard.web.GuardedHandlerInterceptor;
@@ -58,7 +58,7 @@ class WebConfiguration {
     @Order(0)
     HandlerMethodAdapter onceguardHandlerMethodAdapter(
             Guard guard,
-            HandlerCalls calls,
+            HandlerInspector calls,
             CallerResolver callers,
             Admission admission,
             PolicyRefusals refusals,

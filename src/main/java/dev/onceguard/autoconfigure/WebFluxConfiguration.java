@@ -1,17 +1,17 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.Guard;
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.routes.GuardedHandlers;
-import dev.onceguard.http.routes.HandlerCalls;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.webflux.CaptureWebFilter;
 import dev.onceguard.webflux.CarriedCaller;
 import dev.onceguard.webflux.ContextCallers;
-import dev.onceguard.webflux.GuardedExchanges;
+import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.HandlerLookup;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.ReactiveRefusalRenderer;
@@ -68,14 +68,14 @@ class WebFluxConfiguration {
     }
 
     @Bean
-    GuardedExchanges onceguardExchanges(
+    ExchangeOpener onceguardExchanges(
             Guard guard,
             Admission admission,
             OnceguardProperties properties,
             BufferBudget budget,
             PolicyRefusals refusals,
             RefusalWriter writer) {
-        return new GuardedExchanges(guard, admission, properties.httpSettings(), budget, refusals, writer);
+        return new ExchangeOpener(guard, admission, properties.httpSettings(), budget, refusals, writer);
     }
 
     @Bean
@@ -83,7 +83,7 @@ class WebFluxConfiguration {
             OnceguardProperties properties,
             ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
             GuardedHandlers handlers,
-            GuardedExchanges exchanges,
+            ExchangeOpener exchanges,
             ObjectProvider<ServerCodecConfigurer> codecs) {
         return new CaptureWebFilter(properties.filterOrder(), new HandlerLookup(mappings, handlers), exchanges, codecs);
     }
@@ -104,7 +104,7 @@ class WebFluxConfiguration {
     @Bean
     @Order(0)
     WebFluxHandlerAdapter onceguardWebFluxHandlerAdapter(
-            HandlerCalls calls, ReactiveCallerResolver callers, GuardedExchanges exchanges) {
+            HandlerInspector calls, ReactiveCallerResolver callers, ExchangeOpener exchanges) {
         return new WebFluxHandlerAdapter(calls, callers, exchanges);
     }
 }

@@ -59,7 +59,7 @@ final class Tries {
         for (int tries = 1; ; tries++) {
             pause(wait);
             wait = backoff.after(tries);
-            Answer answer;
+            ReadResponse answer;
             try {
                 answer = send();
             } catch (IOException e) {
@@ -86,14 +86,14 @@ final class Tries {
         }
     }
 
-    private Answer send() throws IOException {
+    private ReadResponse send() throws IOException {
         if (LATER_INTERCEPTORS_RERUN) {
             // They would add their headers a second time. Where they do not run again, the retry needs what they added.
             request.getHeaders().clear();
             firstHeaders.forEach((name, values) -> request.getHeaders().put(name, new ArrayList<>(values)));
         }
         try {
-            return Answer.read(execution.execute(request, body));
+            return ReadResponse.read(execution.execute(request, body));
         } catch (UncheckedIOException | CancellationException e) {
             // Some request factories report a broken link or their own timeout in these.
             throw new IOException("The request failed or timed out", e);

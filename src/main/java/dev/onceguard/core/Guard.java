@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides whether a submission runs, replays or is refused. Every way in to the library comes through here. */
 public final class Guard {
     private final StoreClient store;
-    private final Claims claims;
+    private final Bidder claims;
     private final Sealing sealing;
     private final Transactions transactions;
     private final GuardEvents events;
@@ -40,7 +40,7 @@ public final class Guard {
             Retentions retentions,
             Settings settings) {
         this.store = store;
-        this.claims = new Claims(store, doubts, sealing, settings.waiters());
+        this.claims = new Bidder(store, doubts, sealing, settings.waiters());
         this.sealing = sealing;
         this.transactions = transactions;
         this.events = events;
@@ -86,7 +86,7 @@ public final class Guard {
         if (submission == null) {
             return CompletableFuture.supplyAsync(() -> withoutKey(policy, call, trace), Runnable::run);
         }
-        CompletableFuture<Claims.Decision> decided = decide(policy, submission, call, callers, blocking);
+        CompletableFuture<Bidder.Decision> decided = decide(policy, submission, call, callers, blocking);
         return decided.handleAsync(
                 (decision, failure) -> carryOut(policy, submission, () -> Stages.await(decided), call, callers, trace),
                 work);
@@ -122,11 +122,11 @@ public final class Guard {
     private @Nullable Object carryOut(
             Policy policy,
             Submission submission,
-            Supplier<Claims.Decision> decided,
+            Supplier<Bidder.Decision> decided,
             GuardedCall call,
             Transactions callers,
             Trace trace) {
-        Claims.Decision decision;
+        Bidder.Decision decision;
         try {
             decision = decided.get();
             if (!(decision.result() instanceof ClaimResult.Granted)) {
@@ -145,7 +145,7 @@ public final class Guard {
                 .perform(call);
     }
 
-    private CompletableFuture<Claims.Decision> decide(
+    private CompletableFuture<Bidder.Decision> decide(
             Policy policy, Submission submission, GuardedCall call, Transactions callers, Executor blocking) {
         Claim claim = claim(policy, submission);
         return callers.makeWayFor(claim.id())
@@ -154,7 +154,7 @@ public final class Guard {
 
     /** Returns what the reader makes of the first answer, or throws the refusal. */
     private <T extends @Nullable Object> T replay(
-            Policy policy, Claims.Decision decision, Function<Answer, T> reader, Trace trace) {
+            Policy policy, Bidder.Decision decision, Function<Answer, T> reader, Trace trace) {
         ClaimResult result = decision.result() instanceof ClaimResult.Done done
                 ? sealing.open(decision.claim().submission(), done)
                 : decision.result();

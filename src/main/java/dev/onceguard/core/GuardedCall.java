@@ -1,5 +1,6 @@
 package dev.onceguard.core;
 
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.store.Answer;
 import org.jspecify.annotations.Nullable;
 

@@ -1,13 +1,11 @@
 package dev.onceguard.core;
 
-import dev.onceguard.store.Slot;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.Attempt;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
-import dev.onceguard.store.RecordState;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

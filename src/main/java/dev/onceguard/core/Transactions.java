@@ -1,10 +1,9 @@
 package dev.onceguard.core;
 
-import dev.onceguard.store.Slot;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;

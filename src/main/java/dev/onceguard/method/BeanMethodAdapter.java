@@ -6,9 +6,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.OnDuplicate;
-import dev.onceguard.core.FailureClassifiers;
 import dev.onceguard.core.Guard;
+import dev.onceguard.core.ResultJudge;
 import dev.onceguard.core.WorkMethod;
+import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.store.Submission;
 import java.io.InputStream;
 import java.lang.reflect.ParameterizedType;
@@ -39,7 +40,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
             Future.class, CompletionStage.class, Callable.class, BaseStream.class, Iterator.class, InputStream.class);
 
     private final Guard guard;
-    private final FailureClassifiers classifiers;
+    private final ResultJudge classifiers;
     private final Expressions expressions;
     private final JsonValues json;
     private final CallerResolver callers;

@@ -8,10 +8,12 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
 import dev.onceguard.core.CurrentWork;
-import dev.onceguard.core.FailureClassifiers;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Policy;
+import dev.onceguard.core.ResultJudge;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.method.key.KeyText;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Submission;
 import lombok.RequiredArgsConstructor;
@@ -24,7 +26,7 @@ import org.springframework.core.ParameterizedTypeReference;
 public final class DefaultIdempotencyGuard implements IdempotencyGuard {
     private final Guard guard;
     private final GuardEvents events;
-    private final FailureClassifiers classifier;
+    private final ResultJudge classifier;
     private final JsonValues json;
     private final CallerResolver callers;
 

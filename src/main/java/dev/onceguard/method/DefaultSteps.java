@@ -8,8 +8,9 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.core.CurrentWork;
-import dev.onceguard.core.FailureClassifiers;
+import dev.onceguard.core.ResultJudge;
 import dev.onceguard.core.StepGuard;
+import dev.onceguard.method.json.JsonValues;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +23,7 @@ import org.springframework.util.Assert;
 @CommonsLog
 public final class DefaultSteps implements Steps {
     // The application's classifiers judge an operation's result, and know nothing of a step's.
-    private static final FailureClassifiers NO_CLASSIFIERS = new FailureClassifiers(List.of());
+    private static final ResultJudge NO_CLASSIFIERS = new ResultJudge(List.of());
 
     private final StepGuard guard;
     private final JsonValues json;

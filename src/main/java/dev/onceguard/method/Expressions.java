@@ -1,6 +1,9 @@
 package dev.onceguard.method;
 
 import dev.onceguard.CallerResolver;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.method.key.KeyExpression;
+import dev.onceguard.method.key.ParameterNames;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.PrivateField;
 import dev.onceguard.store.Submission;

@@ -20,7 +20,7 @@ import org.springframework.core.MethodClassKey;
 public final class GuardInterceptor {
     private record Target(WorkMethod work, @Nullable GuardedMethod annotated, MethodAdapter adapter) {}
 
-    private final GuardedMethods methods;
+    private final MethodRegistry methods;
     private final List<MethodAdapter> adapters;
     private final Guard guard;
     private final PolicyRefusals refusals;
@@ -32,7 +32,7 @@ public final class GuardInterceptor {
         Method method = invocation.getMethod();
         Class<?> beanClass = AopUtils.getTargetClass(requireNonNull(invocation.getThis()));
         Target target = targets.computeIfAbsent(new MethodClassKey(method, beanClass), key -> {
-            WorkMethod work = GuardedMethods.work(method, beanClass);
+            WorkMethod work = MethodRegistry.work(method, beanClass);
             return new Target(work, methods.find(method, beanClass), adapter(work));
         });
         EarlyValidation.run(invocation);

@@ -17,11 +17,11 @@ public final class IdempotentAdvisor extends StaticMethodMatcherPointcutAdvisor 
         boolean mayBeGuarded(Method method, Class<?> beanClass);
     }
 
-    private final transient GuardedMethods methods;
+    private final transient MethodRegistry methods;
     private final transient Unannotated unannotated;
 
     /** The interceptor comes lazily, since an advisor is created before the beans that it needs can be post-processed. */
-    public IdempotentAdvisor(GuardedMethods methods, Unannotated unannotated, Supplier<GuardInterceptor> interceptor) {
+    public IdempotentAdvisor(MethodRegistry methods, Unannotated unannotated, Supplier<GuardInterceptor> interceptor) {
         this.methods = methods;
         this.unannotated = unannotated;
         SingletonSupplier<GuardInterceptor> once = SingletonSupplier.of(interceptor);
@@ -32,7 +32,7 @@ public final class IdempotentAdvisor extends StaticMethodMatcherPointcutAdvisor 
 
     @Override
     public boolean matches(Method method, Class<?> targetClass) {
-        return GuardedMethods.isAnnotated(method, targetClass)
+        return MethodRegistry.isAnnotated(method, targetClass)
                 ? methods.find(method, targetClass) != null
                 : unannotated.mayBeGuarded(method, targetClass);
     }

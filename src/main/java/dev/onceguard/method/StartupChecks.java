@@ -25,7 +25,7 @@ import org.springframework.util.ClassUtils;
 @RequiredArgsConstructor
 public final class StartupChecks implements SmartInitializingSingleton {
     private final ConfigurableListableBeanFactory beans;
-    private final GuardedMethods methods;
+    private final MethodRegistry methods;
     private final GuardInterceptor interceptor;
 
     private final BusinessTypes types;

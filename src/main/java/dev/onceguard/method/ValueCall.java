@@ -2,12 +2,13 @@ package dev.onceguard.method;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.core.BufferBudget;
-import dev.onceguard.core.FailureClassifiers;
 import dev.onceguard.core.GuardedCall;
+import dev.onceguard.core.ResultJudge;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkEnd;
 import dev.onceguard.core.WorkMethod;
+import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.store.Answer;
 import java.lang.reflect.Type;
 import java.util.concurrent.CompletableFuture;
@@ -23,7 +24,7 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
     }
 
     private final JsonValues json;
-    private final FailureClassifiers classifier;
+    private final ResultJudge classifier;
     private final @Nullable WorkMethod method;
     /** The type of the value, also where the body returns it in a future. */
     private final Type type;
@@ -35,7 +36,7 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
 
     ValueCall(
             JsonValues json,
-            FailureClassifiers classifier,
+            ResultJudge classifier,
             @Nullable WorkMethod method,
             Type type,
             boolean future,

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.core.Doubts;
 import dev.onceguard.core.Retentions;
-import dev.onceguard.method.JsonValues;
+import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;

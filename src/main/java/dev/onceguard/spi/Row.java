@@ -18,7 +18,12 @@ import org.jspecify.annotations.Nullable;
  * @param dueAt from when {@link RecordStore#due} lists it; null for never
  */
 @SuppressWarnings("ArrayRecordComponent") // Up to a megabyte on the hot path.
-public record Row(String version, byte[] data, Instant expiresAt, boolean open, @Nullable Instant dueAt) {
+public record Row(
+        String version,
+        byte[] data,
+        Instant expiresAt,
+        boolean open,
+        @Nullable Instant dueAt) {
     /** Checks that nothing is missing. */
     public Row {
         requireNonNull(version, "version");

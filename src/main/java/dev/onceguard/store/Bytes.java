@@ -1,8 +1,8 @@
 package dev.onceguard.store;
 
 import java.nio.BufferUnderflowException;
-import java.util.UUID;
 import java.nio.ByteBuffer;
+import java.util.UUID;
 
 /** Pieces that the binary formats share. */
 public final class Bytes {

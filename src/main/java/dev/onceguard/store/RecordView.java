@@ -1,8 +1,7 @@
 package dev.onceguard.store;
 
-import java.util.Optional;
-
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import lombok.With;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +44,8 @@ public record RecordView(
         }
         return slot instanceof Slot.Empty || slot instanceof Slot.Token
                 ? Optional.empty()
-                : Optional.of(new RecordView(id, slot instanceof Slot.Done ? RecordState.DONE : null, false, slot.life(), null));
+                : Optional.of(new RecordView(
+                        id, slot instanceof Slot.Done ? RecordState.DONE : null, false, slot.life(), null));
     }
 
     /** Whether only an operator or a resolver can move it on. */

@@ -1,16 +1,15 @@
 package dev.onceguard.store;
 
-import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
-import dev.onceguard.RefusalCode;
-import java.time.Duration;
-
 import static dev.onceguard.store.RecordState.IN_DOUBT;
 import static dev.onceguard.store.RecordState.RUNNING;
 import static dev.onceguard.store.RecordState.SPENT;
 
+import dev.onceguard.RefusalCode;
+import java.time.Duration;
+import java.util.UUID;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every change of a record, as a pure function of what the store holds. A store writes the change only if it still holds that,
@@ -149,7 +148,9 @@ public final class Transitions {
 
     /** A null answer frees the record. */
     public static Change<Boolean> resolve(Slot found, UUID owner, @Nullable Answer answer) {
-        return found instanceof Slot.Owned run && run.isUnsettled() && run.owner().equals(owner)
+        return found instanceof Slot.Owned run
+                        && run.isUnsettled()
+                        && run.owner().equals(owner)
                 ? new Change<>(true, answer == null ? freed(run, Duration.ZERO) : ended(run, answer))
                 : Change.none(false);
     }

@@ -1,7 +1,7 @@
 package dev.onceguard.web;
 
-import dev.onceguard.core.Buffer;
 import dev.onceguard.core.Run;
+import dev.onceguard.core.budget.Buffer;
 import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.store.Answer;
 import java.io.IOException;

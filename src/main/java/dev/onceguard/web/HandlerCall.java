@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.GuardedCall;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkMethod;
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.StoredResponse;
-import dev.onceguard.http.routes.HandlerCalls;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.store.Answer;
 import java.io.ByteArrayInputStream;
@@ -27,7 +27,7 @@ final class HandlerCall implements GuardedCall {
     private final MethodInvocation invocation;
     private final Exchange exchange;
     private final @Nullable String caller;
-    private final HandlerCalls calls;
+    private final HandlerInspector calls;
     private final int responseLimit;
 
     @Override

@@ -8,7 +8,7 @@ import dev.onceguard.core.WorkMethod;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.routes.GuardedHandlers;
-import dev.onceguard.http.routes.HandlerCalls;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
@@ -36,7 +36,7 @@ public final class HandlerMethodAdapter implements MethodAdapter {
     private static final List<Class<?>> STREAMS = List.of(ResponseBodyEmitter.class, StreamingResponseBody.class);
 
     private final Guard guard;
-    private final HandlerCalls calls;
+    private final HandlerInspector calls;
     private final CallerResolver callers;
     private final Admission admission;
     private final PolicyRefusals refusals;
@@ -66,13 +66,13 @@ public final class HandlerMethodAdapter implements MethodAdapter {
                     "a transaction cannot follow an async handler. Return the value itself");
             type = type.getGeneric();
         }
-        Class<?> body = HandlerCalls.bodyOf(type);
+        Class<?> body = HandlerInspector.bodyOf(type);
         method.require(
                 !Future.class.isAssignableFrom(body)
                         && AsyncWork.TYPES.stream().noneMatch(async -> async.isAssignableFrom(body)),
                 "the end of its work cannot be seen. Return a plain Callable, WebAsyncTask, DeferredResult, CompletionStage or CompletableFuture");
-        method.require(STREAMS.stream().noneMatch(stream -> stream.isAssignableFrom(body)), HandlerCalls.STREAM);
-        HandlerCalls.check(method, type);
+        method.require(STREAMS.stream().noneMatch(stream -> stream.isAssignableFrom(body)), HandlerInspector.STREAM);
+        HandlerInspector.check(method, type);
         method.require(
                 Stream.of(method.method(), method.beanClass())
                         .noneMatch(element -> AnnotatedElementUtils.hasAnnotation(element, Async.class)),

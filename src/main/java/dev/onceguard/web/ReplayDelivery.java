@@ -2,7 +2,7 @@ package dev.onceguard.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.onceguard.core.Buffer;
+import dev.onceguard.core.budget.Buffer;
 import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.StoredResponse;
 import java.io.ByteArrayInputStream;

@@ -23,7 +23,7 @@ public final class CaptureWebFilter implements WebFilter, Ordered {
 
     private final int order;
     private final HandlerLookup handlers;
-    private final GuardedExchanges exchanges;
+    private final ExchangeOpener exchanges;
     private final ObjectProvider<ServerCodecConfigurer> codecs;
 
     @Override

@@ -3,13 +3,13 @@ package dev.onceguard.webflux;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.Buffer;
-import dev.onceguard.core.BufferBudget;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardedCall;
 import dev.onceguard.core.Policy;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkMethod;
+import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.Fingerprint;
 import dev.onceguard.http.HandlerErrors;

@@ -4,7 +4,7 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.routes.GuardedHandlers;
-import dev.onceguard.http.routes.HandlerCalls;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
@@ -19,9 +19,9 @@ import reactor.core.publisher.Mono;
 /** Guards WebFlux handlers. The claim is made when the handler's Mono is subscribed to, after validation and authorisation. */
 @RequiredArgsConstructor
 public final class WebFluxHandlerAdapter implements MethodAdapter {
-    private final HandlerCalls calls;
+    private final HandlerInspector calls;
     private final ReactiveCallerResolver callers;
-    private final GuardedExchanges exchanges;
+    private final ExchangeOpener exchanges;
 
     @Override
     public boolean serves(WorkMethod method) {
@@ -35,7 +35,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
 
     @Override
     public void check(GuardedMethod method) {
-        HandlerCalls.check(method, method.work().valueType());
+        HandlerInspector.check(method, method.work().valueType());
         method.require(
                 method.work().isReactive(),
                 "under WebFlux, waiting for the store would block an event loop. Return a Mono, or make it a suspend function");

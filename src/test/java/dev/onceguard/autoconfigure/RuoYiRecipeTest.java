@@ -6,7 +6,7 @@ import static org.springframework.test.web.servlet.request.MockMvcRequestBuilder
 
 import dev.onceguard.FailureClassifier;
 import dev.onceguard.Idempotent;
-import dev.onceguard.method.GuardedMethods;
+import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.web.RefusalRenderer;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -60,7 +60,7 @@ class RuoYiRecipeTest {
     }
 
     @Test
-    void aBareNumberIsMilliseconds(@Autowired GuardedMethods methods) {
+    void aBareNumberIsMilliseconds(@Autowired MethodRegistry methods) {
         assertThat(methods.of(Users.class).get(0).policy().retention()).isEqualTo(Duration.ofSeconds(60));
     }
 

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.onceguard.method.json.AnyJackson;
+import dev.onceguard.method.json.JsonDigest;
+import dev.onceguard.method.key.KeyExpression;
 import java.io.IOException;
 import java.time.DayOfWeek;
 import java.util.ArrayList;
@@ -244,7 +247,7 @@ class ComputedKeyTest {
 
     @Test
     void aFingerprintFollowsTheValueOnBothJacksons() throws IOException {
-        for (JsonMapping json : List.of(new Jackson3Mapping(), new Jackson2Mapping())) {
+        for (AnyJackson json : AnyJackson.BOTH) {
             assertThat(json.digest(new NoGetters(1)))
                     .isEqualTo(json.digest(new NoGetters(1)))
                     .isNotEqualTo(json.digest(new NoGetters(2)));
@@ -290,7 +293,7 @@ class ComputedKeyTest {
                 Collections.unmodifiableSet(backwards),
                 EnumSet.allOf(DayOfWeek.class),
                 Collections.unmodifiableSet(EnumSet.allOf(DayOfWeek.class))));
-        for (JsonMapping json : List.of(new Jackson3Mapping(), new Jackson2Mapping())) {
+        for (AnyJackson json : AnyJackson.BOTH) {
             for (Object value : sound) {
                 assertThat(json.digest(new Box(value)))
                         .as("%s %s", value.getClass(), value)

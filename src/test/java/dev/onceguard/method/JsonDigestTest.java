@@ -3,6 +3,7 @@ package dev.onceguard.method;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.method.json.JsonDigest;
 import dev.onceguard.store.Digest;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -288,7 +288,8 @@ public abstract class StoreContract {
                                 base.key(),
                                 isToken && random.nextInt(6) == 0 ? "bob" : "ann",
                                 random.nextInt(6) == 0 ? Digest.of("another") : base.request()),
-                        Mode.values()[random.nextInt(isToken ? 4 : 3)]));
+                        List.of(Mode.HOLD, Mode.RERUN, Mode.TAKE_OVER, Mode.SPEND)
+                                .get(random.nextInt(isToken ? 4 : 3))));
             }
             // Mostly the owner or a newcomer, but also resends and stragglers.
             Claim claim = model.owner() != null && random.nextInt(3) == 0
@@ -314,12 +315,16 @@ public abstract class StoreContract {
                 }
                 case 9, 10 -> {
                     Answer given = random.nextInt(3) == 0 ? ANSWER : null;
-                    assertThat(store().resolve(claim.id(), claim.owner(), given)).as(at).isEqualTo(model.resolve(claim, given));
+                    assertThat(store().resolve(claim.id(), claim.owner(), given))
+                            .as(at)
+                            .isEqualTo(model.resolve(claim, given));
                 }
                 default -> assertThat(store().claim(claim)).as(at).isEqualTo(model.claim(claim));
             }
             RecordView found = store().find(base.id());
-            assertThat(found != null && found.isUnsettled() ? found.run().number() : 0).as(at).isEqualTo(model.listed());
+            assertThat(found != null && found.isUnsettled() ? found.run().number() : 0)
+                    .as(at)
+                    .isEqualTo(model.listed());
         }
     }
 

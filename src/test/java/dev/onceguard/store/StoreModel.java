@@ -1,10 +1,9 @@
 package dev.onceguard.store;
 
-import java.util.Objects;
-
 import dev.onceguard.RefusalCode;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 
 /** The rules for one key or token, in minutes, written apart from the stores' shared code. */

@@ -1,7 +1,5 @@
 package dev.onceguard.core.transaction;
 
-import dev.onceguard.store.Slot;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.core.Run;
@@ -9,6 +7,7 @@ import dev.onceguard.core.RunTransaction;
 import dev.onceguard.core.Transactions;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -1,12 +1,11 @@
 package dev.onceguard.core.transaction;
 
-import dev.onceguard.store.Slot;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.core.TransactionEnd;
 import dev.onceguard.core.WorkEnd;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.List;

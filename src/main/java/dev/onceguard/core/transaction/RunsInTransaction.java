@@ -1,10 +1,9 @@
 package dev.onceguard.core.transaction;
 
-import dev.onceguard.store.Slot;
-
 import dev.onceguard.core.Run;
 import dev.onceguard.core.TransactionEnd;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

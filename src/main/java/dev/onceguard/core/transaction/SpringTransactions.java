@@ -1,7 +1,5 @@
 package dev.onceguard.core.transaction;
 
-import dev.onceguard.store.Slot;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
@@ -13,9 +11,9 @@ import dev.onceguard.core.RunTransaction;
 import dev.onceguard.core.Transactions;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.TransactionalStore;
-import dev.onceguard.store.memory.MemoryStore;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Map;

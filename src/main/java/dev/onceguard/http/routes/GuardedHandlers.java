@@ -4,7 +4,7 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.GuardedMethod;
-import dev.onceguard.method.GuardedMethods;
+import dev.onceguard.method.MethodRegistry;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class GuardedHandlers {
     static final String BROKEN_BY_PROXY =
             "its class has a private or final method that a framework may call, which would find null fields on a proxy. Remove that modifier";
 
-    private final GuardedMethods methods;
+    private final MethodRegistry methods;
     final List<RouteRule> rules;
     private final Environment environment;
 
@@ -98,7 +98,7 @@ public final class GuardedHandlers {
         if (candidates.isEmpty()) {
             return false;
         }
-        WorkMethod work = GuardedMethods.work(method, beanClass);
+        WorkMethod work = MethodRegistry.work(method, beanClass);
         RequestMapping mapping = AnnotatedElementUtils.findMergedAnnotation(work.method(), RequestMapping.class);
         return isMapped(work.method())
                 && (mapping == null
@@ -118,7 +118,7 @@ public final class GuardedHandlers {
         return candidates.isEmpty()
                 ? List.of()
                 : covers.computeIfAbsent(new MethodClassKey(handler.getMethod(), handler.getBeanType()), key -> {
-                    WorkMethod work = GuardedMethods.work(handler.getMethod(), handler.getBeanType());
+                    WorkMethod work = MethodRegistry.work(handler.getMethod(), handler.getBeanType());
                     return candidates.stream().map(rule -> cover(rule, work)).toList();
                 });
     }

@@ -25,11 +25,11 @@ import org.springframework.transaction.support.TransactionTemplate;
 @ConditionalOnBooleanProperty(name = "onceguard.lab.enabled", matchIfMissing = true)
 public class Lab {
     /** What the page knows of a strategy before it races: where its tokens are, and how long its work will take. */
-    record Entrant(String strategy, Stores.Store store, long leastMillis, boolean fits) {}
+    record Entrant(String strategy, TokenPlaces.Store store, long leastMillis, boolean fits) {}
 
     private final Map<String, Strategy> strategies = new LinkedHashMap<>();
     private final AtomicReference<@Nullable Race> track = new AtomicReference<>();
-    private final Stores stores;
+    private final TokenPlaces stores;
 
     Lab(
             TokenGate gate,
@@ -37,7 +37,7 @@ public class Lab {
             StringRedisTemplate redis,
             JdbcClient sql,
             TransactionTemplate transactions,
-            Stores stores,
+            TokenPlaces stores,
             @Value("${onceguard.key-prefix:idempotent:}") String prefix) {
         this.stores = stores;
         LabTokens tokens = new LabTokens(generator);

@@ -1,35 +1,31 @@
 package dev.onceguard.store.jdbc;
 
-import dev.onceguard.store.Slot;
-import java.util.function.Function;
-import dev.onceguard.store.Transitions;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNull;
-
-import dev.onceguard.store.Transitions.Change;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TransactionalStore;
+import dev.onceguard.store.Transitions;
+import dev.onceguard.store.Transitions.Change;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import javax.sql.DataSource;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +68,7 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<Boolean> issue(RecordId token, String value, Duration timeToLive) {
         Slot.Token issued = new Slot.Token(value, timeToLive.toMillis());
-        return connections.run(sql -> table.write(sql, null, Row.of(id(token), issued))
+        return connections.run(sql -> table.write(sql, null, TableRow.of(id(token), issued))
                 ? Boolean.TRUE
                 : apply(sql, token, found -> Transitions.issue(found, issued)));
     }
@@ -81,7 +77,8 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<ClaimResult> claim(Claim claim) {
         return connections.run(sql -> {
-            if (!claim.id().isToken() && table.write(sql, null, Row.of(id(claim.id()), Transitions.opened(claim)))) {
+            if (!claim.id().isToken()
+                    && table.write(sql, null, TableRow.of(id(claim.id()), Transitions.opened(claim)))) {
                 return new ClaimResult.Granted(1);
             }
             ClaimResult result = apply(sql, claim.id(), found -> Transitions.claim(found, claim, () -> false));
@@ -91,24 +88,24 @@ public final class JdbcStore implements TransactionalStore {
 
     /** Returns null if the row has changed since it was read. */
     private <T> @Nullable T apply(JdbcTemplate sql, RecordId id, Function<Slot, Change<T>> transition) {
-        Row seen = table.read(sql, id(id));
-        Change<T> change = transition.apply(Row.slot(seen, id));
+        TableRow seen = table.read(sql, id(id));
+        Change<T> change = transition.apply(TableRow.slot(seen, id));
         Slot next = change.next();
         return next == null || write(sql, id, seen, next) ? change.result() : null;
     }
 
-    private boolean write(JdbcTemplate sql, RecordId id, @Nullable Row seen, Slot next) {
+    private boolean write(JdbcTemplate sql, RecordId id, @Nullable TableRow seen, Slot next) {
         return next instanceof Slot.Empty
                 ? table.delete(sql, requireNonNull(seen))
-                : table.write(sql, seen, Row.of(id(id), next));
+                : table.write(sql, seen, TableRow.of(id(id), next));
     }
 
     private Slot read(JdbcTemplate sql, RecordId id) {
-        return Row.slot(table.read(sql, id(id)), id);
+        return TableRow.slot(table.read(sql, id(id)), id);
     }
 
     private boolean isReleased(JdbcTemplate sql, UUID owner) {
-        Row marker = table.read(sql, Row.markerId(owner));
+        TableRow marker = table.read(sql, TableRow.markerId(owner));
         if (marker != null && !marker.isLive()) {
             table.delete(sql, marker);
         }
@@ -121,7 +118,7 @@ public final class JdbcStore implements TransactionalStore {
             if (!(Transitions.renew(read(sql, claim.id()), claim).next() instanceof Slot.Owned renewed)) {
                 return false;
             }
-            Row beat = Row.heartbeat(renewed);
+            TableRow beat = TableRow.heartbeat(renewed);
             return table.write(sql, table.read(sql, beat.id()), beat) ? true : null;
         });
     }
@@ -146,13 +143,14 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public CompletableFuture<Boolean> release(RecordId id, UUID owner, Duration markerLife, Duration leastTokenLife) {
-        Row marker = Row.marker(owner, markerLife);
+        TableRow marker = TableRow.marker(owner, markerLife);
         return connections.run(sql -> {
-            Row seen = table.read(sql, id(id));
-            Slot found = Row.slot(seen, id);
+            TableRow seen = table.read(sql, id(id));
+            Slot found = TableRow.slot(seen, id);
             Slot next = Transitions.release(found, owner, leastTokenLife).next();
             if (seen != null && owner.toString().equals(seen.liveOwner())) {
-                // The marker cannot stand beside this row. An expired one is removed, and an unreadable one bars by itself.
+                // The marker cannot stand beside this row. An expired one is removed, and an unreadable one bars by
+                // itself.
                 if (found instanceof Slot.Unreadable) {
                     return true;
                 }
@@ -174,12 +172,12 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<RecordView.Page> scan(String cursor, int count) {
         return connections.run(sql -> {
-            List<Row> rows = table.runningOrInDoubt(sql, cursor, count);
+            List<TableRow> rows = table.runningOrInDoubt(sql, cursor, count);
             return new RecordView.Page(
                     rows.stream()
                             // Applications with other prefixes may share the table.
                             .filter(row -> row.id().equals(id(row.recordId())))
-                            .flatMap(row -> RecordView.of(row.recordId(), Row.slot(row, row.recordId())).stream())
+                            .flatMap(row -> RecordView.of(row.recordId(), TableRow.slot(row, row.recordId())).stream())
                             .filter(RecordView::isUnsettled)
                             .toList(),
                     rows.size() < count ? null : rows.get(count - 1).liveOwner());
@@ -195,7 +193,7 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<Map<String, String>> describe() {
         return connections.run(sql -> {
-            Row probe = Row.marker(UUID.randomUUID(), Duration.ofSeconds(-1));
+            TableRow probe = TableRow.marker(UUID.randomUUID(), Duration.ofSeconds(-1));
             table.write(sql, null, probe);
             table.deleteAll(sql, List.of(probe.id()));
             return Map.of("store", "jdbc", "database", String.valueOf(sql.execute((Connection connection) -> connection

@@ -62,8 +62,8 @@ final class Table {
 
     /** Returns the row even if it has expired. */
     @Nullable
-    Row read(JdbcTemplate sql, String id) {
-        List<Row> rows = query(sql, "r.id = ?", id);
+    TableRow read(JdbcTemplate sql, String id) {
+        List<TableRow> rows = query(sql, "r.id = ?", id);
         return rows.isEmpty() ? null : rows.get(0);
     }
 
@@ -76,13 +76,13 @@ final class Table {
                 (found, number) -> found.getString(1));
     }
 
-    List<Row> runningOrInDoubt(JdbcTemplate sql, String afterLiveOwner, int limit) {
+    List<TableRow> runningOrInDoubt(JdbcTemplate sql, String afterLiveOwner, int limit) {
         return query(
                 sql, "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit, afterLiveOwner);
     }
 
     /** Inserts the row if none was seen, or else replaces the one that was. Returns false if another got there first. */
-    boolean write(JdbcTemplate sql, @Nullable Row seen, Row row) {
+    boolean write(JdbcTemplate sql, @Nullable TableRow seen, TableRow row) {
         List<@Nullable Object> values = new ArrayList<>(Arrays.asList(
                 row.format(),
                 String.valueOf(row.state()),
@@ -107,7 +107,7 @@ final class Table {
         return contend(sql, seen == null ? insert : update, values);
     }
 
-    boolean delete(JdbcTemplate sql, Row seen) {
+    boolean delete(JdbcTemplate sql, TableRow seen) {
         return contend(sql, "DELETE FROM onceguard_record" + UNCHANGED, identity(seen));
     }
 
@@ -158,7 +158,7 @@ final class Table {
                 answer.bytes(), claim.retention().toMillis(), id, claim.owner().toString());
     }
 
-    private static List<Object> identity(Row seen) {
+    private static List<Object> identity(TableRow seen) {
         return List.of(
                 seen.id(), String.valueOf(seen.state()), seen.storedExpiry(), Objects.toString(seen.owner(), ""));
     }
@@ -183,7 +183,7 @@ final class Table {
                 && (H2_CONCURRENT_UPDATE.equals(cause.getSQLState()) || cause.getErrorCode() == MARIADB_RECORD_CHANGED);
     }
 
-    private List<Row> query(JdbcTemplate sql, String condition, String... values) {
+    private List<TableRow> query(JdbcTemplate sql, String condition, String... values) {
         return sql.query(select + condition, bind(List.of(values)), (found, number) -> row(found));
     }
 
@@ -196,13 +196,13 @@ final class Table {
         };
     }
 
-    private static Row row(ResultSet found) throws SQLException {
+    private static TableRow row(ResultSet found) throws SQLException {
         String owner = found.getString("owner");
         char state = found.getString("state").charAt(0);
         byte[] answer = found.getBytes("answer");
         boolean done = state == RecordState.DONE.letter();
         ExactText exact = done ? null : ExactText.read(answer);
-        return new Row(
+        return new TableRow(
                 found.getString("id"),
                 found.getInt("format"),
                 state,

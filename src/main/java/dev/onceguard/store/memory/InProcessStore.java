@@ -1,9 +1,10 @@
 package dev.onceguard.store.memory;
 
-import java.util.concurrent.CompletableFuture;
-import dev.onceguard.store.swap.SwappingStore;
-import java.util.function.Supplier;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.onceguard.store.swap.SwappingStore;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** The store over rows in memory. Those never block, so no call needs another thread. */
 public final class InProcessStore extends SwappingStore {

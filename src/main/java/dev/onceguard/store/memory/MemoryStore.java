@@ -1,25 +1,24 @@
 package dev.onceguard.store.memory;
 
-import dev.onceguard.spi.Reading;
-import java.util.TreeSet;
-import java.util.function.LongSupplier;
-import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-import java.time.Instant;
-import dev.onceguard.spi.RecordStore;
-import java.util.Map;
-import dev.onceguard.store.Threads;
-import java.util.Iterator;
-import dev.onceguard.store.StoreException;
-import java.util.Comparator;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.concurrent.ScheduledExecutorService;
-import java.time.Duration;
-
 import dev.onceguard.spi.Page;
+import dev.onceguard.spi.Reading;
+import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps rows in this JVM. When it is full it refuses new keys and tokens: it never evicts a live row. */
 public final class MemoryStore implements RecordStore, AutoCloseable {

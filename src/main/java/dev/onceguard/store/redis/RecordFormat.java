@@ -1,24 +1,24 @@
 package dev.onceguard.store.redis;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-
-import dev.onceguard.store.Slot;
-import java.util.UUID;
-import dev.onceguard.store.Answer;
-import java.util.Arrays;
-import dev.onceguard.store.RecordView;
-import java.nio.ByteBuffer;
-import dev.onceguard.store.Bytes;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.BufferUnderflowException;
-import dev.onceguard.store.Digest;
-import dev.onceguard.store.Store;
-import dev.onceguard.store.ExactText;
-import dev.onceguard.store.Submission;
-import dev.onceguard.store.RecordId;
-import org.springframework.util.Assert;
-import dev.onceguard.store.RecordState;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Bytes;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.ExactText;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.Submission;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.UUID;
+import org.springframework.util.Assert;
 
 /** A record as one Redis string. The scripts share these offsets, which docs/formats.md lists. */
 final class RecordFormat {

@@ -1,30 +1,29 @@
 package dev.onceguard.store.redis;
 
-import dev.onceguard.store.Submission;
-import dev.onceguard.store.Slot;
-import java.util.function.Function;
-import dev.onceguard.store.Transitions;
-import dev.onceguard.store.Bytes;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import dev.onceguard.store.Transitions.Change;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Bytes;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Submission;
+import dev.onceguard.store.Transitions;
+import dev.onceguard.store.Transitions.Change;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -89,7 +88,8 @@ public final class RedisStore implements Store {
             case 'M' -> ClaimResult.TOO_LATE;
             case 'N' -> ClaimResult.NO_SUCH_TOKEN;
             // The script has read the clock. Any lease has ended by the largest time, and none by 0.
-            default -> Transitions.meet(RecordFormat.read(claim.id(), reply, outcome == 'L' ? Long.MAX_VALUE : 0, 0), claim);
+            default ->
+                Transitions.meet(RecordFormat.read(claim.id(), reply, outcome == 'L' ? Long.MAX_VALUE : 0, 0), claim);
         };
     }
 
@@ -101,7 +101,8 @@ public final class RedisStore implements Store {
 
     @Override
     public CompletableFuture<Boolean> doubt(Claim claim) {
-        return end(claim, RecordFormat.owned(Transitions.opened(claim).withState(RecordState.IN_DOUBT), 0), Answer.NONE);
+        return end(
+                claim, RecordFormat.owned(Transitions.opened(claim).withState(RecordState.IN_DOUBT), 0), Answer.NONE);
     }
 
     private CompletableFuture<Boolean> end(Claim claim, byte[] record, Answer answer) {

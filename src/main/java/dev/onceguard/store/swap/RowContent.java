@@ -1,29 +1,28 @@
 package dev.onceguard.store.swap;
 
 import dev.onceguard.spi.Reading;
-import java.util.LinkedHashMap;
-import java.io.ByteArrayOutputStream;
-import dev.onceguard.store.Digest;
-import java.io.DataOutputStream;
-import dev.onceguard.store.Submission;
-import dev.onceguard.store.RecordId;
-import org.springframework.util.Assert;
-import java.time.Duration;
-import dev.onceguard.store.Slot;
-import java.util.UUID;
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.RecordView;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import dev.onceguard.store.Bytes;
-import lombok.SneakyThrows;
-import java.time.Instant;
-import dev.onceguard.store.RecordState;
-
 import dev.onceguard.spi.Row;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Bytes;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Submission;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
 import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.UUID;
+import lombok.SneakyThrows;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /**
  * What one row says, and its bytes, which docs/formats.md lists. A swap covers one row, so the attempts that are barred are
@@ -91,21 +90,29 @@ record RowContent(Slot slot, Map<UUID, Long> bars) {
             return new Slot.Done(request, spender, new Answer(Bytes.take(in, in.getInt())), life);
         }
         Submission submission = new Submission(new RecordId(text(in)), text(in), text(in), text(in), request);
-        var attempt = new RecordView.Attempted(submission, new UUID(in.getLong(), in.getLong()), in.getInt(), in.getLong());
+        var attempt =
+                new RecordView.Attempted(submission, new UUID(in.getLong(), in.getLong()), in.getInt(), in.getLong());
         return new Slot.Owned(
-                state, attempt, spender, in.getLong() - now, life, in.getLong(), new Slot.Token(text(in), in.getLong()));
+                state,
+                attempt,
+                spender,
+                in.getLong() - now,
+                life,
+                in.getLong(),
+                new Slot.Token(text(in), in.getLong()));
     }
 
     /** Returns null if there is nothing to keep. */
     @SneakyThrows(IOException.class)
-    @Nullable Row toRow(String version, Instant readAt) {
+    @Nullable
+    Row toRow(String version, Instant readAt) {
         long life = bars.values().stream().reduce(slot.life(), Math::max);
         if (life <= 0) {
             return null;
         }
         long now = readAt.toEpochMilli();
-        ByteArrayOutputStream bytes =
-                new ByteArrayOutputStream(slot instanceof Slot.Done done ? 128 + done.answer().bytes().length : 256);
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(
+                slot instanceof Slot.Done done ? 128 + done.answer().bytes().length : 256);
         DataOutputStream out = new DataOutputStream(bytes);
         out.writeByte(FORMAT);
         out.writeByte(bars.size());

@@ -1,32 +1,32 @@
 package dev.onceguard.store.swap;
 
-import dev.onceguard.spi.Reading;
-import dev.onceguard.store.Claim;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.onceguard.spi.RecordStore;
-import java.util.function.BooleanSupplier;
-import dev.onceguard.store.StoreException;
-import dev.onceguard.store.RecordId;
-import java.time.Duration;
-import dev.onceguard.store.Slot;
-import dev.onceguard.store.BlockingCalls;
-import java.util.concurrent.CompletableFuture;
-import java.util.UUID;
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.RecordView;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import dev.onceguard.store.Transitions;
-import dev.onceguard.store.ClaimResult;
-import dev.onceguard.store.Store;
-import java.util.function.Supplier;
-import java.util.Optional;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.spi.Page;
+import dev.onceguard.spi.Reading;
+import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.BlockingCalls;
+import dev.onceguard.store.Claim;
+import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Transitions;
 import dev.onceguard.store.Transitions.Change;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a row, applies a transition, and swaps the result in. If the row has changed meanwhile, it starts over. */
 public class SwappingStore implements Store {

@@ -10,12 +10,12 @@ import dev.onceguard.core.WorkEnd;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.RefusalResponse;
-import dev.onceguard.http.routes.HandlerCalls;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.store.Submission;
 import dev.onceguard.webflux.ContextCallers;
+import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.GuardedExchange;
-import dev.onceguard.webflux.GuardedExchanges;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.RefusalWriter;
 import java.time.Duration;
@@ -36,7 +36,7 @@ import reactor.core.publisher.Mono;
 public final class GuardedProxy {
     private final Guard guard;
     private final Admission admission;
-    private final GuardedExchanges exchanges;
+    private final ExchangeOpener exchanges;
     private final RefusalWriter refusals;
     private final ReactiveCallerResolver callers;
     private final Duration timeout;
@@ -59,7 +59,7 @@ public final class GuardedProxy {
                                     rule, exchange.getRequest().getHeaders(), caller.getT2());
                             guarded.keepBy(answers);
                             Sending sending = new Sending();
-                            Submission submission = HandlerCalls.unlessHead(
+                            Submission submission = HandlerInspector.unlessHead(
                                     guarded.incoming(),
                                     admission.submission(
                                             policy,

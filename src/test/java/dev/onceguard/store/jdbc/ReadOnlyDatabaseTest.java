@@ -1,15 +1,15 @@
 package dev.onceguard.store.jdbc;
 
-import java.time.Duration;
-import dev.onceguard.store.StoreException;
-import org.junit.jupiter.api.AutoClose;
-import dev.onceguard.testing.Database;
-import dev.onceguard.store.BlockingStore;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.onceguard.store.BlockingStore;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.testing.Database;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 @Tag("full")
@@ -24,8 +24,12 @@ class ReadOnlyDatabaseTest {
             assertThat(store.describe()).containsEntry("database", "PostgreSQL");
             assertThat(database.count("SELECT COUNT(*) FROM onceguard_record")).isZero();
 
-            database.sql().sql("ALTER DATABASE postgres SET default_transaction_read_only = on").update();
-            assertThatThrownBy(store::describe).isInstanceOf(StoreException.class).hasMessageContaining("read-only");
+            database.sql()
+                    .sql("ALTER DATABASE postgres SET default_transaction_read_only = on")
+                    .update();
+            assertThatThrownBy(store::describe)
+                    .isInstanceOf(StoreException.class)
+                    .hasMessageContaining("read-only");
         }
     }
 }

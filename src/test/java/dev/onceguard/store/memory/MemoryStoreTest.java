@@ -1,9 +1,5 @@
 package dev.onceguard.store.memory;
 
-import dev.onceguard.store.RecordView;
-import java.lang.ref.WeakReference;
-import java.util.ArrayList;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -11,13 +7,15 @@ import static org.awaitility.Awaitility.await;
 import dev.onceguard.store.BlockingStore;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.StoreContract;
 import dev.onceguard.store.StoreException;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 

@@ -1,43 +1,42 @@
 package dev.onceguard.store.swap;
 
-import dev.onceguard.spi.Reading;
-import dev.onceguard.store.StoreContract;
-import dev.onceguard.store.Claim;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.IntStream;
-import java.util.Arrays;
-import dev.onceguard.spi.RecordStore;
-import dev.onceguard.store.BlockingStore;
-import org.springframework.boot.test.context.runner.ApplicationContextRunner;
-import dev.onceguard.store.Submission;
-import dev.onceguard.store.RecordId;
-import lombok.RequiredArgsConstructor;
-import java.util.stream.Stream;
-import java.time.Duration;
-import dev.onceguard.IdempotencyGuard;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.onceguard.store.RecordView;
-import java.time.Instant;
-import dev.onceguard.store.ClaimResult;
-import java.util.TreeMap;
-import org.junit.jupiter.api.AutoClose;
-import dev.onceguard.store.Store;
-import java.util.List;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.Test;
-import dev.onceguard.Operation;
-import java.util.Optional;
-import org.springframework.boot.autoconfigure.AutoConfigurations;
-import java.util.concurrent.atomic.AtomicReference;
-import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
-import java.util.Objects;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.NavigableMap;
-
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
+import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
 import dev.onceguard.spi.Page;
+import dev.onceguard.spi.Reading;
+import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
+import dev.onceguard.store.BlockingStore;
+import dev.onceguard.store.Claim;
+import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.StoreContract;
+import dev.onceguard.store.Submission;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** The contract over rows that are as awkward as the interface allows: none ever goes away, and every swap is sent twice. */
 class SwappingStoreTest extends StoreContract {
@@ -118,13 +117,16 @@ class SwappingStoreTest extends StoreContract {
         byte[] newer = whole.data().clone();
         newer[0] = 2;
 
-        Stream.concat(Stream.of(newer), IntStream.range(0, newer.length).mapToObj(cut -> Arrays.copyOf(whole.data(), cut)))
+        Stream.concat(
+                        Stream.of(newer),
+                        IntStream.range(0, newer.length).mapToObj(cut -> Arrays.copyOf(whole.data(), cut)))
                 .forEach(data -> {
                     Row damaged = new Row(whole.version(), data, whole.expiresAt(), true, null);
                     rows.kept.put(id, damaged);
                     store.release(claim.id(), claim.owner());
                     assertThat(store.complete(claim, ANSWER)).isFalse();
-                    assertThat(store.claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(ClaimResult.UNREADABLE);
+                    assertThat(store.claim(attempt(claim.submission(), Claim.Mode.RERUN)))
+                            .isEqualTo(ClaimResult.UNREADABLE);
                     assertThat(rows.kept.get(id)).isEqualTo(damaged);
                 });
     }
@@ -136,7 +138,8 @@ class SwappingStoreTest extends StoreContract {
             store.release(key.id(), running(key).owner());
         }
 
-        assertThat(rows.kept.values()).singleElement().satisfies(row -> assertThat(row.data()).hasSizeLessThan(2000));
+        assertThat(rows.kept.values()).singleElement().satisfies(row -> assertThat(row.data())
+                .hasSizeLessThan(2000));
     }
 
     @Test
@@ -148,7 +151,9 @@ class SwappingStoreTest extends StoreContract {
         }
 
         assertThat(store.list("", 10).records()).map(RecordView::id).containsExactly(own.id());
-        assertThat(rows.kept.keySet()).hasSize(2).noneMatch(id -> id.contains(own.id().name()));
+        assertThat(rows.kept.keySet())
+                .hasSize(2)
+                .noneMatch(id -> id.contains(own.id().name()));
     }
 
     @Test
@@ -174,9 +179,13 @@ class SwappingStoreTest extends StoreContract {
                     Operation ship = Operation.of("ship", "key");
 
                     assertThat(Stream.of("first", "second"))
-                            .map(parcel -> guard.run(ship, String.class, attempt -> parcel).value())
+                            .map(parcel -> guard.run(ship, String.class, attempt -> parcel)
+                                    .value())
                             .containsExactly("first", "first");
-                    assertThat(rows.read("idempotent:" + RecordId.ofKey("ship", "", "key").name()).row()).isNotNull();
+                    assertThat(rows.read("idempotent:"
+                                            + RecordId.ofKey("ship", "", "key").name())
+                                    .row())
+                            .isNotNull();
                     assertThatThrownBy(() -> guard.run(ship.withTransactional(true), String.class, attempt -> ""))
                             .hasMessageContaining("needs the JDBC store");
                 });
@@ -187,6 +196,7 @@ class SwappingStoreTest extends StoreContract {
         new ApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(OnceguardAutoConfiguration.class))
                 .withPropertyValues("onceguard.store=mongodb")
-                .run(context -> assertThat(context).getFailure().hasStackTraceContaining("add that store's dependency"));
+                .run(context ->
+                        assertThat(context).getFailure().hasStackTraceContaining("add that store's dependency"));
     }
 }

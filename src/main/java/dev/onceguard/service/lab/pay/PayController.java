@@ -4,7 +4,7 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
-import dev.onceguard.service.lab.pay.Story.How;
+import dev.onceguard.service.lab.pay.PaymentHistory.How;
 import dev.onceguard.service.orders.PaymentProvider;
 import dev.onceguard.service.orders.PaymentProvider.Charge;
 import io.swagger.v3.oas.annotations.Hidden;
@@ -58,7 +58,7 @@ class PayController {
     @ResponseStatus(HttpStatus.CREATED)
     Charge guarded(
             @PathVariable UUID id, @RequestHeader("Lab-Try") int number, @RequestHeader(Fault.HEADER) Fault fault) {
-        Story story = new Story(sql, id);
+        PaymentHistory story = new PaymentHistory(sql, id);
         Charge charge = story.tell(
                 number,
                 "charge",
@@ -87,7 +87,7 @@ class PayController {
     @ResponseStatus(HttpStatus.CREATED)
     Charge unguarded(
             @PathVariable UUID id, @RequestHeader("Lab-Try") int number, @RequestHeader(Fault.HEADER) Fault fault) {
-        Story story = new Story(sql, id);
+        PaymentHistory story = new PaymentHistory(sql, id);
         Charge charge = story.tell(number, "charge", mark -> {
             mark.accept(How.RAN);
             return charge(UUID.randomUUID().toString().replace("-", ""), id, fault);
@@ -111,8 +111,8 @@ class PayController {
     }
 
     @GetMapping("/steps")
-    List<Story.Line> steps(@PathVariable UUID id) {
-        return new Story(sql, id).lines();
+    List<PaymentHistory.Line> steps(@PathVariable UUID id) {
+        return new PaymentHistory(sql, id).lines();
     }
 
     @ExceptionHandler(ResourceAccessException.class)

@@ -1,0 +1,148 @@
+package dev.onceguard.client;
+
+import java.io.ByteArrayInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.client.ClientHttpResponse;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.json.JsonFactory;
+
+/** A response that has been read to its end, and what it says about retrying. */
+final class ReadResponse implements ClientHttpResponse {
+    private static final JsonFactory JSON = new JsonFactory();
+    private static final Set<Integer> TRANSIENT = Set.of(429, 502, 503, 504);
+    private static final Set<String> NOTHING_STARTED =
+            Set.of("store_unavailable", "upstream_unavailable", "too_many_tokens");
+
+    /** The two members of an error's JSON body that matter here. */
+    private record Problem(@Nullable String code, boolean retryable) {
+        static final Problem NONE = new Problem(null, false);
+
+        static Problem in(byte[] body) {
+            try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), body)) {
+                if (json.nextToken() != JsonToken.START_OBJECT) {
+                    return NONE;
+                }
+                String code = null;
+                boolean retryable = false;
+                for (String name = json.nextName(); name != null; name = json.nextName()) {
+                    JsonToken value = json.nextToken();
+                    if (name.equals("code") && value == JsonToken.VALUE_STRING) {
+                        code = json.getString();
+                    }
+                    retryable |= name.equals("retryable") && value == JsonToken.VALUE_TRUE;
+                    json.skipChildren();
+                }
+                return new Problem(code, retryable);
+            } catch (JacksonException notJson) {
+                return NONE;
+            }
+        }
+    }
+
+    private final HttpStatusCode status;
+    private final String statusText;
+    private final HttpHeaders headers;
+    private final byte[] body;
+    private final Problem problem;
+
+    private ReadResponse(ClientHttpResponse response) throws IOException {
+        status = response.getStatusCode();
+        statusText = response.getStatusText();
+        headers = response.getHeaders();
+        body = response.getBody().readAllBytes();
+        problem = status.isError() ? Problem.in(body) : Problem.NONE;
+    }
+
+    /** RestClient reads a body after its interceptors have returned, when it is too late to retry. So it is read here. */
+    static ReadResponse read(ClientHttpResponse response) throws IOException {
+        try (response) {
+            ReadResponse answer = new ReadResponse(response);
+            if (answer.isCutShort()) {
+                throw new EOFException("The answer ended before its Content-Length");
+            }
+            return answer;
+        } catch (IOException | RuntimeException e) {
+            // Whatever its type, this failure came after the request was sent.
+            throw new IOException("The answer could not be read", e);
+        }
+    }
+
+    /** HttpURLConnection passes off a cut body as a whole one. The length of a decompressed body tells nothing. */
+    private boolean isCutShort() {
+        return body.length < headers.getContentLength()
+                && headers.getFirst(HttpHeaders.CONTENT_ENCODING) == null
+                && status.value() != 204
+                && status.value() != 304;
+    }
+
+    boolean saysOutcomeUnknown() {
+        return "outcome_unknown".equals(problem.code());
+    }
+
+    boolean asksForRetry() {
+        return problem.retryable() || (problem.code() == null && TRANSIENT.contains(status.value()));
+    }
+
+    /** Not so {@code in_progress}, nor a bare 502, 503 or 504, which a proxy may send after it passed the request on. */
+    boolean saysNothingStarted() {
+        return problem.code() == null ? status.value() == 429 : NOTHING_STARTED.contains(problem.code());
+    }
+
+    /** Empty unless the header names a time still to come, so that a zero cannot make the client spin. */
+    Optional<Duration> retryAfter() {
+        return Optional.ofNullable(headers.getFirst(HttpHeaders.RETRY_AFTER))
+                .map(ReadResponse::secondsOrDate)
+                .filter(wait -> wait.compareTo(Duration.ZERO) > 0);
+    }
+
+    private static Duration secondsOrDate(String text) {
+        if (text.matches("[0-9]{1,18}")) {
+            return Duration.ofSeconds(Long.parseLong(text));
+        }
+        try {
+            return Duration.between(Instant.now(), ZonedDateTime.parse(text, DateTimeFormatter.RFC_1123_DATE_TIME));
+        } catch (DateTimeParseException neither) {
+            return Duration.ZERO;
+        }
+    }
+
+    @Override
+    public HttpStatusCode getStatusCode() {
+        return status;
+    }
+
+    @Override
+    public String getStatusText() {
+        return statusText;
+    }
+
+    @Override
+    public HttpHeaders getHeaders() {
+        return headers;
+    }
+
+    @Override
+    public InputStream getBody() {
+        return new ByteArrayInputStream(body);
+    }
+
+    @Override
+    public void close() {
+        // The connection was given back when the body had been read.
+    }
+}

@@ -1,0 +1,116 @@
+package dev.onceguard.core;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.store.Claim;
+import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Transitions;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+
+/** Bids for a run until the store's reply is final: past a wait, a doubt, and an answer that needs room. It never blocks. */
+final class Bidder {
+    /** The last claim that was made for a submission, and its result. */
+    record Decision(Claim claim, ClaimResult result) {}
+
+    private final StoreClient store;
+    private final Doubts doubts;
+    private final Sealing sealing;
+    private final Waiters waiters;
+
+    Bidder(StoreClient store, Doubts doubts, Sealing sealing, int mostWaiters) {
+        this.store = store;
+        this.doubts = doubts;
+        this.sealing = sealing;
+        this.waiters = new Waiters(mostWaiters);
+    }
+
+    /** Whatever may block, such as a resolver or a wait for memory, runs on the executor. */
+    CompletableFuture<Decision> decide(
+            Policy policy, Claim claim, BufferBudget.Account account, Transactions callers, Executor blocking) {
+        Duration patience = policy.waitFor();
+        Supplier<CompletableFuture<ClaimResult>> bid = () -> {
+            Slot.Done uncommitted = callers.uncommitted(claim.id());
+            return uncommitted != null ? completedFuture(Transitions.meet(uncommitted, claim)) : claim(claim);
+        };
+        return bid.get()
+                .thenCompose(result -> patience != null && result.equals(ClaimResult.IN_PROGRESS)
+                        ? waiters.outwait(bid, patience, blocking)
+                        : completedFuture(result))
+                .thenCompose(result -> result.equals(ClaimResult.OUTCOME_UNKNOWN)
+                        ? afterDoubt(policy, claim, blocking)
+                        : completedFuture(new Decision(claim, result)))
+                .thenCompose(decision -> withRoomForAnswer(policy, decision, account, callers, blocking));
+    }
+
+    /**
+     * The store cannot compare a sealed fingerprint, so no claim takes a run over unseen. Any record may be sealed, whatever
+     * this instance's own keys are.
+     */
+    private CompletableFuture<ClaimResult> claim(Claim claim) {
+        boolean takesOver = claim.mode() != Claim.Mode.HOLD;
+        return store.claim(claim.withMode(Claim.Mode.HOLD)).thenCompose(result -> {
+            boolean wouldTakeOver = takesOver && result.equals(ClaimResult.OUTCOME_UNKNOWN);
+            boolean unfinished = result.equals(ClaimResult.OUTCOME_UNKNOWN) || result.equals(ClaimResult.IN_PROGRESS);
+            if (!wouldTakeOver && !(unfinished && sealing.hasKeys())) {
+                return completedFuture(result);
+            }
+            return store.find(claim.id())
+                    .thenCompose(found -> {
+                        RecordView.Attempted run =
+                                found.map(sealing::reveal).map(RecordView::run).orElse(null);
+                        if (run == null) {
+                            // It has ended meanwhile, and what stands in its place by now has not been seen.
+                            return wouldTakeOver
+                                    ? store.claim(claim.withMode(Claim.Mode.HOLD))
+                                    : completedFuture(result);
+                        }
+                        Digest first = run.submission().request();
+                        if (first.equals(Digest.UNKNOWN)) {
+                            return completedFuture(result);
+                        }
+                        if (!first.matches(claim.submission().request())) {
+                            return completedFuture(ClaimResult.KEY_REUSED);
+                        }
+                        return wouldTakeOver ? store.claim(claim) : completedFuture(result);
+                    })
+                    .exceptionally(failure -> ClaimResult.UNAVAILABLE);
+        });
+    }
+
+    /** An operation in doubt is for the resolvers. A step is taken over if it knows what to do about its first try. */
+    private CompletableFuture<Decision> afterDoubt(Policy policy, Claim claim, Executor blocking) {
+        Claim next = policy.resumes() ? claim.withMode(Claim.Mode.TAKE_OVER) : claim;
+        return (policy.isStep()
+                        ? completedFuture(policy.resumes())
+                        : CompletableFuture.supplyAsync(() -> doubts.askResolvers(claim.id()), blocking))
+                .thenCompose(worthIt -> worthIt ? claim(next) : completedFuture(ClaimResult.OUTCOME_UNKNOWN))
+                .thenApply(result -> new Decision(next, result));
+    }
+
+    /** A large answer counts against the budget. A store that can withhold one sends it only once there is room for it. */
+    private CompletableFuture<Decision> withRoomForAnswer(
+            Policy policy, Decision decision, BufferBudget.Account account, Transactions callers, Executor blocking) {
+        Claim claim = decision.claim();
+        if (decision.result() instanceof ClaimResult.TooLarge large && account.couldEverTake(large.size())) {
+            return CompletableFuture.runAsync(() -> account.take(large.size()), blocking)
+                    .thenCompose(
+                            taken -> decide(policy, claim.withAnswerRoom(large.size()), account, callers, blocking));
+        }
+        int size = decision.result() instanceof ClaimResult.Done done
+                ? done.answer().bytes().length
+                : 0;
+        if (claim.answerRoom() == Claim.SMALL_ANSWER && !account.tryHold(size)) {
+            throw account.couldEverTake(size) ? BufferBudget.noRoom() : new IdempotencyException(RefusalCode.DUPLICATE);
+        }
+        return completedFuture(decision);
+    }
+}

@@ -1,0 +1,116 @@
+package dev.onceguard.http.routes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.onceguard.Idempotent;
+import dev.onceguard.core.ResultJudge;
+import dev.onceguard.http.Admission;
+import dev.onceguard.http.Fingerprint;
+import dev.onceguard.http.IncomingRequest;
+import dev.onceguard.method.Expressions;
+import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.store.Submission;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.stream.BaseStream;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.http.HttpEntity;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
+import org.springframework.util.ClassUtils;
+import org.springframework.validation.Errors;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.server.MethodNotAllowedException;
+
+/** What a call of a handler submits, and whether its result is a failure. Both web stacks ask here. */
+@CommonsLog
+@RequiredArgsConstructor
+public final class HandlerInspector {
+    public static final String STREAM = "a stream cannot be stored and replayed. Return a whole value";
+
+    private final Admission admission;
+    private final Expressions expressions;
+    private final ResultJudge classifiers;
+
+    /** Throws at start-up unless the handler gives a whole value. The type is what the handler gives in the end, out of any future. */
+    public static void check(GuardedMethod method, ResolvableType type) {
+        if (AnnotatedElementUtils.hasAnnotation(method.method(), Idempotent.class)
+                && !GuardedHandlers.survivesProxy(method.beanClass())) {
+            log.warn(ClassUtils.getQualifiedMethodName(method.method()) + " is guarded through a proxy, but "
+                    + GuardedHandlers.BROKEN_BY_PROXY + ".");
+        }
+        Class<?> body = bodyOf(type);
+        method.require(
+                !BaseStream.class.isAssignableFrom(body)
+                        && ReactiveAdapterRegistry.getSharedInstance().getAdapter(body) == null,
+                STREAM);
+    }
+
+    public static Class<?> bodyOf(ResolvableType type) {
+        return (HttpEntity.class.isAssignableFrom(type.toClass()) ? type.getGeneric() : type).toClass();
+    }
+
+    /** Returns null if the request has no key. The caller is null if anonymous. */
+    public @Nullable Submission submission(
+            GuardedMethod method,
+            IncomingRequest request,
+            Fingerprint fingerprint,
+            @Nullable Object[] arguments,
+            @Nullable String caller) {
+        return unlessHead(
+                request,
+                method.hasKeyExpression()
+                        ? expressions.submission(method, arguments, requireNonNullElse(caller, ""), () -> caller)
+                        : admission.submission(method.policy(), request, fingerprint.digest(), caller));
+    }
+
+    /** Link checkers and download managers send a HEAD. It would do the work, and nobody would get the answer. */
+    public static @Nullable Submission unlessHead(IncomingRequest request, @Nullable Submission submission) {
+        if (submission != null && request.method().equals("HEAD")) {
+            throw new MethodNotAllowedException(HttpMethod.HEAD, List.of(HttpMethod.GET));
+        }
+        return submission;
+    }
+
+    /**
+     * Whether a handler that returned has reported a failure.
+     *
+     * @param viewStatus the status that a returned view carries, if any
+     * @param setErrorStatus whether the work set an error status on the response itself
+     */
+    public boolean isFailure(
+            GuardedMethod method,
+            @Nullable Object[] arguments,
+            @Nullable Object result,
+            @Nullable HttpStatusCode viewStatus,
+            BooleanSupplier setErrorStatus) {
+        for (Object argument : arguments) {
+            if (argument instanceof Errors errors && errors.hasErrors()) {
+                return true;
+            }
+        }
+        String type = method.policy().type();
+        HttpStatusCode given = result instanceof ResponseEntity<?> entity ? entity.getStatusCode() : viewStatus;
+        return (given != null ? given.isError() : declaresError(method, result) || setErrorStatus.getAsBoolean())
+                || classifiers.isFailure(type, result)
+                || (result instanceof HttpEntity<?> entity
+                        && entity.hasBody()
+                        && classifiers.isFailure(type, entity.getBody()));
+    }
+
+    private static boolean declaresError(GuardedMethod method, @Nullable Object result) {
+        ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(method.method(), ResponseStatus.class);
+        return (result instanceof ProblemDetail problem && problem.getStatus() >= 400)
+                || (result instanceof ErrorResponse error
+                        && error.getStatusCode().isError())
+                || (declared != null && declared.code().isError());
+    }
+}

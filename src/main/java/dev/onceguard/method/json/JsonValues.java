@@ -1,0 +1,187 @@
+package dev.onceguard.method.json;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.method.json.JsonMapping.Fractions;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Digest;
+import java.io.IOException;
+import java.lang.reflect.Type;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import lombok.RequiredArgsConstructor;
+import lombok.SneakyThrows;
+import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Stores a method's result as JSON, and reads it back by its declared type. */
+@CommonsLog
+@RequiredArgsConstructor
+public final class JsonValues {
+    public static final String MISSING =
+            "its result or fingerprint is stored as JSON, and there is no Jackson. Add spring-boot-starter-json";
+
+    /** The first byte of a result that the work returned, and of one that an operator gave. */
+    private static final byte RETURNED = 'J';
+
+    private static final byte GIVEN = 'O';
+
+    /** Takes the place of RETURNED if the result comes back whole only with {@link Fractions#DOUBLE}. */
+    private static final byte RETURNED_DOUBLES = 'F';
+
+    private static final Answer NULL = new Answer("Jnull".getBytes(US_ASCII));
+
+    private final SingletonSupplier<Optional<JsonMapping>> mapping =
+            SingletonSupplier.of(() -> Optional.ofNullable(JsonMapping.find()));
+    private final Set<Type> reported = ConcurrentHashMap.newKeySet();
+    /** The budget cannot measure a copy's objects, so few large ones are made at once. More would only share the same cores. */
+    private final Semaphore largeCopies = new Semaphore(Runtime.getRuntime().availableProcessors());
+
+    private final int sizeLimit;
+    private final BufferBudget budget;
+
+    public BufferBudget.Account openAccount() {
+        return budget.open();
+    }
+
+    public boolean isAvailable() {
+        return mapping.obtain().isPresent();
+    }
+
+    private JsonMapping mapping() {
+        return mapping.obtain().orElseThrow(() -> new IllegalStateException(MISSING));
+    }
+
+    @SneakyThrows(IOException.class)
+    public Digest digest(@Nullable Object value) {
+        return mapping().digest(value);
+    }
+
+    /** Returns no answer unless a replay would equal the value. Only now, with the value at hand, can that be known. */
+    public Answer keep(@Nullable Object value, Type type, BufferBudget.Account account) {
+        if (value == null) {
+            return isOptional(ResolvableType.forType(type).toClass()) ? Answer.NONE : NULL;
+        }
+        Answer answer;
+        try {
+            Buffer json = new Buffer(account, sizeLimit);
+            mapping().write(value, json);
+            answer = json.toAnswer(new byte[] {RETURNED});
+        } catch (IOException | RuntimeException | StackOverflowError e) {
+            log.warn("A " + value.getClass().getName()
+                    + " is too large to keep or cannot be written as JSON, so repeats will get duplicate");
+            return Answer.NONE;
+        }
+        Set<String> paths = new LinkedHashSet<>();
+        // JSON cannot tell a Double from a BigDecimal, so the answer says which reading gave the value back.
+        for (byte kind : new byte[] {RETURNED, RETURNED_DOUBLES}) {
+            answer.bytes()[0] = kind;
+            String path = difference(value, answer, type);
+            if (path == null) {
+                return answer;
+            }
+            paths.add(path);
+        }
+        if (reported.add(type)) {
+            log.error(
+                    "A result of the type " + type.getTypeName()
+                            + " does not come back whole from JSON, at " + String.join(" or ", paths)
+                            + ", so repeats will get duplicate."
+                            + " Return a record of plain values with exact types, and mark with @JsonIgnore what need not be stored.");
+        }
+        return Answer.NONE;
+    }
+
+    /** The path at which the answer does not give the value back, or null if it does. */
+    private @Nullable String difference(Object value, Answer answer, Type type) {
+        int permits = answer.bytes().length > BufferBudget.SMALL ? 1 : 0;
+        largeCopies.acquireUninterruptibly(permits);
+        try {
+            return SameValue.difference(value, isNull(answer, type) ? null : read(answer, type), type);
+        } catch (IOException | RuntimeException | StackOverflowError e) {
+            // Its message may quote the value.
+            return Place.ROOT + mapping().stepsTo(e) + " (" + e.getClass().getSimpleName() + ")";
+        } finally {
+            largeCopies.release(permits);
+        }
+    }
+
+    private @Nullable Object read(Answer answer, Type type) throws IOException {
+        return mapping().read(answer.bytes(), 1, type, fractions(answer));
+    }
+
+    private static Fractions fractions(Answer answer) {
+        return answer.bytes()[0] == RETURNED_DOUBLES ? Fractions.DOUBLE : Fractions.BIG_DECIMAL;
+    }
+
+    private static boolean isNull(Answer answer, Type type) {
+        if (!answer.equals(NULL)) {
+            return false;
+        }
+        Class<?> raw = ResolvableType.forType(type).toClass();
+        return !raw.isPrimitive() && !isOptional(raw);
+    }
+
+    /** For these, a stored null stands for the empty one. */
+    private static boolean isOptional(Class<?> type) {
+        return type.getName().startsWith("java.util.Optional");
+    }
+
+    /** The result that an operator gives a step. Throws an IllegalArgumentException unless it is JSON that can be kept. */
+    public Answer given(String text) {
+        byte[] json = text.getBytes(UTF_8);
+        Assert.isTrue(json.length <= sizeLimit, "result is larger than onceguard.limits.response-size");
+        try {
+            Assert.isTrue(JsonDigest.of(json) != null, "result must be the text of one JSON value");
+        } catch (IdempotencyException tooDeep) {
+            throw new IllegalArgumentException("result is too deeply nested", tooDeep);
+        }
+        return new Answer(
+                ByteBuffer.allocate(1 + json.length).put(GIVEN).put(json).array());
+    }
+
+    /** Throws {@code duplicate} unless the value comes back whole. */
+    public @Nullable Object replay(Answer answer, Type type) {
+        if (ClassUtils.isVoidType(ResolvableType.forType(type).toClass()) || isNull(answer, type)) {
+            return null;
+        }
+        try {
+            byte kind = answer.isPresent() ? answer.bytes()[0] : 0;
+            if (kind == RETURNED || kind == RETURNED_DOUBLES || kind == GIVEN) {
+                Object value = read(answer, type);
+                if (writesTheSame(value, answer)) {
+                    return value;
+                }
+            }
+        } catch (IOException | RuntimeException e) {
+            log.warn("A repeat gets duplicate, because the stored result is no " + type + ": "
+                    + e.getClass().getName());
+        }
+        throw new IdempotencyException(RefusalCode.DUPLICATE);
+    }
+
+    /** Catches a class that has changed since the answer was stored, and an answer that was stored unchecked. */
+    private boolean writesTheSame(@Nullable Object value, Answer answer) throws IOException {
+        byte[] json = mapping().write(value);
+        if (Arrays.equals(json, 0, json.length, answer.bytes(), 1, answer.bytes().length)) {
+            return true;
+        }
+        Object stored = read(answer, Object.class);
+        Object again = mapping().read(json, 0, Object.class, fractions(answer));
+        return answer.bytes()[0] == GIVEN ? SameJson.fits(stored, again) : SameJson.test(stored, again, value);
+    }
+}

@@ -1,0 +1,165 @@
+package dev.onceguard.store.jdbc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Submission;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.UUID;
+import lombok.Builder;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
+
+/**
+ * A row of the table. Its times count from now: from when it was read, or when it will be written.
+ *
+ * @param state a {@link RecordState}'s letter, or one of the constants here
+ * @param tokenValue a token's value, which its record keeps in order to put it back
+ * @param storedExpiry the column as it was read, which a write compares to see that nothing has changed
+ */
+@Builder(toBuilder = true)
+record TableRow(
+        String id,
+        int format,
+        char state,
+        @Nullable UUID owner,
+        @Nullable String request,
+        @Nullable String spender,
+        int attempt,
+        long leaseLeft,
+        long lifeLeft,
+        @Nullable String tokenValue,
+        long tokenLife,
+        long retention,
+        long startedAt,
+        @Nullable String type,
+        @Nullable String key,
+        @Nullable String caller,
+        @Nullable Answer answer,
+        long storedExpiry) {
+    private static final int FORMAT = 1;
+    private static final char TOKEN = 'T';
+    private static final char MARKER = 'M';
+    private static final char HEARTBEAT = 'H';
+
+    /** The slot is a token or a record. */
+    static TableRow of(String id, Slot slot) {
+        if (slot instanceof Slot.Token token) {
+            return plain(id, TOKEN, token.life()).tokenValue(token.value()).build();
+        }
+        if (slot instanceof Slot.Done done) {
+            return plain(id, RecordState.DONE.letter(), done.life())
+                    .request(done.request().text())
+                    .spender(done.spender())
+                    .answer(done.answer())
+                    .build();
+        }
+        Slot.Owned run = (Slot.Owned) slot;
+        Submission submission = run.attempt().submission();
+        return plain(id, run.state().letter(), run.life())
+                .owner(run.owner())
+                .request(run.request().text())
+                .spender(run.spender())
+                .attempt(run.attempt().number())
+                .leaseLeft(run.lease())
+                .tokenValue(run.refund().value())
+                .tokenLife(run.refund().life())
+                .retention(run.retention())
+                .startedAt(run.attempt().startedAt())
+                .type(submission.type())
+                .key(submission.key())
+                .caller(submission.caller())
+                .build();
+    }
+
+    /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */
+    static TableRow heartbeat(Slot.Owned run) {
+        return plain("~" + run.owner(), HEARTBEAT, run.life())
+                .leaseLeft(run.lease())
+                .build();
+    }
+
+    static TableRow marker(UUID owner, Duration life) {
+        return plain(markerId(owner), MARKER, life.toMillis()).owner(owner).build();
+    }
+
+    static String markerId(UUID owner) {
+        return "!" + owner;
+    }
+
+    private static TableRowBuilder plain(String id, char state, long life) {
+        return builder().id(id).format(FORMAT).state(state).lifeLeft(life);
+    }
+
+    /** The name of this row's record. A key's is in braces, and a token's record has the token as its key. */
+    RecordId recordId() {
+        if (id.endsWith("}")) {
+            return new RecordId(id.substring(id.indexOf('{') + 1, id.length() - 1));
+        }
+        // A sealed fingerprint may follow the token, behind a control character.
+        return new RecordId(String.valueOf(key).split("\\p{Cc}", 2)[0]);
+    }
+
+    boolean isLive() {
+        return lifeLeft > 0;
+    }
+
+    /**
+     * Unique in the table, so the database itself keeps an attempt's claim and its marker apart. A run in doubt has one
+     * that no marker can collide with, so that the same small index finds it.
+     */
+    @Nullable
+    String liveOwner() {
+        if (owner == null) {
+            return null;
+        }
+        return state == RecordState.IN_DOUBT.letter() ? owner.toString().replace('-', 'u') : owner.toString();
+    }
+
+    static Slot slot(@Nullable TableRow row, RecordId name) {
+        if (row == null || !row.isLive()) {
+            return Slot.EMPTY;
+        }
+        try {
+            return row.slot(name);
+        } catch (IllegalArgumentException | BufferUnderflowException e) {
+            return new Slot.Unreadable(row.lifeLeft);
+        }
+    }
+
+    private Slot slot(RecordId name) {
+        Assert.isTrue(format == FORMAT, "It is of another format");
+        if (state == TOKEN) {
+            return new Slot.Token(present(tokenValue), lifeLeft);
+        }
+        RecordState known = RecordState.of(state);
+        Digest digest = Digest.read(ByteBuffer.wrap(Base64.getUrlDecoder().decode(present(request))));
+        if (known == RecordState.DONE) {
+            return new Slot.Done(digest, present(spender), requireNonNullElse(answer, Answer.NONE), lifeLeft);
+        }
+        Submission submission = new Submission(name, present(type), present(key), present(caller), digest);
+        return new Slot.Owned(
+                known,
+                new RecordView.Attempted(submission, present(owner), attempt, startedAt),
+                present(spender),
+                leaseLeft,
+                lifeLeft,
+                retention,
+                new Slot.Token(present(tokenValue), tokenLife));
+    }
+
+    private static <T> T present(@Nullable T column) {
+        if (column == null) {
+            throw new IllegalArgumentException("It is damaged");
+        }
+        return column;
+    }
+}
