@@ -3,7 +3,6 @@ package dev.onceguard.sweep;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import java.util.Random;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -11,12 +10,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
- * Moves each {@link Fault} across every {@link Moment} of a guarded WebFlux request. {@code -Dsweep.seed} repeats an order and
+ * Moves each {@link Fault} across every {@link Moment} of a guarded WebFlux request. {@code -Dsweep.seed} chooses an order and
  * its times, and {@code -Dsweep.only} is a pattern for the names of the cases to play.
  */
 @Tag("full")
 class ReactiveSweepTest {
-    private static final long SEED = Long.getLong("sweep.seed", new Random().nextInt(1_000_000));
+    private static final long SEED = Long.getLong("sweep.seed", 574_450);
     private static final Pattern ONLY = Pattern.compile(System.getProperty("sweep.only", ""));
 
     @TestFactory

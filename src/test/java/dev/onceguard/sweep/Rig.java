@@ -20,6 +20,10 @@ final class Rig implements AutoCloseable {
     private final HttpClient client =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
+    /** A client may close a cancelled request's connection after it has given that to its next request. */
+    private final HttpClient leaving =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
     final FaultProxy proxy = new FaultProxy(redis.port);
     final Ledger ledger = new Ledger();
     final WebServer server;
@@ -37,15 +41,16 @@ final class Rig implements AutoCloseable {
 
     /** Cancelling the future closes the connection. */
     CompletableFuture<HttpResponse<byte[]>> send(String path, String key, String sender) {
-        return client.sendAsync(
-                HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + app.port() + path))
-                        .timeout(PATIENCE)
-                        .header("Idempotency-Key", key)
-                        .header("Sender", sender)
-                        .header("Content-Type", "text/plain")
-                        .POST(HttpRequest.BodyPublishers.ofString(Transfers.PADDING))
-                        .build(),
-                HttpResponse.BodyHandlers.ofByteArray());
+        return (sender.equals(Visit.FIRST) ? leaving : client)
+                .sendAsync(
+                        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + app.port() + path))
+                                .timeout(PATIENCE)
+                                .header("Idempotency-Key", key)
+                                .header("Sender", sender)
+                                .header("Content-Type", "text/plain")
+                                .POST(HttpRequest.BodyPublishers.ofString(Transfers.PADDING))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofByteArray());
     }
 
     long buffered() {

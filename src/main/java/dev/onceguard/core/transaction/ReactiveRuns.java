@@ -7,6 +7,7 @@ import dev.onceguard.core.WorkEnd;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,8 @@ import reactor.core.scheduler.Schedulers;
 /** The runs inside one reactive transaction. They may begin on any thread, and even once it has ended. */
 final class ReactiveRuns implements TransactionSynchronization, Ordered {
     private record Joined(RunsInTransaction.Member member, List<Savepoint> savepoints) {}
+
+    private static final Duration STRAGGLERS = Duration.ofMillis(100);
 
     /** The transactions by their R2DBC connections. Weak throughout, since Spring may never say that one has ended. */
     private static final Map<Object, WeakReference<ReactiveRuns>> BY_CONNECTION =
@@ -96,6 +99,18 @@ final class ReactiveRuns implements TransactionSynchronization, Ordered {
     @Override
     public int getOrder() {
         return HIGHEST_PRECEDENCE;
+    }
+
+    /**
+     * Work that is cancelled on one thread may be about to send a statement on another. If that came after the rollback, it would
+     * commit alone. Nothing says when such a thread is through, so the transaction's end waits a moment for it.
+     */
+    @Override
+    public Mono<Void> beforeCompletion() {
+        boolean cutOff = members.stream()
+                .map(joined -> joined.member().run().workEnd())
+                .anyMatch(work -> work == null || work == WorkEnd.HALF_DONE);
+        return cutOff ? Mono.delay(STRAGGLERS).then() : Mono.empty();
     }
 
     @Override
