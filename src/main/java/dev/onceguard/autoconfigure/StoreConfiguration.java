@@ -108,7 +108,9 @@ class StoreConfiguration {
                     switch (properties.jdbc().initializeSchema()) {
                         case ALWAYS -> true;
                         case NEVER -> false;
-                        case EMBEDDED -> EmbeddedDatabaseConnection.isEmbedded(dataSource);
+                        // Boot 4 has that class in a module that an application with a DataSource of its own may lack.
+                        case EMBEDDED -> ClassUtils.isPresent("org.springframework.boot.jdbc.EmbeddedDatabaseConnection", null)
+                        && EmbeddedDatabaseConnection.isEmbedded(dataSource);
                     };
             return new JdbcStore(dataSource, properties.keyPrefix(), properties.storeTimeout(), create, PURGE_EVERY);
         }
