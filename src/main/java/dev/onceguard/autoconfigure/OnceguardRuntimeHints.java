@@ -20,6 +20,7 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar {
             "jakarta.servlet.Servlet",
             "java.beans.Transient",
             "javax.sql.DataSource",
+            "org.springframework.boot.jdbc.EmbeddedDatabaseConnection",
             "org.springframework.data.redis.connection.RedisConnectionFactory",
             "org.springframework.jdbc.datasource.DataSourceUtils",
             "org.springframework.security.core.Authentication",

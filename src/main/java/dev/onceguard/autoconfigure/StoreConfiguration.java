@@ -109,8 +109,9 @@ class StoreConfiguration {
                         case ALWAYS -> true;
                         case NEVER -> false;
                         // Boot 4 has that class in a module that an application with a DataSource of its own may lack.
-                        case EMBEDDED -> ClassUtils.isPresent("org.springframework.boot.jdbc.EmbeddedDatabaseConnection", null)
-                        && EmbeddedDatabaseConnection.isEmbedded(dataSource);
+                        case EMBEDDED ->
+                            ClassUtils.isPresent("org.springframework.boot.jdbc.EmbeddedDatabaseConnection", null)
+                                    && EmbeddedDatabaseConnection.isEmbedded(dataSource);
                     };
             return new JdbcStore(dataSource, properties.keyPrefix(), properties.storeTimeout(), create, PURGE_EVERY);
         }

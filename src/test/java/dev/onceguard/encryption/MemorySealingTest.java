@@ -2,14 +2,14 @@ package dev.onceguard.encryption;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.springframework.test.util.ReflectionTestUtils.getField;
-import static org.springframework.test.util.ReflectionTestUtils.invokeMethod;
 
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
+import dev.onceguard.spi.Row;
+import dev.onceguard.store.Bytes;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Store;
-import dev.onceguard.store.Submission;
-import java.util.List;
+import dev.onceguard.store.memory.MemoryStore;
+import java.nio.ByteBuffer;
+import java.util.Map;
 
 class MemorySealingTest extends SealingContract {
     @Override
@@ -17,40 +17,33 @@ class MemorySealingTest extends SealingContract {
         return new String[] {"onceguard.store=memory"};
     }
 
-    private Object records() {
-        return getField(app.bean(Store.class), "records");
+    private MemoryStore rows() {
+        return (MemoryStore) getField(app.bean(Store.class), "rows");
     }
 
-    private Object part(RecordId id, String name) {
-        Object row = invokeMethod(records(), "get", id);
-        return getField(row, name);
-    }
-
-    private byte[] heldAnswer(RecordId id) {
-        return ((Answer) part(id, "answer")).bytes();
-    }
-
+    /** A row has its texts as UTF-16, so it is shown a second time without their zero bytes. */
     @Override
     String contents() {
         StringBuilder all = new StringBuilder();
-        Iterable<RecordId> ids = invokeMethod(records(), "keys");
-        for (RecordId id : ids) {
-            Claim claim = (Claim) part(id, "claim");
-            for (Submission held : List.of(claim.submission(), claim.stored())) {
-                all.append(held.key()).append(held.request().text());
-            }
-            all.append(new String(heldAnswer(id), ISO_8859_1));
+        for (Object row : ((Map<?, ?>) getField(rows(), "rows")).values()) {
+            String data = new String(((Row) row).data(), ISO_8859_1);
+            all.append(data).append(data.replace("\0", ""));
         }
         return all.toString();
     }
 
     @Override
     byte[] answer(RecordId id) {
-        return heldAnswer(id).clone();
+        ByteBuffer data = ByteBuffer.wrap(rows().read(id.opaque()).row().data());
+        // Past the format, the bars, the expiry, the kind and the fingerprint, and then past the spender.
+        data.position(2 + 24 * data.get(1) + 8 + 1 + 16);
+        Bytes.take(data, data.getInt());
+        return Bytes.take(data, data.getInt());
     }
 
     @Override
     void replaceAnswer(RecordId id, byte[] answer) {
-        System.arraycopy(answer, 0, heldAnswer(id), 0, answer.length);
+        byte[] data = rows().read(id.opaque()).row().data();
+        System.arraycopy(answer, 0, data, data.length - answer.length, answer.length);
     }
 }

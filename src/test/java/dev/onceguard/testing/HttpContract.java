@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -111,9 +113,12 @@ public abstract class HttpContract {
             await().until(() -> job.runs() == 1);
         }
         Call retry = job.at(server(), "/orders");
-        assertThat(retry.outcome()).isEqualTo("409 in_progress");
+        // Under WebFlux, Tomcat may drop another connection after a reset, with no guard too.
+        ConditionFactory answered = await().ignoreExceptionsInstanceOf(IOException.class);
+
+        assertThat(answered.until(retry::outcome, Objects::nonNull)).isEqualTo("409 in_progress");
         job.open();
-        assertThat(await().until(retry::send, reply -> !reply.outcome().equals("409 in_progress"))
+        assertThat(answered.until(retry::send, reply -> !reply.outcome().equals("409 in_progress"))
                         .text())
                 .isEqualTo("1:");
         assertThat(job.runs()).isOne();

@@ -1,24 +1,24 @@
 package dev.onceguard.store.swap;
 
-import java.util.HexFormat;
-import dev.onceguard.store.Digest;
-import dev.onceguard.store.RecordView;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.onceguard.store.Slot;
-import dev.onceguard.store.RecordState;
-import dev.onceguard.store.Submission;
-import dev.onceguard.store.Answer;
-import java.util.Map;
-import java.util.UUID;
-import org.junit.jupiter.params.provider.Arguments;
-import dev.onceguard.spi.Reading;
-import java.time.Instant;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.onceguard.store.RecordId;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.Row;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Submission;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The bytes that other stores keep, spelt out as docs/formats.md lists them. Every later release must open these. */
 class RowFormatTest {
@@ -29,7 +29,8 @@ class RowFormatTest {
     private static final String REQUEST_HEX = "0000000000000003 0000000000000004 ";
 
     static Stream<Arguments> samples() {
-        var attempt = new RecordView.Attempted(new Submission(new RecordId("n"), "t", "\ud800", "c", REQUEST), OWNER, 2, 5);
+        var attempt =
+                new RecordView.Attempted(new Submission(new RecordId("n"), "t", "\ud800", "c", REQUEST), OWNER, 2, 5);
         return Stream.of(
                 Arguments.of(
                         new RowContent(Slot.EMPTY, Map.of(OWNER, 0x10L)),
@@ -42,7 +43,8 @@ class RowFormatTest {
                         "01 00 0000000000001010 44 " + REQUEST_HEX + "00000002 0073 00000002 4a31"),
                 Arguments.of(
                         new RowContent(
-                                new Slot.Owned(RecordState.IN_DOUBT, attempt, "", 6, 0x10, 7, new Slot.Token("v", 8)), Map.of()),
+                                new Slot.Owned(RecordState.IN_DOUBT, attempt, "", 6, 0x10, 7, new Slot.Token("v", 8)),
+                                Map.of()),
                         "01 00 0000000000001010 55 " + REQUEST_HEX + "00000000"
                                 + " 00000002 006e 00000002 0074 00000002 d800 00000002 0063 " + OWNER_HEX
                                 + "00000002 0000000000000005 0000000000001006 0000000000000007"
