@@ -117,7 +117,7 @@ public class OperatorEndpoint {
 
     private WebEndpointResponse<Map<String, Object>> list(String cursor, int limit) {
         Assert.isTrue(limit >= 1 && limit <= LARGEST_PAGE, "limit must be from 1 to " + LARGEST_PAGE);
-        Assert.isTrue(cursor.matches("[\\w-]{0,100}"), "cursor must be the next of an earlier page");
+        Assert.isTrue(cursor.matches("[\\w-]{0,1000}"), "cursor must be the next of an earlier page");
         RecordView.Page page = doubts.list(cursor, limit);
         Map<String, Object> body = new LinkedHashMap<>(Map.of(
                 "inDoubt", page.records().stream().map(OperatorEndpoint::show).toList()));

@@ -353,6 +353,8 @@ public abstract class StoreContract {
                 .flatExtracting(RecordView.Page::records)
                 .extracting(record -> record.run().submission())
                 .hasSameElementsAs(unsettled);
+        // The operator's endpoint takes no other cursor.
+        assertThat(pages).map(RecordView.Page::next).filteredOn(Objects::nonNull).allMatch(next -> next.matches("[\\w-]{1,1000}"));
         assertThat(store().describe()).containsKey("store");
     }
 

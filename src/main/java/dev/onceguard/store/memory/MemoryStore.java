@@ -48,14 +48,14 @@ public final class MemoryStore implements RecordStore, AutoCloseable {
         return new Reading(rows.get(id), now());
     }
 
-    /** A run that has been admitted can always end. */
+    /** Even when it is full, a run that it has a record of can end. */
     @Override
     public synchronized boolean swap(String id, @Nullable Row seen, @Nullable Row next) {
         Row found = rows.get(id);
         if (found == null ? seen != null : seen == null || !seen.version().equals(found.version())) {
             return false;
         }
-        if (bytes >= maxBytes && next != null && (found == null || (next.open() && !found.open()))) {
+        if (bytes >= maxBytes && next != null && isNew(found, next)) {
             throw new StoreException("The memory store is full: see onceguard.memory.max-size", false);
         }
         remove(id);
@@ -63,6 +63,10 @@ public final class MemoryStore implements RecordStore, AutoCloseable {
             add(id, next);
         }
         return true;
+    }
+
+    private boolean isNew(@Nullable Row found, Row next) {
+        return found == null || !found.expiresAt().isAfter(now()) || (next.open() && !found.open());
     }
 
     @Override

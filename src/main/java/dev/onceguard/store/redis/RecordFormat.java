@@ -108,6 +108,13 @@ final class RecordFormat {
         }
     }
 
+    /** A record without an owner, of which only the format and the state were sent. It says nothing of its request or its answer. */
+    static Slot withheld(ByteBuffer head, long life) {
+        return head.get() == VERSION && head.get() == RecordState.DONE.letter()
+                ? new Slot.Done(Digest.UNKNOWN, "", Answer.NONE, life)
+                : new Slot.Unreadable(life);
+    }
+
     private static String text(ByteBuffer record) {
         return new String(Bytes.take(record, record.getInt()), UTF_8);
     }

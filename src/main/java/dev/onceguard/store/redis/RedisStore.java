@@ -137,19 +137,20 @@ public final class RedisStore implements Store {
         if (triesLeft == 0) {
             return failedFuture(new StoreException("A record kept changing", true));
         }
-        return read(id).thenCompose(seen -> {
+        return read(id, owner, markerLife).thenCompose(seen -> {
             Change<Boolean> change = transition.apply(seen.slot());
-            return change.next() == null && markerLife.isZero()
+            Slot next = change.next();
+            return next == null
                     ? completedFuture(change.result())
-                    : applied(run(Script.SWAP, id, owner, swap(seen, markerLife, change.next())))
+                    : applied(run(Script.SWAP, id, owner, swap(seen, next)))
                             .thenCompose(swapped -> swapped
                                     ? completedFuture(change.result())
                                     : apply(id, owner, markerLife, transition, triesLeft - 1));
         });
     }
 
-    private static byte[][] swap(Seen seen, Duration markerLife, @Nullable Slot next) {
-        String kind = next == null ? "SAME" : "EMPTY";
+    private static byte[][] swap(Seen seen, Slot next) {
+        String kind = "EMPTY";
         byte[] value = {};
         if (next instanceof Slot.Token token) {
             kind = "TOKEN";
@@ -161,31 +162,26 @@ public final class RedisStore implements Store {
             kind = "RECORD";
             value = RecordFormat.done(done);
         }
-        return new byte[][] {
-            seen.head(), bytes(markerLife.toMillis()), bytes(kind), value, bytes(next == null ? 0 : next.life())
-        };
+        return new byte[][] {seen.head(), bytes(kind), value, bytes(next.life())};
     }
 
     @Override
     public CompletableFuture<Optional<RecordView>> find(RecordId id) {
-        return read(id).thenApply(seen -> RecordView.of(id, seen.slot()));
+        return read(id, new UUID(0, 0), Duration.ZERO).thenApply(seen -> RecordView.of(id, seen.slot()));
     }
 
-    private CompletableFuture<Seen> read(RecordId id) {
-        return run(Script.FIND, id, new UUID(0, 0)).thenApply(bytes -> {
+    private CompletableFuture<Seen> read(RecordId id, UUID owner, Duration markerLife) {
+        return run(Script.FIND, id, owner, bytes(markerLife.toMillis())).thenApply(bytes -> {
             ByteBuffer reply = ByteBuffer.wrap(bytes);
             byte outcome = reply.get();
             long now = reply.getLong();
             if (outcome == 'N') {
-                return new Seen(Slot.EMPTY, now, new byte[] {outcome});
+                return new Seen(Slot.EMPTY, now, new byte[0]);
             }
             long life = reply.getLong();
-            int length = Math.min(RecordFormat.HEAD, reply.remaining());
-            byte[] head = ByteBuffer.allocate(1 + length)
-                    .put(outcome)
-                    .put(bytes, reply.position(), length)
-                    .array();
-            return new Seen(RecordFormat.read(id, reply, now, life), now, head);
+            byte[] head = Bytes.take(reply.slice(), Math.min(RecordFormat.HEAD, reply.remaining()));
+            return new Seen(
+                    outcome == 'B' ? RecordFormat.withheld(reply, life) : RecordFormat.read(id, reply, now, life), now, head);
         });
     }
 

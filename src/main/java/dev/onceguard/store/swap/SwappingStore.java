@@ -1,5 +1,9 @@
 package dev.onceguard.store.swap;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Base64;
+import dev.onceguard.store.Stages;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.spi.Page;
@@ -32,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 public class SwappingStore implements Store {
     // A swap loses only to another that has won, so even a busy row settles in a few.
     private static final int MOST_TRIES = 20;
+
+    // The rows of one step of a scan are read side by side, within one store timeout.
+    private static final int LARGEST_SCAN = 16;
 
     private final BlockingCalls calls = new BlockingCalls(true);
     private final UUID instance = UUID.randomUUID();
@@ -83,9 +90,12 @@ public class SwappingStore implements Store {
     public CompletableFuture<Boolean> release(RecordId id, UUID owner, Duration markerLife, Duration leastTokenLife) {
         return call(() -> update(rowId(id), found -> {
             Slot next = Transitions.release(found.slot(), owner, leastTokenLife).next();
+            // No claim writes over these, and a done row may be large.
+            boolean barsByItself = found.slot() instanceof Slot.Unreadable
+                    || (found.slot() instanceof Slot.Done done && done.life() >= markerLife.toMillis());
             return new Update<>(
                     true,
-                    found.slot() instanceof Slot.Unreadable
+                    barsByItself
                             ? null
                             : found.with(requireNonNullElse(next, found.slot())).barring(owner, markerLife));
         }));
@@ -101,17 +111,21 @@ public class SwappingStore implements Store {
         return call(() -> RecordView.of(id, read(rowId(id))));
     }
 
+    /** The rows' own cursor may be any text, so it is passed on in Base64. */
     @Override
     public CompletableFuture<RecordView.Page> scan(String cursor, int count) {
-        return call(() -> {
-            Page page = rows.scanOpen(cursor, count);
-            return new RecordView.Page(
-                    page.ids().stream()
-                            .filter(id -> id.startsWith(prefix))
-                            .flatMap(id -> unsettled(id).stream())
-                            .toList(),
-                    page.next());
-        });
+        String own = new String(Base64.getUrlDecoder().decode(cursor), UTF_8);
+        return call(() -> rows.scanOpen(own, Math.min(count, LARGEST_SCAN)))
+                .thenCompose(page -> Stages.all(page.ids().stream()
+                                .filter(id -> id.startsWith(prefix))
+                                .map(id -> call(() -> unsettled(id)))
+                                .toList())
+                        .thenApply(found -> new RecordView.Page(
+                                found.stream().flatMap(Optional::stream).toList(), encoded(page.next()))));
+    }
+
+    private static @Nullable String encoded(@Nullable String cursor) {
+        return cursor == null ? null : Base64.getUrlEncoder().withoutPadding().encodeToString(cursor.getBytes(UTF_8));
     }
 
     /** Another application's prefix may begin with this one's. */
@@ -123,16 +137,12 @@ public class SwappingStore implements Store {
                 : Optional.empty();
     }
 
-    /** It writes a row and removes it, since a store that can be read may still take no claim. */
+    /** A store that can be read may still take no claim, so this writes a row, which expires at once. */
     @Override
     public CompletableFuture<Map<String, String>> describe() {
-        return call(() -> {
-            String id = prefix + "?" + newVersion();
-            Slot probe = new Slot.Token("", MARKER_LIFE.toMillis());
-            update(id, found -> new Update<>(true, found.with(probe)));
-            update(id, found -> new Update<>(true, found.with(Slot.EMPTY)));
-            return Map.of("store", rows.name());
-        });
+        return call(() -> update(
+                prefix + "?" + instance,
+                found -> new Update<>(Map.of("store", rows.name()), found.with(new Slot.Token("", 1)))));
     }
 
     private record Update<T>(T result, @Nullable RowContent next) {}

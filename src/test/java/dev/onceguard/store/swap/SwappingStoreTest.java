@@ -1,5 +1,7 @@
 package dev.onceguard.store.swap;
 
+import java.util.UUID;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -143,6 +145,16 @@ class SwappingStoreTest extends StoreContract {
     }
 
     @Test
+    void theReleaseOfALostReplayLeavesTheDoneRowAlone() {
+        Claim claim = running(key());
+        store.complete(claim, ANSWER);
+        Row done = rows.kept.firstEntry().getValue();
+        store.release(claim.id(), UUID.randomUUID());
+
+        assertThat(rows.kept.values()).containsExactly(done);
+    }
+
+    @Test
     void idsShowNoTokenAndAnotherPrefixsRecordsAreNotListed() {
         Claim own = running(token(Store.ANYONE, TOKEN_TTL));
         store.doubt(own);
@@ -157,9 +169,8 @@ class SwappingStoreTest extends StoreContract {
     }
 
     @Test
-    void healthLeavesNoRowAndFailsIfNoneCanBeWritten() {
+    void healthFailsIfNoneCanBeWritten() {
         assertThat(store.describe()).containsEntry("store", "Awkward");
-        assertThat(rows.kept).isEmpty();
 
         rows.delay.set(() -> {
             throw new IllegalStateException("read-only");

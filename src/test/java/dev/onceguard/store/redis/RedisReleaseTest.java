@@ -1,0 +1,48 @@
+package dev.onceguard.store.redis;
+
+import org.junit.jupiter.api.Test;
+import dev.onceguard.testing.RedisProcess;
+import dev.onceguard.store.BlockingStore;
+import dev.onceguard.testing.RedisClientApp;
+import dev.onceguard.store.Answer;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import dev.onceguard.store.Claim;
+import org.junit.jupiter.api.AutoClose;
+import dev.onceguard.store.Digest;
+import dev.onceguard.testing.App;
+import java.time.Duration;
+import java.util.UUID;
+import dev.onceguard.store.RecordState;
+import dev.onceguard.store.Submission;
+import redis.clients.jedis.Jedis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Each claim that times out owes a release, so after a stall there are many. They must not prolong it. */
+class RedisReleaseTest {
+    @AutoClose
+    private final RedisProcess redis = new RedisProcess();
+
+    @AutoClose
+    private final App client = RedisClientApp.start("lettuce", "spring.data.redis.port=" + redis.port);
+
+    @AutoClose
+    private final BlockingStore store =
+            new BlockingStore(new RedisStore(client.bean(RedisConnectionFactory.class), "", Duration.ofSeconds(5), 0));
+
+    @Test
+    void aReleaseThatMeetsAnothersLargeAnswerIsOneSmallCall() {
+        Duration minute = Duration.ofMinutes(1);
+        Claim first = new Claim(
+                Submission.ofKey("charge", "key", "", Digest.NONE), UUID.randomUUID(), Claim.Mode.HOLD, minute, minute, minute, 0, 0);
+        store.complete(first, new Answer(new byte[900_000]));
+        assertThat(store.find(first.id()).state()).isEqualTo(RecordState.DONE);
+
+        try (Jedis watcher = new Jedis("127.0.0.1", redis.port)) {
+            watcher.configResetStat();
+            store.release(first.id(), UUID.randomUUID());
+
+            assertThat(watcher.info("stats")).containsPattern("total_net_output_bytes:\\d{1,3}\\s");
+            assertThat(watcher.info("commandstats")).containsPattern("cmdstat_eval(sha)?:calls=1,");
+        }
+    }
+}
