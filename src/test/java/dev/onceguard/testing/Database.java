@@ -111,6 +111,14 @@ public final class Database implements AutoCloseable {
         });
     }
 
+    /** Shuts the server down cleanly, and starts it with one more flag. */
+    public void restartWith(String flag) {
+        process.destroy();
+        process.onExit().join();
+        command.add(flag);
+        start();
+    }
+
     /** The address through another port, such as a proxy's. */
     public String url(int through) {
         return switch (kind) {

@@ -3,6 +3,7 @@ package dev.onceguard.store.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.store.Answer;
+import java.util.List;
 import java.util.Locale;
 import lombok.RequiredArgsConstructor;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -18,7 +19,8 @@ enum Dialect {
     MYSQL(
             "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(3)) DIV 1000)",
             "INSERT IGNORE %s",
-            "SELECT @@read_only <> 0"),
+            // An Aurora reader has only the second.
+            "SELECT @@read_only <> 0 OR @@innodb_read_only <> 0"),
     H2("CAST(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP(3)) * 1000 AS BIGINT)", "INSERT %s", "SELECT READONLY()");
 
     // Room for the rest of the statement that stores an answer.
@@ -62,6 +64,18 @@ enum Dialect {
         return this != MYSQL
                 || packet <= SMALLEST_PACKET
                 || packet <= requireNonNull(sql.queryForObject("SELECT @@max_allowed_packet", Long.class));
+    }
+
+    /**
+     * Whether to leave the schema file out. PostgreSQL locks the table before it sees that an index exists. That lock waits
+     * for a vacuum or a long transaction, and every write then waits behind it. The others can always run their files.
+     */
+    boolean skipsSchemaFile(JdbcTemplate sql) {
+        String indexes =
+                "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema() AND tablename = 'onceguard_record'";
+        return this == POSTGRESQL
+                && sql.queryForList(indexes, String.class)
+                        .containsAll(List.of("onceguard_record_live", "onceguard_record_expiry"));
     }
 
     String schemaFile() {

@@ -15,7 +15,8 @@ final class Schema {
     static Table prepare(DataSource dataSource, boolean create) {
         try (Connection connection = dataSource.getConnection()) {
             Dialect dialect = Dialect.of(connection.getMetaData().getDatabaseProductName());
-            if (create) {
+            JdbcTemplate sql = Connections.on(connection);
+            if (create && !dialect.skipsSchemaFile(sql)) {
                 // Instances that start together can collide even on IF NOT EXISTS. The check below has the last word.
                 ResourceDatabasePopulator script = new ResourceDatabasePopulator(
                         new ClassPathResource(dialect.schemaFile(), Schema.class.getClassLoader()));
@@ -25,7 +26,6 @@ final class Schema {
                     connection.commit();
                 }
             }
-            JdbcTemplate sql = Connections.on(connection);
             Table table = new Table(dialect, dialect.pastSnapshot(sql));
             try {
                 table.read(sql, "");
