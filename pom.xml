@@ -201,6 +201,12 @@
       <artifactId>mysql-connector-j</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- To set up a replica set. Boot's own MongoDB module would configure every test application. -->
+    <dependency>
+      <groupId>org.mongodb</groupId>
+      <artifactId>mongodb-driver-sync</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Without Boot's own R2DBC module, which would configure every test application. -->
     <dependency>
       <groupId>org.springframework</groupId>
