@@ -25,7 +25,8 @@ import lombok.SneakyThrows;
 
 /** Runs retrying clients against three instances under random faults, and checks the promise. */
 public final class Campaign {
-    static final List<String> STORES = List.of("redis", "sentinel", "transactional", "checkout", "gateway", "webflux");
+    static final List<String> STORES =
+            List.of("redis", "sentinel", "transactional", "checkout", "gateway", "webflux", "mongodb");
 
     /** Cold instances on a slow machine answer too little in a few seconds for the rarer faults to be drawn. */
     private static final int LEAST_ANSWERED = 3000;
@@ -52,7 +53,8 @@ public final class Campaign {
     /** Arguments: the seconds for each store, the seed, and optionally the stores. */
     public static void main(String[] args) {
         assertThat(args)
-                .as("usage: campaign/run SECONDS SEED [redis|sentinel|transactional|checkout|gateway|webflux]...")
+                .as(
+                        "usage: campaign/run SECONDS SEED [redis|sentinel|transactional|checkout|gateway|webflux|mongodb]...")
                 .hasSizeGreaterThan(1);
         List<String> stores = args.length > 2 ? List.of(args).subList(2, args.length) : STORES;
         assertThat(stores).isSubsetOf(STORES);

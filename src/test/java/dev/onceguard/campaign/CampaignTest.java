@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class CampaignTest {
     @ParameterizedTest
-    @ValueSource(strings = {"redis", "sentinel", "transactional", "checkout", "gateway", "webflux"})
+    @ValueSource(strings = {"redis", "sentinel", "transactional", "checkout", "gateway", "webflux", "mongodb"})
     void twentySecondsOfFaultsBreakNoPromise(String store) {
         History history = Campaign.run(store, 20, 7, false);
         assertThat(history.violations).isEmpty();

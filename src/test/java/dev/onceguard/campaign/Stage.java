@@ -11,6 +11,8 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.GatewayJar;
+import dev.onceguard.testing.MongoProcess;
+import dev.onceguard.testing.MongoReplicaSet;
 import dev.onceguard.testing.R2dbc;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.RedisSentinel;
@@ -32,6 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import lombok.SneakyThrows;
 import org.springframework.util.FileSystemUtils;
@@ -93,6 +96,15 @@ final class Stage implements AutoCloseable {
                 });
                 storeFaults.put("planned failover", redis::failOverSafely);
             }
+            case "mongodb" -> {
+                MongoReplicaSet mongo = own(new MongoReplicaSet());
+                // The store must override these defaults.
+                String uri = mongo.uri() + "&w=1&readPreference=secondaryPreferred";
+                properties.addAll(List.of("onceguard.store=mongodb", "spring.mongodb.uri=" + uri));
+                storeFaults.put("failover", () -> depose(mongo, MongoProcess::kill, MongoProcess::start));
+                storeFaults.put(
+                        "frozen primary", () -> depose(mongo, old -> old.signal("STOP"), old -> old.signal("CONT")));
+            }
             default -> {
                 database = own(CheckoutApp.database());
                 if (kind.equals("checkout")) {
@@ -119,7 +131,10 @@ final class Stage implements AutoCloseable {
     private List<AppProcess> launchApplications(List<String> properties) {
         Path instrumented = RandomErrors.instrumentedClasses();
         own(() -> FileSystemUtils.deleteRecursively(instrumented));
-        String today = instrumented + File.pathSeparator + System.getProperty("java.class.path");
+        String today = instrumented
+                + File.pathSeparator
+                + System.getProperty("java.class.path")
+                + (kind.equals("mongodb") ? File.pathSeparator + MongoJars.classPath() : "");
         return List.of(
                 launch(today, "jedis", properties),
                 launch(today, "lettuce", properties),
@@ -141,6 +156,15 @@ final class Stage implements AutoCloseable {
         return Stream.of("jedis", "lettuce", "jedis")
                 .map(driver -> launch(classPath, driver, settings))
                 .toList();
+    }
+
+    /** The old primary comes back only once it has a successor. One that was frozen still believes that it is the primary. */
+    private static void depose(MongoReplicaSet mongo, Consumer<MongoProcess> stop, Consumer<MongoProcess> resume) {
+        MongoProcess old = mongo.primary();
+        stop.accept(old);
+        mongo.awaitSuccessorOf(old);
+        resume.accept(old);
+        mongo.awaitHealthy();
     }
 
     private void restartDatabase() {
