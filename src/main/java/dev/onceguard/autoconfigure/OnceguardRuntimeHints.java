@@ -22,13 +22,13 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar {
             "javax.sql.DataSource",
             "org.springframework.boot.jdbc.EmbeddedDatabaseConnection",
             "org.springframework.data.redis.connection.RedisConnectionFactory",
+            "org.springframework.data.redis.connection.jedis.JedisClientBuilderCustomizer",
             "org.springframework.jdbc.datasource.DataSourceUtils",
             "org.springframework.security.core.Authentication",
             "org.springframework.security.oauth2.core.ClaimAccessor",
             "org.springframework.security.core.context.SecurityContextHolder",
             "org.springframework.transaction.PlatformTransactionManager",
             "org.springframework.web.context.request.ServletRequestAttributes",
-            "redis.clients.jedis.RedisSentinelClient",
             "tools.jackson.databind.ObjectMapper");
 
     @Override

@@ -8,7 +8,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Every private field of Spring's or of a driver's that the library reads, for want of a getter. Whoever will read one checks it at
+ * Every private field of Spring's that the library reads, for want of a getter. Whoever will read one checks it at
  * start-up, so that a version that has renamed it stops the application there, and not in the middle of a run.
  */
 @RequiredArgsConstructor
@@ -21,19 +21,12 @@ public enum PrivateField {
     SPEL_NODE_CHILDREN("org.springframework.expression.spel.ast.SpelNodeImpl", "children"),
     R2DBC_SAVEPOINT_COUNT("org.springframework.r2dbc.connection.ConnectionHolder", "savepointCounter"),
     R2DBC_SAVEPOINT_NAME(Owners.R2DBC_TRANSACTION, "savepointName"),
-    R2DBC_CONNECTION(Owners.R2DBC_TRANSACTION, "connectionHolder"),
-    LETTUCE_FACTORY_CONFIGURATION(
-            "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory", "configuration"),
-    JEDIS_CONNECTION_OUTPUT("redis.clients.jedis.Connection", "outputStream"),
-    JEDIS_CLIENT_PROVIDER("redis.clients.jedis.UnifiedJedis", "provider"),
-    JEDIS_PRIMARY_CONFIG(Owners.SENTINEL_PROVIDER, "masterClientConfig"),
-    JEDIS_SENTINEL_CONFIG(Owners.SENTINEL_PROVIDER, "sentinelClientConfig");
+    R2DBC_CONNECTION(Owners.R2DBC_TRANSACTION, "connectionHolder");
 
     private static final class Owners {
         static final String DEFERRED_RESULT = "org.springframework.web.context.request.async.DeferredResult";
         static final String R2DBC_TRANSACTION =
                 "org.springframework.r2dbc.connection.R2dbcTransactionManager$ConnectionFactoryTransactionObject";
-        static final String SENTINEL_PROVIDER = "redis.clients.jedis.providers.SentineledConnectionProvider";
     }
 
     /** A name, since an application may lack the class. */

@@ -10,4 +10,17 @@ record ScriptCall(Script script, int keyCount, byte[][] keysAndArguments, int re
     ScriptCall(Script script, int keyCount, byte[][] keysAndArguments) {
         this(script, keyCount, keysAndArguments, 0);
     }
+
+    /** About how many bytes it moves, there and back. A tiny call counts as 1 KB, so a limit on bytes also limits calls. */
+    long size() {
+        long bytes = replySize;
+        for (byte[] argument : keysAndArguments) {
+            bytes += argument.length;
+        }
+        return Math.max(1024, bytes);
+    }
+
+    boolean isLarge() {
+        return size() > 32 * 1024;
+    }
 }

@@ -34,9 +34,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
-/** Throws an Error on entry to random methods of the link, on the link's own threads. */
+/** Throws an Error on entry to random methods of the transport, on its own threads. */
 @Tag("full")
-class RedisLinkErrorTest {
+class RedisTransportErrorTest {
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
     private static final Duration HOUR = Duration.ofHours(1);
     private static final AtomicInteger ERRORS_LEFT = new AtomicInteger();
@@ -61,7 +61,7 @@ class RedisLinkErrorTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"jedis", "lettuce"})
-    void everyCallEndsWithItsOwnReplyOrAFailureAndTheLinkGoesOn(String driver) {
+    void everyCallEndsWithItsOwnReplyOrAFailureAndTheStoreGoesOn(String driver) {
         Instrumentation jvm = ByteBuddyAgent.install();
         ResettableClassFileTransformer sabotage = new AgentBuilder.Default()
                 .disableClassFormatChanges()

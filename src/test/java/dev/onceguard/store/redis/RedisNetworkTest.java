@@ -1,5 +1,7 @@
 package dev.onceguard.store.redis;
 
+import dev.onceguard.store.PendingCall;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -27,10 +29,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import redis.clients.jedis.Jedis;
 
-/** The batched connection on a network that is slow, narrow or forgetful. */
+/** The guard's connections on a network that is slow, narrow or forgetful. */
 @ParameterizedClass
 @ValueSource(strings = {"jedis", "lettuce"})
-class RedisLinkTest {
+class RedisNetworkTest {
     /** Longer than any test waits, so that no timeout comes to the rescue. */
     private static final Duration NEVER = Duration.ofHours(1);
 
@@ -110,6 +112,54 @@ class RedisLinkTest {
     }
 
     @Test
+    void aCallThatIsGivenUpWhileItsSocketOpensIsNeverSent() {
+        redis.freeze();
+        client = RedisClientApp.start(driver, redis.property(), "spring.data.redis.timeout=1h");
+        runner = ScriptRunner.open(client.bean(RedisConnectionFactory.class), NEVER, 0);
+        boolean sent = ((PendingCall<?>) set("given up", 1)).giveUp();
+        redis.thaw();
+
+        assertAnswered(set("later", 1));
+        assertAnswered(set("later", 1));
+
+        assertThat(sent).isFalse();
+        assertThat(redis.<Boolean>ask(jedis -> jedis.exists("given up"))).isFalse();
+    }
+
+    @Test
+    void aCallWhoseReplyIsLostCountsAsSentAndIsNotSentAgainOnceGivenUp() {
+        connect(NEVER);
+        proxy.dropReplies = true;
+        CompletableFuture<byte[]> call = set("lost", 1);
+        awaitKey("lost");
+
+        assertThat(((PendingCall<?>) call).giveUp()).isTrue();
+
+        redis.ask(Jedis::flushAll);
+        proxy.cut();
+        assertAnswered(set("later", 1));
+        assertAnswered(set("later", 1));
+        assertThat(redis.<Boolean>ask(jedis -> jedis.exists("lost"))).isFalse();
+    }
+
+    @Test
+    void aSentCallThatFindsNoSecondSocketStillCountsAsSent() {
+        connect(NEVER);
+        proxy.dropReplies = true;
+        CompletableFuture<byte[]> call = set("lost", 1);
+        awaitKey("lost");
+
+        redis.kill();
+        proxy.cut();
+
+        await().until(call::isDone);
+        assertThatThrownBy(() -> Stages.await(call))
+                .isInstanceOfSatisfying(
+                        StoreException.class,
+                        failure -> assertThat(failure.sent()).isTrue());
+    }
+
+    @Test
     void onlyAFewLargeCallsAreInFlightAtOnce() {
         connect(NEVER);
         redis.ask(Jedis::flushAll);
@@ -118,10 +168,10 @@ class RedisLinkTest {
                 .mapToObj(i -> set("large" + i, 1, MEGABYTE))
                 .toList();
 
-        await().during(Duration.ofMillis(300)).until(() -> redis.ask(Jedis::dbSize), keys -> keys == 4);
+        await().during(Duration.ofMillis(300)).until(() -> redis.ask(Jedis::dbSize), keys -> keys == 3);
 
         proxy.cut();
-        calls.forEach(RedisLinkTest::assertAnswered);
+        calls.forEach(RedisNetworkTest::assertAnswered);
     }
 
     @Test
@@ -135,7 +185,7 @@ class RedisLinkTest {
             others.add(set("large", MEGABYTE / 2));
         }
 
-        others.forEach(RedisLinkTest::assertAnswered);
+        others.forEach(RedisNetworkTest::assertAnswered);
         for (CompletableFuture<byte[]> call : rejected) {
             await().until(call::isDone);
             assertThatThrownBy(() -> Stages.await(call)).isInstanceOfSatisfying(StoreException.class, failure -> {
@@ -144,7 +194,7 @@ class RedisLinkTest {
         }
     }
 
-    /** Without the probe the link would end only at its timeout, and the call would be answered too late. */
+    /** Without the probe the socket would be given up only at its timeout, and the call would be answered too late. */
     @Tag("full")
     @Test
     void anIdleSocketThatWasDroppedSilentlyCostsNoCall() {

@@ -1,0 +1,158 @@
+package dev.onceguard.store.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import java.util.ArrayList;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CancellationException;
+import redis.clients.jedis.CommandArguments;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.DefaultJedisSocketFactory;
+import java.util.concurrent.ExecutionException;
+import redis.clients.jedis.HostAndPort;
+import java.io.IOException;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.exceptions.JedisDataException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.Protocol;
+import java.util.Queue;
+import org.springframework.data.redis.connection.RedisNode;
+import redis.clients.jedis.util.RedisOutputStream;
+import lombok.SneakyThrows;
+import java.net.Socket;
+import java.util.concurrent.ThreadFactory;
+import dev.onceguard.store.Threads;
+import java.util.concurrent.TimeoutException;
+
+/** A Jedis pipeline with one thread that writes and one that reads, so that a call does not wait for a distant reply. */
+final class JedisWire implements Wire {
+    private static final ThreadFactory THREADS = Threads.named("redis-pipeline");
+    // A nearby Redis answers within this time, and calls gather into the next write meanwhile.
+    private static final long GATHER_NANOS = MILLISECONDS.toNanos(2);
+
+    private record Exchange(Command command, CompletableFuture<Object> reply) {}
+
+    private final Socket socket;
+    private final Connection connection;
+    private final BlockingQueue<Exchange> unsent = new LinkedBlockingQueue<>();
+    /** Only their order pairs them with replies, so nobody but the reader removes one. */
+    private final Queue<Exchange> unanswered = new ConcurrentLinkedQueue<>();
+
+    private final Thread writer = THREADS.newThread(this::write);
+    private volatile @Nullable Throwable failure;
+
+    private JedisWire(Socket socket, Connection connection) {
+        this.socket = socket;
+        this.connection = connection;
+    }
+
+    @SneakyThrows(IOException.class)
+    static Wire open(RedisNode node, JedisClientConfig config) {
+        HostAndPort address = new HostAndPort(requireNonNull(node.getHost()), requireNonNull(node.getPort()));
+        Socket socket = new DefaultJedisSocketFactory(address, config).createSocket();
+        try {
+            JedisWire wire = new JedisWire(socket, new Connection(() -> socket, config));
+            wire.connection.setSoTimeout(0);
+            THREADS.newThread(wire::read).start();
+            wire.writer.start();
+            return wire;
+        } catch (Throwable e) {
+            socket.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public CompletableFuture<Object> send(Command command) {
+        Exchange exchange = new Exchange(command, new CompletableFuture<>());
+        unsent.add(exchange);
+        Throwable cause = failure;
+        if (cause != null) {
+            exchange.reply().completeExceptionally(cause);
+        }
+        return exchange.reply();
+    }
+
+    private void write() {
+        List<Exchange> batch = new ArrayList<>();
+        try {
+            // After a failure, the connection's own way to send would read from under the reader.
+            RedisOutputStream output = new RedisOutputStream(socket.getOutputStream());
+            while (failure == null) {
+                batch.add(unsent.take());
+                unsent.drainTo(batch);
+                for (Exchange exchange : batch) {
+                    if (!exchange.reply().isDone()) {
+                        unanswered.add(exchange);
+                        Protocol.sendCommand(output, translate(exchange.command()));
+                    }
+                }
+                output.flush();
+                gatherUntil(batch.get(batch.size() - 1).reply());
+                batch.clear();
+            }
+        } catch (Throwable e) {
+            end(e);
+            batch.forEach(exchange -> exchange.reply().completeExceptionally(requireNonNullElse(failure, e)));
+        }
+    }
+
+    private static CommandArguments translate(Command command) {
+        CommandArguments arguments = new CommandArguments(Protocol.Command.valueOf(command.name().name()));
+        command.arguments().forEach(arguments::add);
+        return arguments;
+    }
+
+    private static void gatherUntil(CompletableFuture<Object> reply) throws ExecutionException, InterruptedException {
+        try {
+            reply.get(GATHER_NANOS, NANOSECONDS);
+        } catch (TimeoutException | CancellationException e) {
+            // The next write does not depend on it.
+        }
+    }
+
+    private void read() {
+        try {
+            while (failure == null) {
+                Object reply;
+                try {
+                    reply = connection.getUnflushedObject();
+                } catch (JedisDataException refusal) {
+                    reply = refusal;
+                }
+                unanswered.remove().reply().complete(reply);
+            }
+        } catch (Throwable e) {
+            end(e);
+        }
+    }
+
+    @Override
+    public boolean isOpen() {
+        return failure == null;
+    }
+
+    @Override
+    public void close() {
+        end(new IOException("The socket to Redis was closed"));
+    }
+
+    private void end(Throwable cause) {
+        Throwable first = requireNonNullElse(failure, cause);
+        failure = first;
+        writer.interrupt();
+        try {
+            socket.close();
+        } catch (IOException e) {
+            // It is closed all the same.
+        }
+        unanswered.forEach(exchange -> exchange.reply().completeExceptionally(first));
+        List.copyOf(unsent).forEach(exchange -> exchange.reply().completeExceptionally(first));
+    }
+}

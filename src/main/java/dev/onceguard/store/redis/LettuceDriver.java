@@ -1,0 +1,163 @@
+package dev.onceguard.store.redis;
+
+import static java.util.Objects.requireNonNull;
+import io.lettuce.core.AbstractRedisClient;
+import io.netty.bootstrap.Bootstrap;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.netty.channel.Channel;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.event.DefaultEventPublisherOptions;
+import java.time.Duration;
+import io.netty.handler.flush.FlushConsolidationHandler;
+import java.util.function.Function;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import io.lettuce.core.resource.NettyCustomizer;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.cluster.RedisClusterClient;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import io.lettuce.core.RedisCredentialsProvider;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+import org.springframework.data.redis.connection.RedisNode;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisSocketConfiguration;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+
+/**
+ * Makes a Lettuce client with the application's settings and on its threads. It is a client of the guard's own, so that its
+ * options and its Netty handler leave the application's connections as they are.
+ */
+final class LettuceDriver {
+    private final LettuceConnectionFactory factory;
+    private final LettuceClientConfiguration settings;
+    private final RedisCredentialsProviderFactory credentials;
+    private final AbstractRedisClient theirs;
+
+    private LettuceDriver(LettuceConnectionFactory factory) {
+        this.factory = factory;
+        this.settings = factory.getClientConfiguration();
+        this.credentials = settings.getRedisCredentialsProviderFactory().orElse(new RedisCredentialsProviderFactory() {});
+        this.theirs = factory.getRequiredNativeClient();
+    }
+
+    /** Returns null if only Spring Data knows the way to this factory's primaries. */
+    static @Nullable ScriptRunner open(RedisConnectionFactory factory, Duration timeout, int minReplicas) {
+        LettuceConnectionFactory lettuce = (LettuceConnectionFactory) factory;
+        if (!lettuce.isRunning() || lettuce.getClientConfiguration().getReadFrom().isPresent()) {
+            return null;
+        }
+        LettuceDriver driver = new LettuceDriver(lettuce);
+        RedisClusterConfiguration cluster = lettuce.getClusterConfiguration();
+        if (cluster != null) {
+            return minReplicas == 0 ? driver.onCluster(cluster, timeout) : null;
+        }
+        return driver.hasOneAddress() ? driver.onPrimary(timeout, minReplicas) : null;
+    }
+
+    /**
+     * A factory for a static list of primary and replicas has no getter that says so, and reports localhost. Its client has no
+     * address, which it complains of before it looks at the codec. Neither complaint opens a socket.
+     */
+    private boolean hasOneAddress() {
+        try {
+            ((RedisClient) theirs).connect((ByteArrayCodec) null).close();
+            return true;
+        } catch (IllegalArgumentException noCodec) {
+            return true;
+        } catch (IllegalStateException noAddress) {
+            return false;
+        }
+    }
+
+    private ScriptRunner onCluster(RedisClusterConfiguration cluster, Duration timeout) {
+        RedisCredentialsProvider login = credentials.createCredentialsProvider(cluster);
+        RedisClusterClient client = RedisClusterClient.create(
+                resources(),
+                cluster.getClusterNodes().stream().map(node -> uri(at(node), login, 0)).toList());
+        LettuceCluster connector = new LettuceCluster(client, (ClusterClientOptions) theirs.getOptions(), timeout);
+        return new WireRunner(connector::connect, timeout, 0, () -> shutDown(client));
+    }
+
+    private ScriptRunner onPrimary(Duration timeout, int minReplicas) {
+        RedisClient client = RedisClient.create(resources());
+        // A wire that never reconnects is one socket, so a WAIT covers all that it has sent.
+        client.setOptions(theirs.getOptions()
+                .mutate()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .timeoutOptions(TimeoutOptions.create())
+                .build());
+        Function<RedisURI, Wire> connect = uri -> new LettuceWire(client.connect(LettuceWire.CODEC, uri));
+        RedisSentinelConfiguration sentinel = factory.getSentinelConfiguration();
+        if (sentinel == null) {
+            RedisURI uri = standaloneUri();
+            return new WireRunner(() -> connect.apply(uri), timeout, minReplicas, () -> shutDown(client));
+        }
+        RedisCredentialsProvider login = credentials.createCredentialsProvider(sentinel);
+        RedisCredentialsProvider sentinelLogin = credentials.createSentinelCredentialsProvider(sentinel);
+        Sentinels sentinels = new Sentinels(
+                sentinel,
+                node -> connect.apply(uri(at(node), sentinelLogin, 0)),
+                node -> connect.apply(uri(at(node), login, factory.getDatabase())),
+                timeout);
+        return new WireRunner(sentinels::connect, timeout, minReplicas, () -> {
+            sentinels.close();
+            shutDown(client);
+        });
+    }
+
+    private RedisURI standaloneUri() {
+        RedisSocketConfiguration socket = factory.getSocketConfiguration();
+        return uri(
+                socket == null
+                        ? at(new RedisNode(factory.getHostName(), factory.getPort()))
+                        : RedisURI.Builder.socket(socket.getSocket()),
+                credentials.createCredentialsProvider(socket == null ? factory.getStandaloneConfiguration() : socket),
+                factory.getDatabase());
+    }
+
+    private RedisURI.Builder at(RedisNode node) {
+        return RedisURI.Builder.redis(requireNonNull(node.getHost()), requireNonNull(node.getPort()))
+                .withSsl(settings.isUseSsl())
+                .withVerifyPeer(settings.getVerifyMode())
+                .withStartTls(settings.isStartTls());
+    }
+
+    private RedisURI uri(RedisURI.Builder address, @Nullable RedisCredentialsProvider login, int database) {
+        settings.getClientName().ifPresent(address::withClientName);
+        Optional.ofNullable(login).ifPresent(address::withAuthentication);
+        return address.withDatabase(database).withTimeout(settings.getCommandTimeout()).build();
+    }
+
+    /** They share the application's threads, so they are not ours to shut down. */
+    private ClientResources resources() {
+        NettyCustomizer inherited = theirs.getResources().nettyCustomizer();
+        return theirs.getResources()
+                .mutate()
+                .commandLatencyPublisherOptions(DefaultEventPublisherOptions.disabled())
+                .nettyCustomizer(new NettyCustomizer() {
+                    @Override
+                    public void afterBootstrapInitialized(Bootstrap bootstrap) {
+                        inherited.afterBootstrapInitialized(bootstrap);
+                    }
+
+                    /** Calls that arrive together share one write, which is where a round trip's cost lies. */
+                    @Override
+                    public void afterChannelInitialized(Channel channel) {
+                        channel.pipeline().addLast(new FlushConsolidationHandler(256, true));
+                        inherited.afterChannelInitialized(channel);
+                    }
+                })
+                .build();
+    }
+
+    private void shutDown(AbstractRedisClient client) {
+        client.shutdown(settings.getShutdownQuietPeriod(), settings.getShutdownTimeout());
+    }
+}
