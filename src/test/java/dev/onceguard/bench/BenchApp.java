@@ -1,11 +1,18 @@
 package dev.onceguard.bench;
 
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.util.function.Supplier;
+
 import dev.onceguard.Idempotent;
 import dev.onceguard.TokenGenerator;
 import java.net.URI;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.LongStream;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.http.ResponseEntity;
@@ -35,8 +42,11 @@ public class BenchApp {
     private final LongAdder guardedRuns = new LongAdder();
     private final ObjectProvider<TokenGenerator> tokens;
 
-    BenchApp(ObjectProvider<TokenGenerator> tokens) {
+    private final Supplier<StatefulRedisConnection<String, String>> lettuce;
+
+    BenchApp(ObjectProvider<TokenGenerator> tokens, ObjectProvider<LettuceConnectionFactory> factory) {
         this.tokens = tokens;
+        this.lettuce = SingletonSupplier.of(() -> ((RedisClient) factory.getObject().getRequiredNativeClient()).connect());
     }
 
     @PostMapping("/plain")
@@ -52,6 +62,15 @@ public class BenchApp {
                         order.amount(),
                         order.currency(),
                         order.address()));
+    }
+
+    /** No guard, only its two round trips: the reference for what a first request can cost on Lettuce. */
+    @PostMapping("/bare")
+    ResponseEntity<Order> bare(@RequestHeader("Idempotency-Key") String key, @RequestBody NewOrder order) {
+        lettuce.get().async().set(key, "running").toCompletableFuture().join();
+        ResponseEntity<Order> answer = plain(order);
+        lettuce.get().async().set(key, "done").toCompletableFuture().join();
+        return answer;
     }
 
     @Idempotent("order")

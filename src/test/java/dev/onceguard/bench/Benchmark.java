@@ -27,7 +27,8 @@ public final class Benchmark {
 
     static {
         SCENARIOS.put("jedis", () -> on(new RedisBench("jedis", 64), RedisBench::compare));
-        SCENARIOS.put("lettuce", () -> on(new RedisBench("lettuce", 64), RedisBench::compare));
+        SCENARIOS.put("lettuce", () -> on(new RedisBench("lettuce", 64), bench -> new Comparison()
+.add("unguarded", bench::plain).add("two bare SETs", bench::bare).add("first request", bench::first).add("replay", bench::replay).print()));
         SCENARIOS.put("library", () -> on(new RedisBench("jedis", 64), Benchmark::withoutTheLibrary));
         SCENARIOS.put(
                 "tokens",
@@ -134,6 +135,14 @@ public final class Benchmark {
             new Comparison()
                     .add("released replay", released::replay)
                     .add("replay", today::replay)
+                    .print();
+            System.out.println("  today's costs, then the release's:");
+            today.useOneConnection();
+            released.useOneConnection();
+            System.out.println("  on one connection:");
+            new Comparison()
+                    .add("released first", released::first)
+                    .add("first request", today::first)
                     .print();
             System.out.println("  today's costs, then the release's:");
         }

@@ -35,7 +35,7 @@ final class RedisBench implements AutoCloseable {
 
     final RedisProcess redis = new RedisProcess();
     final AppProcess app;
-    private final int connections;
+    private int connections;
     private final Map<String, List<Double>> costs = new TreeMap<>();
     private boolean keepRecords;
 
@@ -59,6 +59,21 @@ final class RedisBench implements AutoCloseable {
 
     Wrk plain() {
         return load("unguarded", "/plain", "new");
+    }
+
+    Wrk bare() {
+        redis.ask(Jedis::flushAll);
+        Wrk load = load("two bare SETs", "/bare", "new");
+        assertThat(redis.<Long>ask(Jedis::dbSize)).as("keys").isGreaterThanOrEqualTo(load.requests());
+        // The requests that wrk left behind must not count as the next load's records.
+        runs(app);
+        return load;
+    }
+
+    /** Later loads come from a lone client, and the costs so far are printed. */
+    void useOneConnection() {
+        printCosts();
+        connections = 1;
     }
 
     private Wrk load(String name, String path, String mode) {
@@ -161,10 +176,15 @@ final class RedisBench implements AutoCloseable {
                 .print();
     }
 
-    @Override
-    public void close() {
+    private void printCosts() {
         costs.forEach((name, values) -> System.out.printf(
                 Locale.ROOT, "  %s %.2f%n", name, Comparison.median(Comparison.sorted(values, value -> value))));
+        costs.clear();
+    }
+
+    @Override
+    public void close() {
+        printCosts();
         app.close();
         redis.close();
     }
