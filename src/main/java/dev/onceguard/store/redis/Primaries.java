@@ -28,13 +28,14 @@ final class Primaries implements AutoCloseable {
     /**
      * The servers that hold records.
      *
-     * @param isSingle whether there is just one, which takes any keys in one script
+     * @param isSingle whether there is just one that takes any keys in one script, as a cluster's only shard does not
      * @param doubt why there may be more, or null
      */
     record Servers(
             List<String> routes, boolean isSingle, @Nullable String doubt) {}
 
-    private final BlockingCalls calls = new BlockingCalls(true);
+    // An interrupt would abandon the application's connection each time that it is slow to open.
+    private final BlockingCalls calls = new BlockingCalls(false);
     private final RedisConnectionFactory factory;
     private final List<String> probes;
     private final Function<String, CompletableFuture<String>> identify;
@@ -87,14 +88,14 @@ final class Primaries implements AutoCloseable {
         }
         return new Servers(
                 routes,
-                routes.size() == 1,
+                routes.size() == 1 && !identities.get(0).endsWith(" cluster"),
                 routes.size() > MOST_SHARDS
                         ? "Redis is a proxy for more than " + MOST_SHARDS + " shards, and some may be missing"
                         : null);
     }
 
     /** The nodes that have slots, in a stable order. */
-    static List<RedisClusterNode> of(RedisClusterConnection cluster) {
+    private static List<RedisClusterNode> of(RedisClusterConnection cluster) {
         return StreamSupport.stream(cluster.clusterGetNodes().spliterator(), false)
                 .filter(node ->
                         node.isMaster() && !node.getSlotRange().getSlots().isEmpty())

@@ -1,5 +1,8 @@
 package dev.onceguard.store.redis;
 
+import java.util.Map;
+import org.springframework.util.StringUtils;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -44,6 +47,21 @@ class ClusterBatchingTest {
             assertThat(issue(runner).join()).asString(UTF_8).isEqualTo("Y");
             assertThat(second.<Boolean>ask(redis -> redis.exists(KEY))).isTrue();
             awaitBatching(runner, second);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"jedis", "lettuce"})
+    void aClusterThatAnnouncesHostNamesMakesNoDifference(String driver) {
+        cluster.nodes.forEach(node -> node.ask(client -> client.configSet(
+                Map.of("cluster-announce-hostname", "localhost", "cluster-preferred-endpoint-type", "hostname"))));
+        await().until(() -> cluster.nodes.stream()
+                .allMatch(node -> StringUtils.countOccurrencesOf(node.ask(Jedis::clusterNodes), ",localhost") == 3));
+        String seed = "spring.data.redis.cluster.nodes=localhost:" + cluster.nodes.get(0).port;
+        try (App client = RedisClientApp.start(driver, seed);
+                ScriptRunner runner =
+                        ScriptRunner.open(client.bean(RedisConnectionFactory.class), Duration.ofSeconds(30), 0)) {
+            awaitBatching(runner, cluster.nodes.get(0));
         }
     }
 
