@@ -1,24 +1,23 @@
 package dev.onceguard.bench;
 
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import io.lettuce.core.RedisClient;
-import io.lettuce.core.api.StatefulRedisConnection;
-import java.util.function.Supplier;
-
 import dev.onceguard.Idempotent;
 import dev.onceguard.TokenGenerator;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.StatefulRedisConnection;
 import java.net.URI;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import org.springframework.util.function.SingletonSupplier;
-import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.http.ResponseEntity;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
 
 /** The same trivial handler, with and without the guard. */
@@ -46,7 +45,8 @@ public class BenchApp {
 
     BenchApp(ObjectProvider<TokenGenerator> tokens, ObjectProvider<LettuceConnectionFactory> factory) {
         this.tokens = tokens;
-        this.lettuce = SingletonSupplier.of(() -> ((RedisClient) factory.getObject().getRequiredNativeClient()).connect());
+        this.lettuce =
+                SingletonSupplier.of(() -> ((RedisClient) factory.getObject().getRequiredNativeClient()).connect());
     }
 
     @PostMapping("/plain")

@@ -27,8 +27,14 @@ public final class Benchmark {
 
     static {
         SCENARIOS.put("jedis", () -> on(new RedisBench("jedis", 64), RedisBench::compare));
-        SCENARIOS.put("lettuce", () -> on(new RedisBench("lettuce", 64), bench -> new Comparison()
-.add("unguarded", bench::plain).add("two bare SETs", bench::bare).add("first request", bench::first).add("replay", bench::replay).print()));
+        SCENARIOS.put(
+                "lettuce",
+                () -> on(new RedisBench("lettuce", 64), bench -> new Comparison()
+                        .add("unguarded", bench::plain)
+                        .add("two bare SETs", bench::bare)
+                        .add("first request", bench::first)
+                        .add("replay", bench::replay)
+                        .print()));
         SCENARIOS.put("library", () -> on(new RedisBench("jedis", 64), Benchmark::withoutTheLibrary));
         SCENARIOS.put(
                 "tokens",

@@ -1,18 +1,19 @@
 package dev.onceguard.testing;
 
-import static org.awaitility.Awaitility.await;
 import static java.util.Objects.requireNonNull;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import org.springframework.util.FileSystemUtils;
+import static org.awaitility.Awaitility.await;
+
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
-import redis.clients.jedis.Jedis;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import redis.clients.jedis.Protocol;
+import java.util.stream.Collectors;
 import lombok.SneakyThrows;
+import org.springframework.util.FileSystemUtils;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.Protocol;
 
 /** Sentinel or Cluster as they are run in earnest: over TLS, and as the user that docs/redis.md describes. */
 public final class SecuredRedis implements RedisTopology {
@@ -73,7 +74,11 @@ public final class SecuredRedis implements RedisTopology {
                 client.clusterAddSlotsRange(i * 16_384 / 3, (i + 1) * 16_384 / 3 - 1);
                 client.clusterSetConfigEpoch(i + 1);
                 client.sendCommand(
-                        Protocol.Command.CLUSTER, "MEET", "127.0.0.1", "" + redis.tlsPort(redis.nodes.get(0)), "" + firstBus);
+                        Protocol.Command.CLUSTER,
+                        "MEET",
+                        "127.0.0.1",
+                        "" + redis.tlsPort(redis.nodes.get(0)),
+                        "" + firstBus);
             }
         }
         await().atMost(Patience.START).until(() -> redis.nodes.stream()

@@ -1,38 +1,37 @@
 package dev.onceguard.web;
 
-import redis.clients.jedis.args.ClientType;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.onceguard.testing.App;
-import org.springframework.context.annotation.Bean;
 import dev.onceguard.testing.Call;
-import redis.clients.jedis.params.ClientKillParams;
-import redis.clients.jedis.DefaultRedisCredentials;
-import java.time.Duration;
-import org.springframework.context.annotation.Import;
-import java.util.stream.IntStream;
-import redis.clients.jedis.Jedis;
-import redis.clients.jedis.exceptions.JedisDataException;
 import dev.onceguard.testing.Job;
-import java.util.List;
-import reactor.core.publisher.Mono;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.springframework.data.redis.connection.RedisConfiguration;
-import io.lettuce.core.RedisCredentials;
-import io.lettuce.core.RedisCredentialsProvider;
-import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
-import lombok.RequiredArgsConstructor;
 import dev.onceguard.testing.SecuredRedis;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisCredentialsProvider;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
-
 import org.springframework.boot.data.redis.autoconfigure.JedisClientConfigurationBuilderCustomizer;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientConfigurationBuilderCustomizer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+import reactor.core.publisher.Mono;
+import redis.clients.jedis.DefaultRedisCredentials;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.args.ClientType;
+import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.params.ClientKillParams;
 
 /** Redis as it is deployed: secured, behind sentinels, as a cluster, and with credentials that come from elsewhere. */
 @Tag("full")
@@ -86,7 +85,8 @@ class RedisDeploymentTest {
             old.ask(client -> client.aclSetUser("default", "-slaveof", "-replicaof", "-client|kill"));
             await().ignoreException(JedisDataException.class)
                     .until(() -> redis.sentinels.get(1).ask(client -> client.sentinelFailover("main")), "OK"::equals);
-            await().until(() -> successor.ask(client -> client.info("replication")).contains("role:master"));
+            await().until(() ->
+                    successor.ask(client -> client.info("replication")).contains("role:master"));
             long before = successor.ask(Jedis::dbSize);
             await().until(() -> app.post("/charge").newKey().outcome().equals("201")
                     && successor.<Long>ask(Jedis::dbSize) > before);
@@ -126,7 +126,8 @@ class RedisDeploymentTest {
     @Test
     void aClusterOfOneShardThatIsReachedAsStandaloneListsItsDoubts() {
         try (RedisProcess redis = new RedisProcess("cluster-enabled yes")) {
-            redis.ask(client -> client.clusterAddSlots(IntStream.range(0, 16_384).toArray()));
+            redis.ask(
+                    client -> client.clusterAddSlots(IntStream.range(0, 16_384).toArray()));
             await().until(() -> redis.ask(Jedis::clusterInfo).contains("cluster_state:ok"));
             try (App app = start(GuardedApp.class, redis.property())) {
                 IntStream.range(0, 3).forEach(i -> awaitService(app));
@@ -139,7 +140,8 @@ class RedisDeploymentTest {
     void aForbiddenWaitTakesHealthDownAndLeavesNoClaimBehind() {
         try (RedisProcess redis = new RedisProcess("repl-diskless-sync-delay 0");
                 RedisProcess replica = new RedisProcess("replicaof 127.0.0.1 " + redis.port);
-                App app = start(GuardedApp.class, redis.property(), "onceguard.redis.min-replicas=1", "onceguard.lease=10m")) {
+                App app = start(
+                        GuardedApp.class, redis.property(), "onceguard.redis.min-replicas=1", "onceguard.lease=10m")) {
             awaitService(app);
             assertThat(replica.<Long>ask(Jedis::dbSize)).isPositive();
             Call call = app.post("/charge").newKey();
@@ -177,8 +179,8 @@ class RedisDeploymentTest {
 
         @Bean
         JedisClientConfigurationBuilderCustomizer slowJedis() {
-            return jedis -> jedis.customizeClientConfig(config -> config.credentialsProvider(
-                    () -> new DefaultRedisCredentials(null, password().toFuture().join())));
+            return jedis -> jedis.customizeClientConfig(config -> config.credentialsProvider(() ->
+                    new DefaultRedisCredentials(null, password().toFuture().join())));
         }
 
         @Bean

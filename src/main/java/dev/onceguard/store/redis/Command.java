@@ -1,6 +1,7 @@
 package dev.onceguard.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

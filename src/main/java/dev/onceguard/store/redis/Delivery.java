@@ -1,13 +1,14 @@
 package dev.onceguard.store.redis;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.onceguard.store.PendingCall;
+import dev.onceguard.store.StoreException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
-import dev.onceguard.store.PendingCall;
-import dev.onceguard.store.StoreException;
 
 /** One call, from its queueing to its reply. It may be sent more than once, which every script allows. */
 @SuppressWarnings("FutureReturnValueIgnored") // If a callback throws, the call ends by its timeout.
@@ -41,7 +42,8 @@ final class Delivery {
 
     void start() {
         // A large call's second try goes alone, so that it cannot go down again with one that Redis rejects.
-        Window.Turn next = new Window.Turn(failedTries > 0 && call.isLarge() ? Window.BYTES : call.size(), this::connect);
+        Window.Turn next =
+                new Window.Turn(failedTries > 0 && call.isLarge() ? Window.BYTES : call.size(), this::connect);
         turn = next;
         if (!window.enter(next)) {
             fail(new IllegalStateException("Too many calls are waiting for Redis"));

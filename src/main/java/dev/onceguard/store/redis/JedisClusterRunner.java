@@ -2,26 +2,27 @@ package dev.onceguard.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import java.util.Arrays;
-import org.springframework.data.redis.connection.ClusterSlotHashUtil;
-import lombok.extern.apachecommons.CommonsLog;
-import java.util.concurrent.CompletableFuture;
+
+import dev.onceguard.store.PendingCall;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Threads;
 import java.time.Duration;
-import java.util.function.Function;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Function;
+import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
-import dev.onceguard.store.PendingCall;
-import redis.clients.jedis.Protocol;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.Set;
-import dev.onceguard.store.StoreException;
-import dev.onceguard.store.Threads;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.UnifiedJedis;
 
 /**
@@ -75,7 +76,8 @@ final class JedisClusterRunner implements ScriptRunner {
                     if (failure == null) {
                         reply.complete(bytes);
                     } else {
-                        String why = String.valueOf(StoreException.from(failure, true).getMessage());
+                        String why = String.valueOf(
+                                StoreException.from(failure, true).getMessage());
                         reply.completeExceptionally(new StoreException(why, true));
                     }
                 });
@@ -94,7 +96,8 @@ final class JedisClusterRunner implements ScriptRunner {
         if (stale) {
             stale = false;
             try (RedisConnection cluster = factory.getClusterConnection()) {
-                route((List<?>) ((UnifiedJedis) cluster.getNativeConnection()).sendCommand(Protocol.Command.CLUSTER, "SLOTS"));
+                route((List<?>)
+                        ((UnifiedJedis) cluster.getNativeConnection()).sendCommand(Protocol.Command.CLUSTER, "SLOTS"));
             } catch (RuntimeException e) {
                 // The calls that go through Spring Data meet the same outage, and report it.
                 log.debug("The cluster's slots cannot be read: " + e.getClass().getName());

@@ -1,19 +1,20 @@
 package dev.onceguard.store.redis;
 
 import static java.util.Objects.requireNonNull;
-import redis.clients.jedis.DefaultJedisClientConfig;
+
 import java.time.Duration;
-import redis.clients.jedis.JedisClientConfig;
-import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
-import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisPassword;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.util.StringUtils;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.JedisClientConfig;
 
 /** Opens Jedis connections with the application's settings but outside its pool, so an exhausted pool cannot starve renewals. */
 final class JedisDriver {
@@ -30,17 +31,17 @@ final class JedisDriver {
         RedisClusterConfiguration cluster = jedis.getClusterConfiguration();
         if (cluster != null) {
             JedisClientConfig config = config(settings, cluster.getUsername(), cluster.getPassword(), 0);
-            return minReplicas == 0
-                    ? new JedisClusterRunner(factory, node -> direct(node, config, timeout, 0))
-                    : null;
+            return minReplicas == 0 ? new JedisClusterRunner(factory, node -> direct(node, config, timeout, 0)) : null;
         }
         RedisSentinelConfiguration sentinel = jedis.getSentinelConfiguration();
         if (sentinel == null) {
             var server = requireNonNull(jedis.getStandaloneConfiguration());
-            JedisClientConfig config = config(settings, server.getUsername(), server.getPassword(), jedis.getDatabase());
+            JedisClientConfig config =
+                    config(settings, server.getUsername(), server.getPassword(), jedis.getDatabase());
             return direct(new RedisNode(server.getHostName(), server.getPort()), config, timeout, minReplicas);
         }
-        JedisClientConfig config = config(settings, sentinel.getUsername(), sentinel.getPassword(), jedis.getDatabase());
+        JedisClientConfig config =
+                config(settings, sentinel.getUsername(), sentinel.getPassword(), jedis.getDatabase());
         JedisClientConfig sentinelConfig =
                 config(settings, sentinel.getSentinelUsername(), sentinel.getSentinelPassword(), 0);
         Sentinels sentinels = new Sentinels(
@@ -56,7 +57,8 @@ final class JedisDriver {
     private static JedisClientConfig config(
             JedisClientConfiguration settings, @Nullable String user, RedisPassword password, int database) {
         DefaultJedisClientConfig.Builder config = DefaultJedisClientConfig.builder()
-                .connectionTimeoutMillis(Math.toIntExact(settings.getConnectTimeout().toMillis()))
+                .connectionTimeoutMillis(
+                        Math.toIntExact(settings.getConnectTimeout().toMillis()))
                 .socketTimeoutMillis(Math.toIntExact(settings.getReadTimeout().toMillis()))
                 .database(database);
         settings.getClientName().ifPresent(config::clientName);

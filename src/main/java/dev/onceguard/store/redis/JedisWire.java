@@ -1,34 +1,35 @@
 package dev.onceguard.store.redis;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.onceguard.store.Threads;
+import java.io.IOException;
+import java.net.Socket;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
-import redis.clients.jedis.CommandArguments;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeoutException;
+import lombok.SneakyThrows;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.RedisNode;
+import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.DefaultJedisSocketFactory;
-import java.util.concurrent.ExecutionException;
 import redis.clients.jedis.HostAndPort;
-import java.io.IOException;
 import redis.clients.jedis.JedisClientConfig;
-import redis.clients.jedis.exceptions.JedisDataException;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Protocol;
-import java.util.Queue;
-import org.springframework.data.redis.connection.RedisNode;
+import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.RedisOutputStream;
-import lombok.SneakyThrows;
-import java.net.Socket;
-import java.util.concurrent.ThreadFactory;
-import dev.onceguard.store.Threads;
-import java.util.concurrent.TimeoutException;
 
 /** A Jedis pipeline with one thread that writes and one that reads, so that a call does not wait for a distant reply. */
 final class JedisWire implements Wire {
@@ -104,7 +105,8 @@ final class JedisWire implements Wire {
     }
 
     private static CommandArguments translate(Command command) {
-        CommandArguments arguments = new CommandArguments(Protocol.Command.valueOf(command.name().name()));
+        CommandArguments arguments =
+                new CommandArguments(Protocol.Command.valueOf(command.name().name()));
         command.arguments().forEach(arguments::add);
         return arguments;
     }

@@ -1,16 +1,17 @@
 package dev.onceguard.store.redis;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import org.springframework.core.NestedExceptionUtils;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
-import io.lettuce.core.TimeoutOptions;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.core.NestedExceptionUtils;
 
 /** Lettuce's cluster client, which routes calls, follows redirects and reopens each node's socket by itself. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the slots.
@@ -31,7 +32,8 @@ final class LettuceCluster {
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.ACCEPT_COMMANDS)
                 .timeoutOptions(TimeoutOptions.create())
                 .topologyRefreshOptions(ClusterTopologyRefreshOptions.builder()
-                        .dynamicRefreshSources(options.getTopologyRefreshOptions().useDynamicRefreshSources())
+                        .dynamicRefreshSources(
+                                options.getTopologyRefreshOptions().useDynamicRefreshSources())
                         .enableAllAdaptiveRefreshTriggers()
                         .adaptiveRefreshTriggersTimeout(READ_SLOTS_EVERY)
                         .build())
@@ -43,7 +45,8 @@ final class LettuceCluster {
         // Lettuce would open a node's socket for its first call, and that call would look like silence.
         CompletableFuture.allOf(connection.getPartitions().stream()
                         .filter(node -> !node.hasNoSlots())
-                        .map(node -> connection.getConnectionAsync(node.getUri().getHost(), node.getUri().getPort()))
+                        .map(node -> connection.getConnectionAsync(
+                                node.getUri().getHost(), node.getUri().getPort()))
                         .toArray(CompletableFuture[]::new))
                 .handle((ready, failure) -> true)
                 .completeOnTimeout(false, timeout.toNanos(), NANOSECONDS)
@@ -56,7 +59,8 @@ final class LettuceCluster {
         if (reading.isDone() && System.nanoTime() - nextReadingAt >= 0) {
             nextReadingAt = System.nanoTime() + READ_SLOTS_EVERY.toNanos();
             reading = CompletableFuture.supplyAsync(
-                            client::refreshPartitionsAsync, client.getResources().eventExecutorGroup())
+                            client::refreshPartitionsAsync,
+                            client.getResources().eventExecutorGroup())
                     .thenCompose(slots -> slots);
         }
     }

@@ -1,33 +1,34 @@
 package dev.onceguard.store.redis;
 
 import static java.util.Objects.requireNonNull;
+
 import io.lettuce.core.AbstractRedisClient;
-import io.netty.bootstrap.Bootstrap;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.netty.channel.Channel;
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.cluster.ClusterClientOptions;
-import io.lettuce.core.event.DefaultEventPublisherOptions;
-import java.time.Duration;
-import io.netty.handler.flush.FlushConsolidationHandler;
-import java.util.function.Function;
-import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import io.lettuce.core.resource.NettyCustomizer;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.event.DefaultEventPublisherOptions;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import io.lettuce.core.RedisCredentialsProvider;
-import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.RedisSocketConfiguration;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.TimeoutOptions;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 
 /**
  * Makes a Lettuce client with the application's settings and on its threads. It is a client of the guard's own, so that its
@@ -42,14 +43,16 @@ final class LettuceDriver {
     private LettuceDriver(LettuceConnectionFactory factory) {
         this.factory = factory;
         this.settings = factory.getClientConfiguration();
-        this.credentials = settings.getRedisCredentialsProviderFactory().orElse(new RedisCredentialsProviderFactory() {});
+        this.credentials =
+                settings.getRedisCredentialsProviderFactory().orElse(new RedisCredentialsProviderFactory() {});
         this.theirs = factory.getRequiredNativeClient();
     }
 
     /** Returns null if only Spring Data knows the way to this factory's primaries. */
     static @Nullable ScriptRunner open(RedisConnectionFactory factory, Duration timeout, int minReplicas) {
         LettuceConnectionFactory lettuce = (LettuceConnectionFactory) factory;
-        if (!lettuce.isRunning() || lettuce.getClientConfiguration().getReadFrom().isPresent()) {
+        if (!lettuce.isRunning()
+                || lettuce.getClientConfiguration().getReadFrom().isPresent()) {
             return null;
         }
         LettuceDriver driver = new LettuceDriver(lettuce);
@@ -79,7 +82,9 @@ final class LettuceDriver {
         RedisCredentialsProvider login = credentials.createCredentialsProvider(cluster);
         RedisClusterClient client = RedisClusterClient.create(
                 resources(),
-                cluster.getClusterNodes().stream().map(node -> uri(at(node), login, 0)).toList());
+                cluster.getClusterNodes().stream()
+                        .map(node -> uri(at(node), login, 0))
+                        .toList());
         LettuceCluster connector = new LettuceCluster(client, (ClusterClientOptions) theirs.getOptions(), timeout);
         return new WireRunner(connector::connect, timeout, 0, () -> shutDown(client));
     }
@@ -132,7 +137,9 @@ final class LettuceDriver {
     private RedisURI uri(RedisURI.Builder address, @Nullable RedisCredentialsProvider login, int database) {
         settings.getClientName().ifPresent(address::withClientName);
         Optional.ofNullable(login).ifPresent(address::withAuthentication);
-        return address.withDatabase(database).withTimeout(settings.getCommandTimeout()).build();
+        return address.withDatabase(database)
+                .withTimeout(settings.getCommandTimeout())
+                .build();
     }
 
     /** They share the application's threads, so they are not ours to shut down. */

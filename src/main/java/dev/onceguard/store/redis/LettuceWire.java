@@ -1,18 +1,18 @@
 package dev.onceguard.store.redis;
 
-import io.lettuce.core.output.ArrayOutput;
-import io.lettuce.core.protocol.AsyncCommand;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.output.CommandOutput;
-import io.lettuce.core.protocol.CommandType;
-import java.util.concurrent.CompletableFuture;
-import io.lettuce.core.output.IntegerOutput;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.ArrayOutput;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.output.IntegerOutput;
 import io.lettuce.core.output.ValueOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Lettuce's async connection. */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a socket to close.
@@ -61,11 +61,12 @@ class LettuceWire implements Wire {
                 arguments.add(argument);
             }
         }
-        CommandOutput<byte[], byte[], ?> output = switch (command.name()) {
-            case EVAL, EVALSHA -> new ValueOutput<>(CODEC);
-            case WAIT -> new IntegerOutput<>(CODEC);
-            case SENTINEL -> new ArrayOutput<>(CODEC);
-        };
+        CommandOutput<byte[], byte[], ?> output =
+                switch (command.name()) {
+                    case EVAL, EVALSHA -> new ValueOutput<>(CODEC);
+                    case WAIT -> new IntegerOutput<>(CODEC);
+                    case SENTINEL -> new ArrayOutput<>(CODEC);
+                };
         return new AsyncCommand<>(new io.lettuce.core.protocol.Command<>(
                 CommandType.valueOf(command.name().name()), output, arguments));
     }

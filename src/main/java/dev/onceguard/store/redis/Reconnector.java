@@ -1,15 +1,16 @@
 package dev.onceguard.store.redis;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.onceguard.store.Threads;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.io.IOException;
-import lombok.RequiredArgsConstructor;
 import java.util.concurrent.ThreadFactory;
-import dev.onceguard.store.Threads;
+import lombok.RequiredArgsConstructor;
 
 /**
  * Keeps one wire open. Callers wait for an opening no longer than the store timeout, and then the next caller starts another.
@@ -34,7 +35,8 @@ final class Reconnector implements AutoCloseable {
     }
 
     private static boolean isOpenOrOpening(CompletableFuture<WatchedWire> wire) {
-        return !wire.isDone() || (!wire.isCompletedExceptionally() && wire.join().isOpen());
+        return !wire.isDone()
+                || (!wire.isCompletedExceptionally() && wire.join().isOpen());
     }
 
     private CompletableFuture<WatchedWire> reopen() {
@@ -71,7 +73,10 @@ final class Reconnector implements AutoCloseable {
         boolean wanted;
         synchronized (this) {
             before = current;
-            wanted = !closed && (!before.isDone() || !isOpenOrOpening(before) || before.join().isInDoubt());
+            wanted = !closed
+                    && (!before.isDone()
+                            || !isOpenOrOpening(before)
+                            || before.join().isInDoubt());
             if (wanted) {
                 current = completedFuture(wire);
             }

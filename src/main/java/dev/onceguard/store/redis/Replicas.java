@@ -1,9 +1,10 @@
 package dev.onceguard.store.redis;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
+
 import dev.onceguard.store.StoreException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** Asks with WAIT whether replicas hold what one socket has written. */
 @SuppressWarnings("FutureReturnValueIgnored") // Only the callbacks matter.

@@ -1,10 +1,10 @@
 package dev.onceguard.store.redis;
 
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Carries a script to Redis and its reply back. */
 interface ScriptRunner extends AutoCloseable {

@@ -1,21 +1,22 @@
 package dev.onceguard.store.redis;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.function.Function;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.onceguard.store.Threads;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
-import dev.onceguard.store.Threads;
-import java.util.concurrent.TimeoutException;
 
 /**
  * Opens wires to the primary that Sentinel names, and closes them when it names another. The old one shows no sign of a planned
@@ -40,7 +41,8 @@ final class Sentinels implements AutoCloseable {
             Function<RedisNode, Wire> toSentinel,
             Function<RedisNode, Wire> toPrimary,
             Duration timeout) {
-        this.question = Command.findPrimary(requireNonNull(requireNonNull(configuration.getMaster()).getName()));
+        this.question = Command.findPrimary(
+                requireNonNull(requireNonNull(configuration.getMaster()).getName()));
         this.sentinels = configuration.getSentinels().stream()
                 .map(node -> new Reconnector(() -> toSentinel.apply(node), timeout))
                 .toList();

@@ -1,10 +1,11 @@
 package dev.onceguard.store.redis;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import java.util.concurrent.CompletableFuture;
+
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** A wire that notices its own silence, since no driver learns of a socket that a firewall has dropped. */
 @SuppressWarnings("FutureReturnValueIgnored") // Only the callbacks matter.

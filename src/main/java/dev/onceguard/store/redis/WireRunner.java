@@ -1,8 +1,8 @@
 package dev.onceguard.store.redis;
 
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
 
 /**
  * Runs scripts on wires of the guard's own. Large calls have a wire to themselves: on a shared one each small call would wait

@@ -1,8 +1,5 @@
 package dev.onceguard.store.redis;
 
-import java.util.Map;
-import org.springframework.util.StringUtils;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,6 +11,7 @@ import dev.onceguard.testing.RedisCluster;
 import dev.onceguard.testing.RedisProcess;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -22,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.StringUtils;
 import redis.clients.jedis.Jedis;
 
 @Tag("full")
@@ -65,7 +64,7 @@ class ClusterBatchingTest {
         }
     }
 
-    /** Only a batched connection sends the probe, which is an EVAL of a script that no other call has. */
+    /** Only the guard's own connection sends the probe, which is an EVAL of a script that no other call has. */
     private static void awaitBatching(ScriptRunner runner, RedisProcess primary) {
         String probe = primary.ask(redis -> redis.scriptLoad("return 'Y'"));
         primary.ask(Jedis::scriptFlush);

@@ -2,15 +2,16 @@ package dev.onceguard.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.AutoClose;
+
+import dev.onceguard.testing.RedisProcess;
 import java.time.Duration;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnection;
-import dev.onceguard.testing.RedisProcess;
 import org.springframework.data.redis.connection.RedisSocketConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
-import org.junit.jupiter.api.Test;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** The guard's own Lettuce client goes where the application's does, and leaves that one alone. */
 class LettuceDriverTest {
@@ -25,11 +26,13 @@ class LettuceDriverTest {
         try {
             try (ScriptRunner runner = ScriptRunner.open(factory, TIMEOUT, 0)) {
                 byte[][] arguments = {"key".getBytes(UTF_8), "value".getBytes(UTF_8), "600000".getBytes(UTF_8)};
-                assertThat(runner.run(new ScriptCall(Script.ISSUE, 1, arguments))).succeedsWithin(TIMEOUT);
+                assertThat(runner.run(new ScriptCall(Script.ISSUE, 1, arguments)))
+                        .succeedsWithin(TIMEOUT);
             }
             assertThat(redis.<String>ask(client -> client.select(database) + " " + client.get("key")))
                     .isEqualTo("OK value");
-            assertThat(factory.getRequiredNativeClient().getOptions().isAutoReconnect()).isTrue();
+            assertThat(factory.getRequiredNativeClient().getOptions().isAutoReconnect())
+                    .isTrue();
             try (RedisConnection connection = factory.getConnection()) {
                 assertThat(connection.ping()).isEqualTo("PONG");
             }
@@ -45,7 +48,10 @@ class LettuceDriverTest {
 
     @Test
     void itUsesTheApplicationsUnixSocket() {
-        assertReaches(new RedisSocketConfiguration(redis.directory.resolve("redis.sock").toString()), 0);
+        assertReaches(
+                new RedisSocketConfiguration(
+                        redis.directory.resolve("redis.sock").toString()),
+                0);
     }
 
     /** Such a factory reports the default address. No runner of the guard's own may be opened, since it would go there. */

@@ -1,12 +1,11 @@
 package dev.onceguard.store.redis;
 
-import dev.onceguard.store.PendingCall;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.store.PendingCall;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.testing.App;
@@ -154,9 +153,8 @@ class RedisNetworkTest {
 
         await().until(call::isDone);
         assertThatThrownBy(() -> Stages.await(call))
-                .isInstanceOfSatisfying(
-                        StoreException.class,
-                        failure -> assertThat(failure.sent()).isTrue());
+                .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent())
+                        .isTrue());
     }
 
     @Test
