@@ -112,8 +112,8 @@ final class LettuceDriver {
                 node -> connect.apply(uri(at(node), login, factory.getDatabase())),
                 timeout);
         return new WireRunner(sentinels::connect, timeout, minReplicas, () -> {
-            sentinels.close();
             shutDown(client);
+            sentinels.close();
         });
     }
 
@@ -142,11 +142,15 @@ final class LettuceDriver {
                 .build();
     }
 
-    /** They share the application's threads, so they are not ours to shut down. */
+    /** What is handed to the builder counts as borrowed, so shutting these down leaves the application's threads running. */
     private ClientResources resources() {
-        NettyCustomizer inherited = theirs.getResources().nettyCustomizer();
-        return theirs.getResources()
-                .mutate()
+        ClientResources shared = theirs.getResources();
+        NettyCustomizer inherited = shared.nettyCustomizer();
+        return shared.mutate()
+                .eventLoopGroupProvider(shared.eventLoopGroupProvider())
+                .eventExecutorGroup(shared.eventExecutorGroup())
+                .timer(shared.timer())
+                .commandLatencyRecorder(shared.commandLatencyRecorder())
                 .commandLatencyPublisherOptions(DefaultEventPublisherOptions.disabled())
                 .nettyCustomizer(new NettyCustomizer() {
                     @Override
@@ -166,5 +170,6 @@ final class LettuceDriver {
 
     private void shutDown(AbstractRedisClient client) {
         client.shutdown(settings.getShutdownQuietPeriod(), settings.getShutdownTimeout());
+        client.getResources().shutdown().awaitUninterruptibly();
     }
 }

@@ -14,14 +14,14 @@ final class WireRunner implements ScriptRunner {
     private final Lane small;
     private final Lane large;
     private final int minReplicas;
-    private final Runnable afterClosing;
+    private final Runnable closeDriver;
 
     @SuppressWarnings("FutureReturnValueIgnored") // The first call waits for it.
-    WireRunner(Callable<Wire> connector, Duration timeout, int minReplicas, Runnable afterClosing) {
+    WireRunner(Callable<Wire> connector, Duration timeout, int minReplicas, Runnable closeDriver) {
         this.small = new Lane(new Reconnector(connector, timeout), new Window());
         this.large = new Lane(new Reconnector(connector, timeout), new Window());
         this.minReplicas = minReplicas;
-        this.afterClosing = afterClosing;
+        this.closeDriver = closeDriver;
         // The first request should not pay for loading the driver. Many applications never make a large call.
         small.wires().get();
     }
@@ -36,8 +36,12 @@ final class WireRunner implements ScriptRunner {
 
     @Override
     public void close() {
-        small.wires().close();
-        large.wires().close();
-        afterClosing.run();
+        // In this order, since Lettuce warns if its client finds a connection that is half closed.
+        try {
+            closeDriver.run();
+        } finally {
+            small.wires().close();
+            large.wires().close();
+        }
     }
 }

@@ -33,6 +33,11 @@ class LettuceDriverTest {
                     .isEqualTo("OK value");
             assertThat(factory.getRequiredNativeClient().getOptions().isAutoReconnect())
                     .isTrue();
+            assertThat(factory.getRequiredNativeClient()
+                            .getResources()
+                            .eventExecutorGroup()
+                            .isShuttingDown())
+                    .isFalse();
             try (RedisConnection connection = factory.getConnection()) {
                 assertThat(connection.ping()).isEqualTo("PONG");
             }

@@ -34,10 +34,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
-/** Throws an Error on entry to random methods of the transport, on its own threads. */
+/** Throws an Error on entry to random methods of the transport, on its own threads and on Lettuce's. */
 @Tag("full")
 class RedisTransportErrorTest {
-    private static final Duration TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration TIMEOUT = Duration.ofSeconds(1);
     private static final Duration HOUR = Duration.ofHours(1);
     private static final AtomicInteger ERRORS_LEFT = new AtomicInteger();
 
@@ -52,7 +52,7 @@ class RedisTransportErrorTest {
     }
 
     static void maybeThrow() {
-        if (Thread.currentThread().getName().matches("onceguard-(redis|connect).*")
+        if (Thread.currentThread().getName().matches("(onceguard-redis|onceguard-connect|lettuce-).*")
                 && ThreadLocalRandom.current().nextInt(200) == 0
                 && ERRORS_LEFT.getAndDecrement() > 0) {
             throw new OutOfMemoryError("thrown by the test");
@@ -75,7 +75,7 @@ class RedisTransportErrorTest {
                 App client = RedisClientApp.start(driver, redis.property());
                 RedisStore store = new RedisStore(client.bean(RedisConnectionFactory.class), "test:", TIMEOUT, 0);
                 TimedStore timed = new TimedStore(store, TIMEOUT)) {
-            ERRORS_LEFT.set(300);
+            ERRORS_LEFT.set(100);
             Together.run(8, thread -> {
                 while (ERRORS_LEFT.get() > 0) {
                     storeAndReplay(timed, thread % 4 == 0 ? 2000 : 1);
