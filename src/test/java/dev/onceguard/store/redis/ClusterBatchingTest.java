@@ -11,6 +11,7 @@ import dev.onceguard.testing.RedisCluster;
 import dev.onceguard.testing.RedisProcess;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.StringUtils;
 import redis.clients.jedis.Jedis;
 
 @Tag("full")
@@ -47,7 +49,22 @@ class ClusterBatchingTest {
         }
     }
 
-    /** Only a batched connection sends the probe, which is an EVAL of a script that no other call has. */
+    @ParameterizedTest
+    @ValueSource(strings = {"jedis", "lettuce"})
+    void aClusterThatAnnouncesHostNamesMakesNoDifference(String driver) {
+        cluster.nodes.forEach(node -> node.ask(client -> client.configSet(
+                Map.of("cluster-announce-hostname", "localhost", "cluster-preferred-endpoint-type", "hostname"))));
+        await().until(() -> cluster.nodes.stream()
+                .allMatch(node -> StringUtils.countOccurrencesOf(node.ask(Jedis::clusterNodes), ",localhost") == 3));
+        String seed = "spring.data.redis.cluster.nodes=localhost:" + cluster.nodes.get(0).port;
+        try (App client = RedisClientApp.start(driver, seed);
+                ScriptRunner runner =
+                        ScriptRunner.open(client.bean(RedisConnectionFactory.class), Duration.ofSeconds(30), 0)) {
+            awaitBatching(runner, cluster.nodes.get(0));
+        }
+    }
+
+    /** Only the guard's own connection sends the probe, which is an EVAL of a script that no other call has. */
     private static void awaitBatching(ScriptRunner runner, RedisProcess primary) {
         String probe = primary.ask(redis -> redis.scriptLoad("return 'Y'"));
         primary.ask(Jedis::scriptFlush);
