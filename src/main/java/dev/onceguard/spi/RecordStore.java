@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 public interface RecordStore {
     /**
-     * Returns the row as the last successful swap left it, whichever instance made that, and the store's time. A row that
-     * has expired may be returned or left out.
+     * Returns the row as the last successful swap left it, whichever instance made that, and the store's time. It must not
+     * show a write that could still be undone. A row that has expired may be returned. If it is left out, {@link #swap} must
+     * take it for absent too.
      */
     Reading read(String id);
 

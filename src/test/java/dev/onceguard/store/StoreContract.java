@@ -354,7 +354,10 @@ public abstract class StoreContract {
                 .extracting(record -> record.run().submission())
                 .hasSameElementsAs(unsettled);
         // The operator's endpoint takes no other cursor.
-        assertThat(pages).map(RecordView.Page::next).filteredOn(Objects::nonNull).allMatch(next -> next.matches("[\\w-]{1,1000}"));
+        assertThat(pages)
+                .map(RecordView.Page::next)
+                .filteredOn(Objects::nonNull)
+                .allMatch(next -> next.matches("[\\w-]{1,1000}"));
         assertThat(store().describe()).containsKey("store");
     }
 

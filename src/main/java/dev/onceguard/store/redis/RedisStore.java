@@ -181,7 +181,9 @@ public final class RedisStore implements Store {
             long life = reply.getLong();
             byte[] head = Bytes.take(reply.slice(), Math.min(RecordFormat.HEAD, reply.remaining()));
             return new Seen(
-                    outcome == 'B' ? RecordFormat.withheld(reply, life) : RecordFormat.read(id, reply, now, life), now, head);
+                    outcome == 'B' ? RecordFormat.withheld(reply, life) : RecordFormat.read(id, reply, now, life),
+                    now,
+                    head);
         });
     }
 

@@ -1,12 +1,8 @@
 package dev.onceguard.store.swap;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Base64;
-import dev.onceguard.store.Stages;
-
 import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.spi.Page;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
@@ -17,11 +13,13 @@ import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
+import dev.onceguard.store.Stages;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Transitions;
 import dev.onceguard.store.Transitions.Change;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;

@@ -1,21 +1,22 @@
 package dev.onceguard.store.redis;
 
-import org.junit.jupiter.api.Test;
-import dev.onceguard.testing.RedisProcess;
-import dev.onceguard.store.BlockingStore;
-import dev.onceguard.testing.RedisClientApp;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.onceguard.store.Answer;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
+import dev.onceguard.store.BlockingStore;
 import dev.onceguard.store.Claim;
-import org.junit.jupiter.api.AutoClose;
 import dev.onceguard.store.Digest;
-import dev.onceguard.testing.App;
-import java.time.Duration;
-import java.util.UUID;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.Submission;
+import dev.onceguard.testing.App;
+import dev.onceguard.testing.RedisClientApp;
+import dev.onceguard.testing.RedisProcess;
+import java.time.Duration;
+import java.util.UUID;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import redis.clients.jedis.Jedis;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Each claim that times out owes a release, so after a stall there are many. They must not prolong it. */
 class RedisReleaseTest {
@@ -33,7 +34,14 @@ class RedisReleaseTest {
     void aReleaseThatMeetsAnothersLargeAnswerIsOneSmallCall() {
         Duration minute = Duration.ofMinutes(1);
         Claim first = new Claim(
-                Submission.ofKey("charge", "key", "", Digest.NONE), UUID.randomUUID(), Claim.Mode.HOLD, minute, minute, minute, 0, 0);
+                Submission.ofKey("charge", "key", "", Digest.NONE),
+                UUID.randomUUID(),
+                Claim.Mode.HOLD,
+                minute,
+                minute,
+                minute,
+                0,
+                0);
         store.complete(first, new Answer(new byte[900_000]));
         assertThat(store.find(first.id()).state()).isEqualTo(RecordState.DONE);
 
