@@ -31,14 +31,14 @@ final class JedisDriver {
         RedisClusterConfiguration cluster = jedis.getClusterConfiguration();
         if (cluster != null) {
             JedisClientConfig config = config(settings, cluster.getUsername(), cluster.getPassword(), 0);
-            return minReplicas == 0 ? new JedisClusterRunner(factory, node -> direct(node, config, timeout, 0)) : null;
+            return minReplicas == 0
+                    ? new JedisClusterRunner(
+                            factory, node -> new WireRunner(() -> JedisWire.open(node, config), timeout, 0, () -> {}))
+                    : null;
         }
         RedisSentinelConfiguration sentinel = jedis.getSentinelConfiguration();
         if (sentinel == null) {
-            var server = requireNonNull(jedis.getStandaloneConfiguration());
-            JedisClientConfig config =
-                    config(settings, server.getUsername(), server.getPassword(), jedis.getDatabase());
-            return direct(new RedisNode(server.getHostName(), server.getPort()), config, timeout, minReplicas);
+            return new WireRunner(() -> connectStandalone(jedis), timeout, minReplicas, () -> {});
         }
         JedisClientConfig config =
                 config(settings, sentinel.getUsername(), sentinel.getPassword(), jedis.getDatabase());
@@ -49,8 +49,16 @@ final class JedisDriver {
         return new WireRunner(sentinels::connect, timeout, minReplicas, sentinels::close);
     }
 
-    private static ScriptRunner direct(RedisNode node, JedisClientConfig config, Duration timeout, int minReplicas) {
-        return new WireRunner(() -> JedisWire.open(node, config), timeout, minReplicas, () -> {});
+    /** It reads the settings for each connection, since the application may have changed its password. */
+    private static Wire connectStandalone(JedisConnectionFactory jedis) {
+        var server = requireNonNull(jedis.getStandaloneConfiguration());
+        return JedisWire.open(
+                new RedisNode(server.getHostName(), server.getPort()),
+                config(
+                        jedis.getClientConfiguration(),
+                        server.getUsername(),
+                        server.getPassword(),
+                        jedis.getDatabase()));
     }
 
     @SuppressWarnings("deprecation") // Spring Data hands TLS to Jedis in this way too.

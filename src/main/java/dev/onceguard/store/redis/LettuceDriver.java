@@ -1,6 +1,7 @@
 package dev.onceguard.store.redis;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
@@ -55,12 +56,14 @@ final class LettuceDriver {
                 || lettuce.getClientConfiguration().getReadFrom().isPresent()) {
             return null;
         }
-        LettuceDriver driver = new LettuceDriver(lettuce);
-        RedisClusterConfiguration cluster = lettuce.getClusterConfiguration();
-        if (cluster != null) {
-            return minReplicas == 0 ? driver.onCluster(cluster, timeout) : null;
+        if (lettuce.isClusterAware() ? minReplicas > 0 : !new LettuceDriver(lettuce).hasOneAddress()) {
+            return null;
         }
-        return driver.hasOneAddress() ? driver.onPrimary(timeout, minReplicas) : null;
+        return new FollowingRunner(() -> lettuce.isRunning() ? lettuce.getNativeClient() : null, () -> {
+            LettuceDriver driver = new LettuceDriver(lettuce);
+            RedisClusterConfiguration cluster = lettuce.getClusterConfiguration();
+            return cluster != null ? driver.onCluster(cluster, timeout) : driver.onPrimary(timeout, minReplicas);
+        });
     }
 
     /**
@@ -168,8 +171,14 @@ final class LettuceDriver {
                 .build();
     }
 
+    /** The wait is bounded: if this is the last client on the shared threads, they may end before they can say so. */
     private void shutDown(AbstractRedisClient client) {
-        client.shutdown(settings.getShutdownQuietPeriod(), settings.getShutdownTimeout());
-        client.getResources().shutdown().awaitUninterruptibly();
+        long timeout = settings.getShutdownTimeout().toMillis();
+        long patience = timeout + 1000;
+        client.shutdownAsync(settings.getShutdownQuietPeriod().toMillis(), timeout, MILLISECONDS)
+                .handle((done, failure) -> true)
+                .completeOnTimeout(false, patience, MILLISECONDS)
+                .join();
+        client.getResources().shutdown().awaitUninterruptibly(patience);
     }
 }

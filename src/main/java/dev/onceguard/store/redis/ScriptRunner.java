@@ -31,7 +31,7 @@ interface ScriptRunner extends AutoCloseable {
         Assert.state(
                 minReplicas == 0,
                 "onceguard.redis.min-replicas needs WAIT on the socket that sent the claim, which this connection cannot give."
-                        + " Use a standalone or Sentinel Redis, through Lettuce without replica reads or through Jedis on Spring Boot 4.1 or newer; or set it to 0.");
+                        + " Use a standalone or Sentinel Redis, through a Lettuce factory that starts early and has no replica reads, or through Jedis on Spring Boot 4.1 or newer; or set it to 0.");
         return new SpringDataRunner(factory);
     }
 }

@@ -3,15 +3,21 @@ package dev.onceguard.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.testing.App;
+import dev.onceguard.testing.RedisClientApp;
 import dev.onceguard.testing.RedisProcess;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisSocketConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import redis.clients.jedis.args.ClientType;
+import redis.clients.jedis.params.ClientKillParams;
 
 /** The guard's own Lettuce client goes where the application's does, and leaves that one alone. */
 class LettuceDriverTest {
@@ -25,9 +31,7 @@ class LettuceDriverTest {
         factory.start();
         try {
             try (ScriptRunner runner = ScriptRunner.open(factory, TIMEOUT, 0)) {
-                byte[][] arguments = {"key".getBytes(UTF_8), "value".getBytes(UTF_8), "600000".getBytes(UTF_8)};
-                assertThat(runner.run(new ScriptCall(Script.ISSUE, 1, arguments)))
-                        .succeedsWithin(TIMEOUT);
+                assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
             }
             assertThat(redis.<String>ask(client -> client.select(database) + " " + client.get("key")))
                     .isEqualTo("OK value");
@@ -57,6 +61,41 @@ class LettuceDriverTest {
                 new RedisSocketConfiguration(
                         redis.directory.resolve("redis.sock").toString()),
                 0);
+    }
+
+    @Test
+    void itFollowsAFactoryThatIsStoppedAndStartedWithAnotherPassword() {
+        LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", redis.port);
+        factory.start();
+        try (ScriptRunner runner = ScriptRunner.open(factory, TIMEOUT, 0)) {
+            assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
+            factory.stop();
+            redis.ask(client -> client.configSet("requirepass", "new")
+                    + client.clientKill(new ClientKillParams().type(ClientType.NORMAL)));
+            factory.getStandaloneConfiguration().setPassword("new");
+            factory.start();
+
+            assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
+        } finally {
+            factory.destroy();
+        }
+    }
+
+    /** A context stops the factory before it closes the store. The shared threads then end in a race with the guard's client. */
+    @RepeatedTest(10)
+    @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void itClosesAfterTheApplicationsClient() {
+        try (App client = RedisClientApp.start("lettuce", "spring.data.redis.port=" + redis.port);
+                ScriptRunner runner = ScriptRunner.open(client.bean(LettuceConnectionFactory.class), TIMEOUT, 0)) {
+            assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
+            client.bean(LettuceConnectionFactory.class).stop();
+        }
+    }
+
+    private static ScriptCall issue() {
+        return new ScriptCall(
+                Script.ISSUE, 1, new byte[][] {"key".getBytes(UTF_8), "value".getBytes(UTF_8), "600000".getBytes(UTF_8)
+                });
     }
 
     /** Such a factory reports the default address. No runner of the guard's own may be opened, since it would go there. */
