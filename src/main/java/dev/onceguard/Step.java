@@ -3,6 +3,7 @@ package dev.onceguard;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Type;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -25,6 +26,7 @@ public final class Step<T extends @Nullable Object> {
     private final Type resultType;
     private final List<Class<? extends Throwable>> retryFor;
     private final @Nullable Lookup<T> lookup;
+    private final @Nullable Duration lag;
     private final OnCrash onCrash;
     private final boolean transactional;
 
@@ -33,12 +35,14 @@ public final class Step<T extends @Nullable Object> {
             Type resultType,
             List<Class<? extends Throwable>> retryFor,
             @Nullable Lookup<T> lookup,
+            @Nullable Duration lag,
             OnCrash onCrash,
             boolean transactional) {
         this.name = name;
         this.resultType = resultType;
         this.retryFor = retryFor;
         this.lookup = lookup;
+        this.lag = lag;
         this.onCrash = onCrash;
         this.transactional = transactional;
     }
@@ -58,7 +62,7 @@ public final class Step<T extends @Nullable Object> {
         if (name.isBlank() || !NAME.matcher(name).matches()) {
             throw new IllegalArgumentException("A step's name must have 1 to 255 characters, and no control character");
         }
-        return new Step<>(name, resultType.getType(), List.of(), null, OnCrash.HOLD, false);
+        return new Step<>(name, resultType.getType(), List.of(), null, null, OnCrash.HOLD, false);
     }
 
     /** Returns a step with no result, for {@link Steps#runWithoutResult}. */
@@ -68,22 +72,36 @@ public final class Step<T extends @Nullable Object> {
 
     /** Sets the exceptions, thrown or as a cause, which mean that the step had no effect. A retry runs it again. */
     public Step<T> withRetryFor(List<Class<? extends Throwable>> exceptions) {
-        return new Step<>(name, resultType, List.copyOf(exceptions), lookup, onCrash, transactional);
+        return new Step<>(name, resultType, List.copyOf(exceptions), lookup, lag, onCrash, transactional);
     }
 
     /** Sets how a retry finds out whether an earlier try had its effect. */
     public Step<T> withLookup(Lookup<T> finder) {
-        return new Step<>(name, resultType, retryFor, requireNonNull(finder), onCrash, transactional);
+        return new Step<>(name, resultType, retryFor, requireNonNull(finder), null, onCrash, transactional);
     }
 
-    /** With {@link OnCrash#RERUN} and no lookup, a retry runs the step again with the same derived key. */
+    /**
+     * As {@link #withLookup(Lookup)}, for a provider that may book a call late. An empty lookup is believed only if it started
+     * this long after the step's last call ended or lapsed. Until then the retry gets {@code in_progress}.
+     */
+    public Step<T> withLookup(Lookup<T> finder, Duration delay) {
+        if (delay.isNegative() || delay.toDays() > 3650) {
+            throw new IllegalArgumentException("A lookup's lag must be from 0 to 3650 days");
+        }
+        return new Step<>(name, resultType, retryFor, requireNonNull(finder), delay, onCrash, transactional);
+    }
+
+    /**
+     * With {@link OnCrash#RERUN} and no lookup, a retry runs the step again with the same derived key. That applies for the
+     * operation's retention from the step's first call, since a provider need keep a key no longer.
+     */
     public Step<T> withOnCrash(OnCrash choice) {
-        return new Step<>(name, resultType, retryFor, lookup, requireNonNull(choice), transactional);
+        return new Step<>(name, resultType, retryFor, lookup, lag, requireNonNull(choice), transactional);
     }
 
     /** Sets whether the step's writes and its record commit together, in a transaction of the JDBC store's database. */
     public Step<T> withTransactional(boolean together) {
-        return new Step<>(name, resultType, retryFor, lookup, onCrash, together);
+        return new Step<>(name, resultType, retryFor, lookup, lag, onCrash, together);
     }
 
     /** Returns the name. */
@@ -104,6 +122,11 @@ public final class Step<T extends @Nullable Object> {
     /** Returns the lookup, or null if it has none. */
     public @Nullable Lookup<T> lookup() {
         return lookup;
+    }
+
+    /** Returns the lookup's lag, or null if none was given. */
+    public @Nullable Duration lag() {
+        return lag;
     }
 
     /** Returns what a retry does when the outcome is unknown and there is no lookup. */

@@ -1,18 +1,13 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
-import dev.onceguard.Steps;
 import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.PlainTransactions;
 import dev.onceguard.core.ResultJudge;
-import dev.onceguard.core.StepGuard;
-import dev.onceguard.core.Transactions;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.DefaultIdempotencyGuard;
-import dev.onceguard.method.DefaultSteps;
 import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.IdempotentAdvisor;
@@ -92,11 +87,6 @@ class MethodConfiguration {
     DefaultIdempotencyGuard onceguardIdempotencyGuard(
             Guard guard, GuardEvents events, ResultJudge classifiers, JsonValues json, CallerResolver callers) {
         return new DefaultIdempotencyGuard(guard, events, classifiers, json, CarriedCaller.before(callers));
-    }
-
-    @Bean
-    Steps onceguardSteps(Guard guard, Transactions transactions, PlainTransactions plain, JsonValues json) {
-        return new DefaultSteps(new StepGuard(guard, transactions, plain), json);
     }
 
     @Bean

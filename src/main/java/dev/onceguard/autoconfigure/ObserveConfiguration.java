@@ -5,9 +5,12 @@ import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Retentions;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.core.journal.store.Settlements;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.observe.GuardMetrics;
+import dev.onceguard.observe.Listings;
 import dev.onceguard.observe.OperatorEndpoint;
+import dev.onceguard.observe.Resolutions;
 import dev.onceguard.observe.StoreCheck;
 import dev.onceguard.observe.StoreHealth;
 import dev.onceguard.store.TimedStore;
@@ -51,8 +54,10 @@ class ObserveConfiguration {
     static class Operator {
         @Bean
         @ConditionalOnAvailableEndpoint
-        OperatorEndpoint onceguardEndpoint(Doubts doubts, JsonValues json, Retentions retentions) {
-            return new OperatorEndpoint(doubts, json, retentions);
+        OperatorEndpoint onceguardEndpoint(
+                Doubts doubts, Settlements journals, JsonValues json, Retentions retentions) {
+            Listings listings = new Listings(doubts, journals, retentions);
+            return new OperatorEndpoint(listings, new Resolutions(doubts, journals, listings, json));
         }
     }
 }

@@ -18,6 +18,7 @@ import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.Tokens;
 import dev.onceguard.core.Transactions;
 import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.core.steps.Journals;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.observe.GuardObservations;
 import dev.onceguard.store.Store;
@@ -52,6 +53,7 @@ import org.springframework.util.function.SingletonSupplier;
 @Import({
     StoreConfiguration.class,
     TransactionConfiguration.class,
+    JournalConfiguration.class,
     MethodConfiguration.class,
     RouteConfiguration.class,
     RouteReportConfiguration.class,
@@ -141,12 +143,13 @@ public class OnceguardAutoConfiguration {
     Guard onceguardGuard(
             StoreClient store,
             Doubts doubts,
+            Journals journals,
             Sealing sealing,
             Transactions transactions,
             GuardEvents events,
             Retentions retentions,
             OnceguardProperties properties) {
-        return new Guard(store, doubts, sealing, transactions, events, retentions, properties.settings());
+        return new Guard(store, doubts, journals, sealing, transactions, events, retentions, properties.settings());
     }
 
     @Bean

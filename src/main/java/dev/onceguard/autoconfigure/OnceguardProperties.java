@@ -27,6 +27,8 @@ import org.springframework.util.unit.DataSize;
  * @param businessTypes Business types that tokens are issued for, besides those that annotations name.
  * @param tokenTtl How long an unspent token lives.
  * @param retention How long a record is kept after its run ends.
+ * @param unfinishedRetention How long an operation that stopped halfway is kept, from its first step.
+ * @param readOldSteps Whether a step looks for the record that version 0.2.0 may have left of it.
  * @param lease How long a run may go without a heartbeat before it counts as vanished.
  * @param upstreamTimeout In a gateway: longest wait for a guarded request's answer from its backend.
  * @param storeTimeout Longest wait for one store call, whatever the driver's and the pool's settings are.
@@ -43,6 +45,8 @@ public record OnceguardProperties(
         @DefaultValue List<String> businessTypes,
         @DefaultValue("5m") Duration tokenTtl,
         @DefaultValue("24h") Duration retention,
+        @DefaultValue("30d") Duration unfinishedRetention,
+        @DefaultValue("true") boolean readOldSteps,
         @DefaultValue("30s") Duration lease,
         @DefaultValue("2s") Duration storeTimeout,
         @DefaultValue("60s") Duration upstreamTimeout,
@@ -133,6 +137,7 @@ public record OnceguardProperties(
         businessTypes.forEach(BusinessTypes::checked);
         Durations.checked("onceguard.token-ttl", tokenTtl);
         Durations.checked("onceguard.retention", retention);
+        Durations.checked("onceguard.unfinished-retention", unfinishedRetention);
         Durations.checked("onceguard.upstream-timeout", upstreamTimeout);
         Durations.checked("onceguard.lease", lease);
         Durations.checked("onceguard.store-timeout", storeTimeout);

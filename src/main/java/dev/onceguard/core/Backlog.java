@@ -49,13 +49,11 @@ final class Backlog implements AutoCloseable {
 
     /** The stage completes once the call has succeeded, or has failed and the action has kept it. */
     static CompletableFuture<?> ifUnconfirmed(CompletableFuture<?> call, Runnable keep) {
-        return call.handle((confirmed, failure) -> {
-            if (failure != null) {
-                keep.run();
-                log.warn("The end of a run is not stored yet and will be sent again: "
-                        + StoreException.from(failure, true).getMessage());
-            }
-            return true;
+        return call.exceptionally(failure -> {
+            keep.run();
+            log.warn("The end of a run is not stored yet and will be sent again: "
+                    + StoreException.from(failure, true).getMessage());
+            return null;
         });
     }
 

@@ -8,6 +8,7 @@ import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Transitions;
@@ -18,15 +19,14 @@ import java.util.function.Supplier;
 
 /** Bids for a run until the store's reply is final: past a wait, a doubt, and an answer that needs room. It never blocks. */
 final class Bidder {
-    /** The last claim that was made for a submission, and its result. */
-    record Decision(Claim claim, ClaimResult result) {}
-
     private final StoreClient store;
     private final Doubts doubts;
+    private final Journaling journals;
     private final Sealing sealing;
     private final Waiters waiters;
 
-    Bidder(StoreClient store, Doubts doubts, Sealing sealing, int mostWaiters) {
+    Bidder(StoreClient store, Doubts doubts, Journaling journals, Sealing sealing, int mostWaiters) {
+        this.journals = journals;
         this.store = store;
         this.doubts = doubts;
         this.sealing = sealing;
@@ -37,18 +37,27 @@ final class Bidder {
     CompletableFuture<Decision> decide(
             Policy policy, Claim claim, BufferBudget.Account account, Transactions callers, Executor blocking) {
         Duration patience = policy.waitFor();
-        Supplier<CompletableFuture<ClaimResult>> bid = () -> {
+        Supplier<CompletableFuture<Decision>> bid = () -> {
             Slot.Done uncommitted = callers.uncommitted(claim.id());
-            return uncommitted != null ? completedFuture(Transitions.meet(uncommitted, claim)) : claim(claim);
+            return uncommitted != null
+                    ? completedFuture(new Decision(claim, Transitions.meet(uncommitted, claim)))
+                    : bid(policy, claim);
         };
         return bid.get()
-                .thenCompose(result -> patience != null && result.equals(ClaimResult.IN_PROGRESS)
-                        ? waiters.outwait(bid, patience, blocking)
-                        : completedFuture(result))
-                .thenCompose(result -> result.equals(ClaimResult.OUTCOME_UNKNOWN)
-                        ? afterDoubt(policy, claim, blocking)
-                        : completedFuture(new Decision(claim, result)))
+                .thenCompose(decision -> patience != null && decision.result().equals(ClaimResult.IN_PROGRESS)
+                        ? waiters.outwait(decision, bid, patience, blocking)
+                        : completedFuture(decision))
+                .thenCompose(decision -> decision.result().equals(ClaimResult.OUTCOME_UNKNOWN)
+                        ? afterDoubt(policy, decision, blocking)
+                        : completedFuture(decision))
                 .thenCompose(decision -> withRoomForAnswer(policy, decision, account, callers, blocking));
+    }
+
+    private CompletableFuture<Decision> bid(Policy policy, Claim claim) {
+        return claim(claim)
+                .thenCompose(result -> result instanceof ClaimResult.Journaled
+                        ? journals.takeUp(policy, claim)
+                        : completedFuture(new Decision(claim, result)));
     }
 
     /**
@@ -86,14 +95,10 @@ final class Bidder {
         });
     }
 
-    /** An operation in doubt is for the resolvers. A step is taken over if it knows what to do about its first try. */
-    private CompletableFuture<Decision> afterDoubt(Policy policy, Claim claim, Executor blocking) {
-        Claim next = policy.resumes() ? claim.withMode(Claim.Mode.TAKE_OVER) : claim;
-        return (policy.isStep()
-                        ? completedFuture(policy.resumes())
-                        : CompletableFuture.supplyAsync(() -> doubts.askResolvers(claim.id()), blocking))
-                .thenCompose(worthIt -> worthIt ? claim(next) : completedFuture(ClaimResult.OUTCOME_UNKNOWN))
-                .thenApply(result -> new Decision(next, result));
+    private CompletableFuture<Decision> afterDoubt(Policy policy, Decision refused, Executor blocking) {
+        RecordId id = refused.claim().id();
+        return CompletableFuture.supplyAsync(() -> journals.askResolvers(id) || doubts.askResolvers(id), blocking)
+                .thenCompose(worthIt -> worthIt ? bid(policy, refused.claim()) : completedFuture(refused));
     }
 
     /** A large answer counts against the budget. A store that can withhold one sends it only once there is room for it. */

@@ -38,7 +38,7 @@ public final class CurrentWork {
     }
 
     /** Runs work that has no key. */
-    static @Nullable Object unguarded(GuardedCall work, Trace trace) throws Throwable {
+    public static @Nullable Object unguarded(GuardedCall work, Trace trace) throws Throwable {
         Runnable leave = enter(new Entry(null, SingletonSupplier.of(CurrentWork::randomAttempt), trace));
         try {
             return work.proceed();
@@ -57,7 +57,7 @@ public final class CurrentWork {
     }
 
     /** Returns null within work that has no key. */
-    static @Nullable Run run() {
+    public static @Nullable Run run() {
         return entry().run();
     }
 

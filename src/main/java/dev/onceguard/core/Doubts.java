@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
@@ -57,40 +58,49 @@ public final class Doubts {
 
     /** Returns true if the record may have changed, so that another claim is worth making. */
     boolean askResolvers(RecordId id) {
-        try {
-            List<DoubtResolver> all = resolvers.get();
-            RecordView record = all.isEmpty() ? null : find(id);
+        return withResolvers(ask -> {
+            RecordView record = find(id);
             RecordView.Attempted run = record == null ? null : record.run();
             if (record == null || run == null || !record.isUnsettled()) {
-                return !all.isEmpty();
+                return true;
             }
             Submission first = run.submission();
             if (first.request().equals(Digest.UNKNOWN)) {
                 // Its derived key cannot be known, and a provider would say of another that it never had it.
                 return false;
             }
-            var doubt = new DoubtResolver.Doubt(
+            DoubtResolver.Resolution resolution = ask.resolve(new DoubtResolver.Doubt(
                     first.type(),
                     first.key(),
                     first.caller(),
                     new Attempt(run.number(), first.derivedKey()),
-                    Instant.ofEpochMilli(run.startedAt()));
-            for (DoubtResolver resolver : all) {
-                DoubtResolver.Resolution resolution = requireNonNull(resolver.resolve(doubt));
-                if (resolution != DoubtResolver.Resolution.UNKNOWN) {
-                    settle(
-                            id,
-                            run.owner(),
-                            resolution == DoubtResolver.Resolution.RERUN ? null : Answer.NONE,
-                            "A DoubtResolver");
-                    return true;
-                }
+                    Instant.ofEpochMilli(run.startedAt())));
+            if (resolution != DoubtResolver.Resolution.UNKNOWN) {
+                settle(
+                        id,
+                        run.owner(),
+                        resolution == DoubtResolver.Resolution.RERUN ? null : Answer.NONE,
+                        "A DoubtResolver");
             }
+            return resolution != DoubtResolver.Resolution.UNKNOWN;
+        });
+    }
+
+    /** Gives the action one resolver that asks them all in turn. Returns false if there are none, or if anything throws. */
+    public boolean withResolvers(Predicate<DoubtResolver> action) {
+        try {
+            List<DoubtResolver> all = resolvers.get();
+            return !all.isEmpty()
+                    && action.test(doubt -> all.stream()
+                            .map(resolver -> requireNonNull(resolver.resolve(doubt)))
+                            .filter(resolution -> resolution != DoubtResolver.Resolution.UNKNOWN)
+                            .findFirst()
+                            .orElse(DoubtResolver.Resolution.UNKNOWN));
         } catch (RuntimeException e) {
             log.warn("A run stays in doubt, because settling it threw "
                     + e.getClass().getName());
+            return false;
         }
-        return false;
     }
 
     /** Makes the run done with the answer, or frees it if that is null. Returns false unless that very attempt is in doubt or lapsed. */

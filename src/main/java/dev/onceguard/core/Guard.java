@@ -1,5 +1,7 @@
 package dev.onceguard.core;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Answer;
@@ -34,13 +36,14 @@ public final class Guard {
     public Guard(
             StoreClient store,
             Doubts doubts,
+            Journaling journals,
             Sealing sealing,
             Transactions transactions,
             GuardEvents events,
             Retentions retentions,
             Settings settings) {
         this.store = store;
-        this.claims = new Bidder(store, doubts, sealing, settings.waiters());
+        this.claims = new Bidder(store, doubts, journals, sealing, settings.waiters());
         this.sealing = sealing;
         this.transactions = transactions;
         this.events = events;
@@ -86,7 +89,7 @@ public final class Guard {
         if (submission == null) {
             return CompletableFuture.supplyAsync(() -> withoutKey(policy, call, trace), Runnable::run);
         }
-        CompletableFuture<Bidder.Decision> decided = decide(policy, submission, call, callers, blocking);
+        CompletableFuture<Decision> decided = decide(policy, submission, call, callers, blocking);
         return decided.handleAsync(
                 (decision, failure) -> carryOut(policy, submission, () -> Stages.await(decided), call, callers, trace),
                 work);
@@ -122,11 +125,11 @@ public final class Guard {
     private @Nullable Object carryOut(
             Policy policy,
             Submission submission,
-            Supplier<Bidder.Decision> decided,
+            Supplier<Decision> decided,
             GuardedCall call,
             Transactions callers,
             Trace trace) {
-        Bidder.Decision decision;
+        Decision decision;
         try {
             decision = decided.get();
             if (!(decision.result() instanceof ClaimResult.Granted)) {
@@ -136,16 +139,21 @@ public final class Guard {
             events.notRun(submission, trace, e);
             throw e;
         }
-        return new Run(
-                        new Run.Services(store, sealing, events, trace),
-                        policy,
-                        decision.claim(),
-                        ((ClaimResult.Granted) decision.result()).number(),
-                        run -> callers.of(run, call.method()))
+        RunRecord record = requireNonNullElseGet(
+                decision.journal(),
+                () -> new PlainRecord(
+                        store, sealing, decision.claim(), ((ClaimResult.Granted) decision.result()).number()));
+        return new Run(events, trace, policy, decision.claim(), record, run -> callers.of(run, call.method()))
                 .perform(call);
     }
 
-    private CompletableFuture<Bidder.Decision> decide(
+    /** Runs work that has been granted in another way than by a claim, as a step is by its journal. */
+    public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace)
+            throws Throwable {
+        return new Run(events, trace, policy, claim, record, run -> transactions.of(run, call.method())).perform(call);
+    }
+
+    private CompletableFuture<Decision> decide(
             Policy policy, Submission submission, GuardedCall call, Transactions callers, Executor blocking) {
         Claim claim = claim(policy, submission);
         return callers.makeWayFor(claim.id())
@@ -154,7 +162,7 @@ public final class Guard {
 
     /** Returns what the reader makes of the first answer, or throws the refusal. */
     private <T extends @Nullable Object> T replay(
-            Policy policy, Bidder.Decision decision, Function<Answer, T> reader, Trace trace) {
+            Policy policy, Decision decision, Function<Answer, T> reader, Trace trace) {
         ClaimResult result = decision.result() instanceof ClaimResult.Done done
                 ? sealing.open(decision.claim().submission(), done)
                 : decision.result();

@@ -23,6 +23,9 @@ public final class GuardEvents {
         /** A step of an operation of that type has ended. Its name may carry an id, so it is not told. */
         void countedStep(String type, String outcome);
 
+        /** An operation with steps has come to a state that is worth knowing of, such as unfinished. */
+        void countedOperation(String type, String outcome);
+
         /** Returns what to run when the store has replied. That runs on a driver's thread, and must only record. */
         Runnable startTimer(String step);
 
@@ -37,12 +40,12 @@ public final class GuardEvents {
 
     private final Trace.Source traces;
 
-    Trace trace(Policy policy, @Nullable Submission submission) {
+    public Trace trace(Policy policy, @Nullable Submission submission) {
         return traces.start(policy, submission);
     }
 
     /** The submission neither ran nor replayed. The log gives the name by which an operator and a trace know its record. */
-    void notRun(Submission submission, Trace trace, Throwable thrown) {
+    public void notRun(Submission submission, Trace trace, Throwable thrown) {
         String outcome =
                 thrown instanceof IdempotencyException refusal ? refusal.code().code() : "failed";
         trace.end(outcome);
@@ -60,12 +63,16 @@ public final class GuardEvents {
         tell(listeners, listener -> listener.counted(type, outcome));
     }
 
-    void count(Policy policy, String outcome) {
+    public void count(Policy policy, String outcome) {
         if (!policy.isStep()) {
             count(policy.type(), outcome);
         } else {
             tell(listeners, listener -> listener.countedStep(policy.type(), outcome));
         }
+    }
+
+    public void countOperation(String type, String outcome) {
+        tell(listeners, listener -> listener.countedOperation(type, outcome));
     }
 
     public boolean isCounted(IdempotencyException refusal) {

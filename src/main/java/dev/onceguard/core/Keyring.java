@@ -47,7 +47,7 @@ public final class Keyring {
         }
     }
 
-    boolean seals() {
+    public boolean seals() {
         return seals;
     }
 
@@ -57,7 +57,7 @@ public final class Keyring {
 
     /** Returns the head as it is, and then the parts, sealed as one. They open only with the same context. */
     @SneakyThrows(GeneralSecurityException.class)
-    byte[] seal(byte[] head, String context, byte[]... parts) {
+    public byte[] seal(byte[] head, String context, byte[]... parts) {
         byte[] nonce = new byte[NONCE_BYTES];
         RANDOM.nextBytes(nonce);
         int size = head.length
@@ -76,7 +76,7 @@ public final class Keyring {
 
     /** Returns null unless one of the keys sealed these very bytes, from the offset on, in this context. */
     @SneakyThrows(GeneralSecurityException.class)
-    byte @Nullable [] open(byte[] sealed, int offset, String context) {
+    public byte @Nullable [] open(byte[] sealed, int offset, String context) {
         int start = offset + NONCE_BYTES;
         if (sealed.length < start + TAG_BYTES) {
             return null;

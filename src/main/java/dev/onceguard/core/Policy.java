@@ -15,7 +15,7 @@ import org.springframework.util.Assert;
  *
  * @param waitFor null for no wait
  * @param retention null for the property's
- * @param step null unless the run is a step
+ * @param retryFor null unless the run is a step, whose failure is presumed to have had an effect unless it is one of these
  */
 @Builder
 public record Policy(
@@ -30,7 +30,7 @@ public record Policy(
         @Nullable Duration waitFor,
         @Nullable Duration retention,
         boolean transactional,
-        @Nullable StepRules step) {
+        @Nullable List<Class<? extends Throwable>> retryFor) {
     /** What names an operation. */
     public enum KeySource {
         /** A key that the client chose. */
@@ -42,14 +42,6 @@ public record Policy(
         /** The request itself, for debouncing. */
         REQUEST
     }
-
-    /**
-     * How a step differs from an operation: its failure is presumed to have had an effect.
-     *
-     * @param retryFor the exceptions that mean it had none
-     * @param resumes whether a retry takes it over when its outcome is unknown, to look it up or to run it again
-     */
-    record StepRules(List<Class<? extends Throwable>> retryFor, boolean resumes) {}
 
     public Policy {
         BusinessTypes.checked(type);
@@ -93,17 +85,12 @@ public record Policy(
         return onDuplicate == OnDuplicate.REPLAY && (status < 400 || replayFor.contains(status));
     }
 
-    /** An operator may settle a step with no result, which is all that some steps have. */
     boolean replays(Answer stored) {
-        return onDuplicate == OnDuplicate.REPLAY && (stored.isPresent() || isStep());
+        return onDuplicate == OnDuplicate.REPLAY && stored.isPresent();
     }
 
     public boolean isStep() {
-        return step != null;
-    }
-
-    boolean resumes() {
-        return step != null && step.resumes();
+        return retryFor != null;
     }
 
     /** Whether the work is safe to repeat when nobody knows what became of it. */

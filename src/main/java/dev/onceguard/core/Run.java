@@ -2,21 +2,21 @@ package dev.onceguard.core;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.Attempt;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
+import dev.onceguard.store.TransactionalStore;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import lombok.SneakyThrows;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.function.SingletonSupplier;
 
 /**
  * The one owner of a run, from its granted claim to the end of its record. It reads in the order that things happen.
@@ -27,39 +27,39 @@ import org.springframework.util.function.SingletonSupplier;
  */
 @CommonsLog
 public final class Run {
-    /** Whom a run tells of its end. */
-    record Services(StoreClient store, Sealing sealing, GuardEvents events, Trace trace) {}
-
     private final CompletableFuture<WorkEnd> work = new CompletableFuture<>();
     private final CompletableFuture<TransactionEnd> transactionEnd = new CompletableFuture<>();
     private final CompletableFuture<ClientAnswer> answer = new CompletableFuture<>();
     private final CompletableFuture<?> facts = CompletableFuture.allOf(work, transactionEnd, answer);
     private final CompletableFuture<?> stored = facts.thenCompose(known -> settle());
 
-    private final Set<String> stepNames = ConcurrentHashMap.newKeySet();
     private final Set<Throwable> stepFailures = ConcurrentHashMap.newKeySet();
-    private final StoreClient store;
+
     private final GuardEvents events;
     private final Trace trace;
     private final Policy policy;
     private final Claim claim;
-    private final int number;
+
     private final RunTransaction transaction;
 
-    /** Sealed once, so that a completion which is sent again has the same bytes. */
-    private final SingletonSupplier<Answer> storedAnswer;
+    private volatile RunRecord record;
+    private volatile @Nullable Throwable workFailure;
+
     /** Why the transaction did not commit as it should have. The client gets this in place of the work's answer. */
     private @Nullable Throwable failure;
 
-    Run(Services services, Policy policy, Claim claim, int number, Function<Run, RunTransaction> transactions) {
-        this.store = services.store();
-        this.events = services.events();
-        this.trace = services.trace();
-        this.storedAnswer = SingletonSupplier.of(
-                () -> services.sealing().seal(claim.submission(), answer.join().stored()));
+    Run(
+            GuardEvents events,
+            Trace trace,
+            Policy policy,
+            Claim claim,
+            RunRecord record,
+            Function<Run, RunTransaction> transactions) {
+        this.events = events;
+        this.trace = trace;
         this.policy = policy;
         this.claim = claim;
-        this.number = number;
+        this.record = record;
         this.transaction = transactions.apply(this);
     }
 
@@ -81,7 +81,7 @@ public final class Run {
     /** The claim has given its connection back before a transaction takes one, so a run never needs two. */
     private void start(GuardedCall call) {
         try {
-            store.keepAlive(claim, stored, call.account());
+            record.hold(stored, call.account());
             transaction.begin();
             call.starting(this);
         } catch (Throwable e) {
@@ -109,7 +109,7 @@ public final class Run {
     public Runnable enter() {
         Runnable leaveTrace = trace.enter();
         Runnable leaveTransaction = transaction.enter();
-        Runnable leaveAttempt = CurrentWork.enter(new CurrentWork.Entry(this, this::attempt, trace));
+        Runnable leaveAttempt = CurrentWork.enter(new CurrentWork.Entry(this, () -> record.attempt(), trace));
         return () -> {
             leaveAttempt.run();
             leaveTransaction.run();
@@ -131,6 +131,7 @@ public final class Run {
 
     /** If the exception came out of a step, what it says of a commit or of work that goes on is for that step's record. */
     public void workThrew(Throwable thrown) {
+        workFailure = thrown;
         boolean fromStep = !stepFailures.isEmpty() && Causes.of(thrown).anyMatch(stepFailures::contains);
         workEnded(() -> WorkEnd.of(policy, thrown, fromStep), fromStep ? null : thrown);
     }
@@ -219,15 +220,7 @@ public final class Run {
         String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED ? "executed" : "failed";
         events.count(policy, outcome);
         trace.end(outcome);
-        if (verdict == Verdict.IN_DOUBT && !policy.resumes()) {
-            log.warn("The attempt " + claim.owner() + " of " + policy.type()
-                    + " ended in doubt, and must be settled within its retention");
-        }
-        // Steps are remembered by their token, so it must last as long: a new one would repeat them.
-        Claim ended = stepNames.isEmpty() ? claim : claim.withTokenTtl(claim.retention());
-        return stands
-                ? completedFuture(true)
-                : store.end(ended, verdict, verdict == Verdict.DONE ? storedAnswer() : Answer.NONE);
+        return record.end(new RunRecord.Ending(verdict, stands, answer.join(), workFailure));
     }
 
     // 5. The adapter leaves.
@@ -267,16 +260,13 @@ public final class Run {
         return claim;
     }
 
-    Attempt attempt() {
-        return new Attempt(number, claim.submission().derivedKey());
+    /** Lets its first step put a journal in the place of its record, and returns the record that it has now. */
+    public synchronized RunRecord record(UnaryOperator<RunRecord> replace) {
+        record = replace.apply(record);
+        return record;
     }
 
-    /** Returns false if this run has had a step of that name. */
-    boolean nameStep(String name) {
-        return stepNames.add(name);
-    }
-
-    void stepThrew(Throwable thrown) {
+    public void stepThrew(Throwable thrown) {
         stepFailures.add(thrown);
     }
 
@@ -294,9 +284,9 @@ public final class Run {
         answer.thenRun(action);
     }
 
-    /** Ask only once the client's answer is known. */
-    public Answer storedAnswer() {
-        return storedAnswer.obtain();
+    /** As {@link RunRecord#completeInTransaction}. Call it only once the client's answer is known. */
+    public boolean completeInTransaction(TransactionalStore store) {
+        return record.completeInTransaction(store, answer.join().stored());
     }
 
     /** The record that this run will have once its caller's transaction commits; null unless only that is missing. */

@@ -7,6 +7,7 @@ import dev.onceguard.store.Answer;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -41,6 +42,10 @@ public final class Sealing {
     private final Keyring keys;
     private final AtomicBoolean warned = new AtomicBoolean();
 
+    public Keyring keys() {
+        return keys;
+    }
+
     boolean hasKeys() {
         return !keys.isEmpty();
     }
@@ -62,7 +67,7 @@ public final class Sealing {
     }
 
     /** Undoes {@link #conceal}. A fingerprint that cannot be opened becomes {@link Digest#UNKNOWN}. */
-    RecordView reveal(RecordView record) {
+    public RecordView reveal(RecordView record) {
         RecordView.Attempted run = record.run();
         Matcher sealed =
                 SEALED_REQUEST.matcher(run == null ? "" : run.submission().key());
@@ -81,6 +86,15 @@ public final class Sealing {
     /** Each call gives other bytes, so a completion that may be sent again must keep the first. */
     Answer seal(Submission submission, Answer answer) {
         return keys.seals() ? sealed(submission, answer) : answer;
+    }
+
+    /** The done record of a submission whose answer is plain. */
+    public Slot.Done done(Submission submission, Answer answer, long life) {
+        return new Slot.Done(
+                keys.seals() ? Digest.NONE : submission.request(),
+                submission.spender(),
+                seal(submission, answer),
+                life);
     }
 
     /**
@@ -105,7 +119,7 @@ public final class Sealing {
     }
 
     /** What a repeat gets for a done record with this answer, sealed or not. */
-    ClaimResult open(Submission repeat, ClaimResult.Done done) {
+    public ClaimResult open(Submission repeat, ClaimResult.Done done) {
         byte[] stored = done.answer().bytes();
         // Work that returns nothing never reads its answer, so a damaged first byte must not pass for a plain one.
         if (stored.length == 0 || Integer.bitCount((stored[0] ^ SEALED[0]) & 0xff) > 1) {

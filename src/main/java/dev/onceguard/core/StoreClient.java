@@ -1,11 +1,14 @@
 package dev.onceguard.core;
 
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Stages;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.TimedStore;
@@ -13,7 +16,9 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
@@ -67,11 +72,36 @@ public final class StoreClient implements AutoCloseable {
         return store.call(target -> target.find(id));
     }
 
-    /** Leaves the record as the claim found it. A step that was taken over is in doubt again, since its first try still is. */
+    /** Any other call. An outage is logged, and fails the stage. */
+    public <T> CompletableFuture<T> call(Function<Store, CompletableFuture<T>> step) {
+        Runnable stopTimer = events.startTimer("journal");
+        return store.call(step).whenComplete((result, failure) -> {
+            stopTimer.run();
+            isUp(failure);
+        });
+    }
+
+    /** For work that blocks. It throws {@code store_unavailable} if the store did not confirm a call. */
+    public static <T> T await(CompletableFuture<T> calls) {
+        try {
+            return Stages.await(calls);
+        } catch (StoreException e) {
+            throw new IdempotencyException(RefusalCode.STORE_UNAVAILABLE);
+        }
+    }
+
+    /** Sends a write now, and again until it is confirmed. The stage completes after the first try, and never fails. */
+    public CompletableFuture<?> send(RecordId id, Supplier<CompletableFuture<?>> write) {
+        return backlog.send(id, write);
+    }
+
+    /** Takes back a claim that got no reply, without making its caller wait for the store again. */
+    public void sendLater(RecordId id, Supplier<CompletableFuture<?>> write) {
+        backlog.sendLater(id, write);
+    }
+
     private CompletableFuture<?> giveBack(Claim claim) {
-        return store.call(target -> claim.mode() == Claim.Mode.TAKE_OVER
-                ? target.doubt(claim)
-                : target.release(claim.id(), claim.owner(), claim.markerLife(), claim.tokenTtl()));
+        return store.call(target -> target.release(claim.id(), claim.owner(), claim.markerLife(), claim.tokenTtl()));
     }
 
     private boolean isUp(@Nullable Throwable failure) {
@@ -88,25 +118,34 @@ public final class StoreClient implements AutoCloseable {
         leases.hold(claim, until, account);
     }
 
-    /** Completes once the store has the verdict, or the backlog has taken it over. */
-    CompletableFuture<?> end(Claim claim, Verdict verdict, Answer answer) {
-        return switch (verdict) {
-            case RELEASED -> backlog.send(claim.id(), () -> giveBack(claim));
-            case IN_DOUBT -> backlog.send(claim.id(), () -> complete(claim, target -> target.doubt(claim)));
-            case DONE ->
-                Backlog.ifUnconfirmed(
-                        complete(claim, target -> target.complete(claim, answer)), () -> owe(claim, answer));
-        };
+    // Each of these three completes once the store has the verdict, or the backlog has taken it over.
+
+    CompletableFuture<?> release(Claim claim) {
+        return backlog.send(claim.id(), () -> giveBack(claim));
+    }
+
+    CompletableFuture<?> doubt(Claim claim) {
+        return backlog.send(claim.id(), () -> complete(claim, target -> target.doubt(claim)));
+    }
+
+    /** The action is told whether the record was still the claim's, once the store has said. */
+    CompletableFuture<?> done(Claim claim, Answer answer, Consumer<Boolean> applied) {
+        return Backlog.ifUnconfirmed(
+                complete(claim, target -> target.complete(claim, answer)).thenAccept(applied),
+                () -> owe(claim, answer, applied));
     }
 
     /** An answer that waits for the store outlives its request, so it needs room of its own in the budget. */
-    private void owe(Claim claim, Answer answer) {
+    private void owe(Claim claim, Answer answer, Consumer<Boolean> applied) {
         BufferBudget.Account account = budget.open();
         int size = answer.bytes().length;
         if (account.tryHold(size)) {
-            backlog.keep(claim.id(), () -> completeAgain(claim, answer, TRIES_WITH_ANSWER), account::close);
+            backlog.keep(
+                    claim.id(),
+                    () -> completeAgain(claim, answer, TRIES_WITH_ANSWER).thenAccept(applied),
+                    account::close);
         } else {
-            backlog.keep(claim.id(), () -> completeWithoutAnswer(claim, size), account::close);
+            backlog.keep(claim.id(), () -> completeWithoutAnswer(claim, size).thenAccept(applied), account::close);
         }
     }
 

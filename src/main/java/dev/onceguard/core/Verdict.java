@@ -1,7 +1,7 @@
 package dev.onceguard.core;
 
 /** What becomes of a run's record. */
-enum Verdict {
+public enum Verdict {
     /** Repeats get its answer or {@code duplicate}. */
     DONE,
     /** The record is removed and its token put back, so a retry runs. */

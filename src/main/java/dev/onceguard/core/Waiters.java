@@ -24,38 +24,38 @@ final class Waiters {
     }
 
     /** Gives the first result that is not {@code in_progress}, or that one when the time is up. */
-    CompletableFuture<ClaimResult> outwait(
-            Supplier<CompletableFuture<ClaimResult>> claim, Duration patience, Executor executor) {
+    CompletableFuture<Decision> outwait(
+            Decision refused, Supplier<CompletableFuture<Decision>> claim, Duration patience, Executor executor) {
         if (!places.tryAcquire()) {
-            return completedFuture(ClaimResult.IN_PROGRESS);
+            return completedFuture(refused);
         }
         long deadline = System.nanoTime() + patience.toNanos();
-        CompletableFuture<ClaimResult> result = new CompletableFuture<>();
-        claimAfter(FIRST_PAUSE, deadline, claim, executor, result);
+        CompletableFuture<Decision> result = new CompletableFuture<>();
+        claimAfter(refused, FIRST_PAUSE, deadline, claim, executor, result);
         return result.whenComplete((last, failure) -> places.release());
     }
 
     /** Each round completes the one result or schedules the next round, so that a long wait builds no chain of stages. */
     @SuppressWarnings("FutureReturnValueIgnored") // Its outcome is passed to the result.
     private static void claimAfter(
+            Decision refused,
             long pause,
             long deadline,
-            Supplier<CompletableFuture<ClaimResult>> claim,
+            Supplier<CompletableFuture<Decision>> claim,
             Executor executor,
-            CompletableFuture<ClaimResult> result) {
+            CompletableFuture<Decision> result) {
         Executor later =
                 CompletableFuture.delayedExecutor(Math.min(pause, deadline - System.nanoTime()), NANOSECONDS, executor);
         CompletableFuture.supplyAsync(() -> Thread.currentThread().isInterrupted(), later)
-                .thenCompose(interrupted -> (interrupted ? completedFuture(ClaimResult.IN_PROGRESS) : claim.get())
-                        .thenAccept(found -> {
-                            if (found.equals(ClaimResult.IN_PROGRESS)
-                                    && !interrupted
-                                    && deadline - System.nanoTime() > 0) {
-                                claimAfter(Math.min(2 * pause, LONGEST_PAUSE), deadline, claim, executor, result);
-                            } else {
-                                result.complete(found);
-                            }
-                        }))
+                .thenCompose(interrupted -> (interrupted ? completedFuture(refused) : claim.get()).thenAccept(found -> {
+                    if (found.result().equals(ClaimResult.IN_PROGRESS)
+                            && !interrupted
+                            && deadline - System.nanoTime() > 0) {
+                        claimAfter(refused, Math.min(2 * pause, LONGEST_PAUSE), deadline, claim, executor, result);
+                    } else {
+                        result.complete(found);
+                    }
+                }))
                 .exceptionally(failure -> {
                     result.completeExceptionally(failure);
                     return null;

@@ -1,6 +1,7 @@
 package dev.onceguard.core;
 
 import dev.onceguard.store.Stages;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -18,9 +19,9 @@ public enum WorkEnd {
 
     static WorkEnd of(Policy policy, Throwable thrown, boolean fromStep) {
         Throwable own = Stages.cause(thrown);
-        Policy.StepRules step = policy.step();
+        List<Class<? extends Throwable>> retryFor = policy.retryFor();
         boolean mayHaveHadEffect =
-                step != null ? !Causes.include(thrown, step.retryFor()) : Causes.include(thrown, policy.noRetryFor());
+                retryFor != null ? !Causes.include(thrown, retryFor) : Causes.include(thrown, policy.noRetryFor());
         return mayHaveHadEffect || own instanceof Error || (!fromStep && isGivenUp(own)) ? UNKNOWN : THREW;
     }
 

@@ -60,6 +60,11 @@ public final class GuardMetrics implements MeterBinder {
             }
 
             @Override
+            public void countedOperation(String type, String outcome) {
+                count("onceguard.operations", type, outcome);
+            }
+
+            @Override
             public Runnable startTimer(String step) {
                 Timer timer = timers.computeIfAbsent(step, unused -> registry.timer("onceguard.store", "step", step));
                 long start = System.nanoTime();

@@ -1,5 +1,7 @@
 package dev.onceguard.store;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 public record Answer(byte[] bytes) {
     /** The work is done, and there is nothing to replay. */
     public static final Answer NONE = new Answer(new byte[0]);
+
+    /** The result of work that returned null, or nothing. */
+    public static final Answer NULL = new Answer("Jnull".getBytes(US_ASCII));
 
     public boolean isPresent() {
         return bytes.length > 0;

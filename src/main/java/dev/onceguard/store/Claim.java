@@ -31,8 +31,6 @@ public record Claim(
         HOLD,
         /** Runs under a lease, and takes a lapsed run over. */
         RERUN,
-        /** Runs under a lease, and takes over a run that has lapsed or is in doubt. Only steps do that. */
-        TAKE_OVER,
         /** Spends a token by hand, with no lease and no later completion. */
         SPEND
     }
@@ -48,6 +46,11 @@ public record Claim(
             long startedAt,
             int answerRoom) {
         this(submission, submission, owner, mode, lease, retention, tokenTtl, startedAt, answerRoom);
+    }
+
+    /** The same attempt, as it runs one of its steps. */
+    public Claim forStep(String name) {
+        return new Claim(submission.step(name), owner, mode, lease, retention, tokenTtl, startedAt, answerRoom);
     }
 
     public RecordId id() {

@@ -19,6 +19,11 @@ public sealed interface ClaimResult {
     ClaimResult KEY_REUSED = new Refused(RefusalCode.KEY_REUSED);
     ClaimResult NO_SUCH_TOKEN = new Refused(RefusalCode.TOKEN_INVALID);
 
+    ClaimResult JOURNALED = new Journaled();
+
+    /** The record is a journal, which a claim leaves alone. */
+    record Journaled() implements ClaimResult {}
+
     /** The work may start. The number is above 1 after a takeover. */
     record Granted(int number) implements ClaimResult {}
 

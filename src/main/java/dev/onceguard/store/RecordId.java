@@ -2,6 +2,7 @@ package dev.onceguard.store;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -10,12 +11,19 @@ public record RecordId(String name) {
     /** The form of a business type. It has no colon, so a token cannot reach into another application's prefix. */
     public static final Pattern TYPE = Pattern.compile("[A-Za-z0-9_.-]{1,64}");
 
+    /** The form of what {@link #opaque} gives, for any record that can be listed. */
+    public static final Pattern OPAQUE = Pattern.compile("[\\w-]{22}(?:\\.step)?");
+
     private static final Pattern TOKEN = Pattern.compile(TYPE.pattern() + ":[0-9a-fA-F]{32}");
 
     private static final String STEP = ".step";
 
     public static RecordId ofStep(String type, String caller, String key, String step) {
         return new RecordId(Digest.of("step", type, caller, key, step).text() + STEP);
+    }
+
+    public static RecordId ofPage(UUID page) {
+        return new RecordId(new Digest(page.getMostSignificantBits(), page.getLeastSignificantBits()).text() + ".page");
     }
 
     public static RecordId ofKey(String type, String caller, String key) {

@@ -9,16 +9,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * A record as an operator sees it, which is never with its answer.
  *
- * @param state null if it is damaged or of another format
+ * @param state null unless it is of format 1 and whole
  * @param lifeLeft milliseconds until it expires
- * @param run null once it is done
+ * @param run null unless it is of format 1 and not done
+ * @param owner null if it has none
  */
 public record RecordView(
         RecordId id,
         @Nullable RecordState state,
         boolean lapsed,
         long lifeLeft,
-        @With @Nullable Attempted run) {
+        @With @Nullable Attempted run,
+        @Nullable UUID owner) {
     /** Who ran what, and when. */
     public record Attempted(@With Submission submission, UUID owner, int number, long startedAt) {}
 
@@ -40,12 +42,18 @@ public record RecordView(
     /** Empty unless the slot holds a record. */
     public static Optional<RecordView> of(RecordId id, Slot slot) {
         if (slot instanceof Slot.Owned run) {
-            return Optional.of(new RecordView(id, run.state(), run.hasLapsed(), run.life(), run.attempt()));
+            return Optional.of(
+                    new RecordView(id, run.state(), run.hasLapsed(), run.life(), run.attempt(), run.owner()));
         }
         return slot instanceof Slot.Empty || slot instanceof Slot.Token
                 ? Optional.empty()
                 : Optional.of(new RecordView(
-                        id, slot instanceof Slot.Done ? RecordState.DONE : null, false, slot.life(), null));
+                        id,
+                        slot instanceof Slot.Done ? RecordState.DONE : null,
+                        false,
+                        slot.life(),
+                        null,
+                        slot instanceof Slot.Versioned journal ? journal.owner() : null));
     }
 
     /** Whether only an operator or a resolver can move it on. */

@@ -32,12 +32,12 @@ public interface Store extends AutoCloseable {
     CompletableFuture<Boolean> renew(Claim claim);
 
     /**
-     * Makes the attempt's running record done, even after its lease, and writes the record again if the store has lost
+     * Makes the attempt's running record or journal done, even after its lease, and writes the record again if the store has lost
      * it. Returns false if the attempt was released or the record has passed out of its hands.
      */
     CompletableFuture<Boolean> complete(Claim claim, Answer answer);
 
-    /** As {@link #complete}, but leaves the record in doubt. */
+    /** As {@link #complete}, but leaves the record in doubt. It leaves a journal alone. */
     CompletableFuture<Boolean> doubt(Claim claim);
 
     /**
@@ -47,7 +47,16 @@ public interface Store extends AutoCloseable {
      */
     CompletableFuture<Boolean> release(RecordId id, UUID owner, Duration markerLife, Duration leastTokenLife);
 
+    /** Unlike {@link #read}, it fetches no large answer. */
     CompletableFuture<Optional<RecordView>> find(RecordId id);
+
+    CompletableFuture<Slot> read(RecordId id);
+
+    /**
+     * Writes the next slot if the store still holds the one that was seen, as durably as a claim. If it was sent twice, it may
+     * say false although it has written.
+     */
+    CompletableFuture<Boolean> swap(RecordId id, Slot seen, Slot next);
 
     /**
      * Looks at about {@code count} records, and returns the unsettled ones among them, which may be none. The first cursor

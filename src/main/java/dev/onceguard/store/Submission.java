@@ -64,6 +64,15 @@ public record Submission(
         return HexFormat.of().formatHex(digest.bytes());
     }
 
+    /** After all is undone, a provider must not take the next round's calls for repeats. */
+    public String derivedKey(int round) {
+        return round == 1
+                ? derivedKey()
+                : HexFormat.of()
+                        .formatHex(Digest.of("round", derivedKey(), Integer.toString(round))
+                                .bytes());
+    }
+
     /** Whether a token of this value is this caller's to spend. */
     public boolean maySpend(String tokenValue) {
         return tokenValue.equals(Store.ANYONE) || tokenValue.equals(spender());

@@ -14,6 +14,9 @@ public interface TransactionalStore extends Store {
      */
     boolean completeInTransaction(Claim claim, Answer answer);
 
+    /** As {@link #swap}, as part of this thread's transaction. */
+    boolean swapInTransaction(RecordId id, Slot seen, Slot next);
+
     /** Whether the attempt's running record is there, seen from outside any transaction; false if it cannot tell in time. */
     boolean isStillOwner(Claim claim);
 }

@@ -6,6 +6,7 @@ import static dev.onceguard.store.RecordState.SPENT;
 
 import dev.onceguard.RefusalCode;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -51,6 +52,9 @@ public final class Transitions {
             return unlessAnothers(
                     done.spender(), done.request(), submission, () -> Change.none(new ClaimResult.Done(done.answer())));
         }
+        if (found instanceof Slot.Versioned) {
+            return Change.none(ClaimResult.JOURNALED);
+        }
         if (found instanceof Slot.Unreadable) {
             return Change.none(ClaimResult.UNREADABLE);
         }
@@ -79,14 +83,7 @@ public final class Transitions {
             return Change.none(
                     run.state() == SPENT ? new ClaimResult.Refused(RefusalCode.DUPLICATE) : ClaimResult.IN_PROGRESS);
         }
-        boolean takesOver =
-                switch (claim.mode()) {
-                    case HOLD, SPEND -> false;
-                    case RERUN -> run.state() == RUNNING;
-                    // An attempt that left the record in doubt has been given up, and its claim is a straggler.
-                    case TAKE_OVER -> !run.owner().equals(claim.owner());
-                };
-        return takesOver
+        return claim.mode() == Claim.Mode.RERUN && run.state() == RUNNING
                 ? grant(opened(claim, run.attempt().number() + 1).withRefund(run.refund()))
                 : Change.none(ClaimResult.OUTCOME_UNKNOWN);
     }
@@ -100,7 +97,7 @@ public final class Transitions {
         return opened(claim, 1);
     }
 
-    private static Slot.Owned opened(Claim claim, int number) {
+    public static Slot.Owned opened(Claim claim, int number) {
         String spender = claim.submission().spender();
         return new Slot.Owned(
                 claim.state(),
@@ -113,6 +110,11 @@ public final class Transitions {
     }
 
     public static Change<Boolean> renew(Slot found, Claim claim) {
+        if (found instanceof Slot.Versioned journal && journal.isHeldBy(claim.owner())) {
+            return new Change<>(
+                    true,
+                    journal.withLease(claim.lease().toMillis()).withLife(Math.max(journal.life(), claim.lifeMillis())));
+        }
         return found instanceof Slot.Owned run && run.is(RUNNING, claim.owner())
                 ? new Change<>(true, run.withLease(claim.lease().toMillis()).withLife(claim.lifeMillis()))
                 : Change.none(false);
@@ -124,6 +126,9 @@ public final class Transitions {
             return new Change<>(true, ended(run, answer));
         }
         Slot anew = ended(opened(claim), answer);
+        if (answer != null && found instanceof Slot.Versioned journal && journal.isHeldBy(claim.owner())) {
+            return new Change<>(true, anew);
+        }
         if (found instanceof Slot.Empty || found instanceof Slot.Token) {
             return barred.getAsBoolean() ? Change.none(false) : new Change<>(true, anew);
         }
@@ -153,6 +158,24 @@ public final class Transitions {
                         && run.owner().equals(owner)
                 ? new Change<>(true, answer == null ? freed(run, Duration.ZERO) : ended(run, answer))
                 : Change.none(false);
+    }
+
+    /** Time may have passed since the slot was seen, and its lease may have been renewed. */
+    public static Change<Boolean> swap(Slot found, Slot seen, Slot next) {
+        return identity(found).equals(identity(seen)) ? new Change<>(true, next) : Change.none(false);
+    }
+
+    private static Object identity(Slot slot) {
+        if (slot instanceof Slot.Versioned versioned) {
+            return versioned.version();
+        }
+        if (slot instanceof Slot.Owned run) {
+            return List.of(run.state(), run.owner());
+        }
+        if (slot instanceof Slot.Done done) {
+            return List.of(done.request(), done.spender());
+        }
+        return slot instanceof Slot.Token token ? token.value() : slot;
     }
 
     private static Slot freed(Slot.Owned run, Duration leastTokenLife) {

@@ -101,6 +101,9 @@ class CommittedWorkTest {
         };
         app.bean(GuardEvents.class).add(new GuardEvents.Listener() {
             @Override
+            public void countedOperation(String type, String outcome) {}
+
+            @Override
             public void counted(String type, String outcome) {
                 meter.run();
             }

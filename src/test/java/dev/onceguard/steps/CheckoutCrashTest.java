@@ -106,8 +106,8 @@ class CheckoutCrashTest {
             Stream.of(finished, inside)
                     .forEach(job -> owner.post("/open/" + job.id).send());
 
-            assertThat(wakesAfter.join().text()).isEqualTo(receipt.text());
-            assertThat(wakesDuring.join().outcome()).isEqualTo("409 in_progress");
+            assertThat(List.of(wakesAfter.join().outcome(), wakesDuring.join().outcome()))
+                    .containsOnly("409 in_progress");
             inside.open();
             assertPaidOnce("the owner woke after the step", finished, receipt);
             assertPaidOnce("the owner woke during the step", inside, saving.join());

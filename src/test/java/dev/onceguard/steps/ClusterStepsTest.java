@@ -5,7 +5,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 
 @Tag("full")
-class ClusterStepsTest extends StepsContract {
+class ClusterStepsTest extends JournalContract {
     @AutoClose
     private final RedisCluster cluster = new RedisCluster();
 

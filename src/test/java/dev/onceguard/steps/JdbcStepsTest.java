@@ -12,7 +12,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
-class JdbcStepsTest extends StepsContract {
+class JdbcStepsTest extends JournalContract {
     @AutoClose
     private final Database database = LedgerApp.database("h2");
 

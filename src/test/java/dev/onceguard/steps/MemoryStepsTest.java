@@ -9,12 +9,9 @@ import java.util.List;
 import java.util.UUID;
 import lombok.RequiredArgsConstructor;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 
-@ExtendWith(OutputCaptureExtension.class)
-class MemoryStepsTest extends StepsContract {
+class MemoryStepsTest extends JournalContract {
     @RequiredArgsConstructor
     static final class FromAnSdk {
         private final String id;

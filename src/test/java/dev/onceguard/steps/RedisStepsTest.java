@@ -3,20 +3,21 @@ package dev.onceguard.steps;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.OnCrash;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.RedisProcess;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-class RedisStepsTest extends StepsContract {
+class RedisStepsTest extends JournalContract {
     @AutoClose
     private final RedisProcess redis = new RedisProcess();
 
@@ -35,23 +36,24 @@ class RedisStepsTest extends StepsContract {
     }
 
     @Test
-    void aStepCostsTwoRoundTripsAndAFinishedOneCostsOne() {
+    void aStepCostsOneWriteAndOneLookForItsOldRecord() {
         await().until(app.bean(StoreClient.class)::isIdle);
         Callable<Long> measured = () -> {
             long before = scriptCalls();
-            steps.runWithoutResult(Step.of("send"), attempt -> {});
+            IntStream.range(0, 20).forEach(i -> steps.runWithoutResult(Step.of("send:" + i), attempt -> {}));
             return scriptCalls() - before;
         };
-        assertThat(List.of(attempt(5, measured), attempt(5, measured))).containsExactly(2L, 1L);
+        // A result that has waited for a while is written by itself.
+        assertThat((Long) attempt(5, measured)).isBetween(40L, 55L);
+        assertThat(attempt(5, measured)).isEqualTo(0L);
     }
 
     @Test
-    void aTakeOverWhoseReplyIsLostLeavesTheStepInDoubtAndBound() {
-        Step<Integer> step = Step.of("charge", int.class).withLookup(attempt -> Optional.of(7));
+    void aBeginWhoseReplyIsLostMakesNoCallAndLeavesAnEarlierOneInDoubt() {
+        Step<Integer> step = Step.of("charge", int.class).withOnCrash(OnCrash.RERUN);
         attempt(5, () -> steps.run(step, attempt -> job.run("timeout")));
-
-        proxy.dropRepliesAfter.set("TAKE_OVER");
         assertThat(attempt(5, () -> {
+                    proxy.dropReplies = true;
                     try {
                         return steps.run(step, attempt -> job.run(""));
                     } finally {
@@ -63,6 +65,6 @@ class RedisStepsTest extends StepsContract {
 
         Callable<?> retry = () -> steps.run(step, attempt -> job.run(""));
         assertThat(List.of(attempt(6, retry), attempt(5, retry), job.runs()))
-                .containsExactly(RefusalCode.KEY_REUSED, 7, 1);
+                .containsExactly(RefusalCode.KEY_REUSED, 2, 2);
     }
 }

@@ -43,7 +43,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
@@ -98,13 +97,13 @@ abstract class StepsContract {
         }
     }
 
-    private static final String ENDPOINT = "/actuator/onceguard";
-    private static final Step<Charge> CHARGE = Step.of("charge", Charge.class);
+    static final String ENDPOINT = "/actuator/onceguard";
+    static final Step<Charge> CHARGE = Step.of("charge", Charge.class);
 
     App app;
     Steps steps;
     Job job;
-    private final List<Attempt> attempts = new ArrayList<>();
+    final List<Attempt> attempts = new ArrayList<>();
 
     abstract String[] store();
 
@@ -116,7 +115,8 @@ abstract class StepsContract {
                                 Stream.of(store()),
                                 Stream.of(
                                         "onceguard.key-prefix=" + UUID.randomUUID() + ":",
-                                        "onceguard.limits.response-size=1KB",
+                                        "onceguard.business-types=pay",
+                                        "onceguard.limits.response-size=8KB",
                                         "management.endpoints.web.exposure.include=onceguard",
                                         "management.endpoint.onceguard.access=unrestricted"))
                         .toArray(String[]::new));
@@ -148,12 +148,12 @@ abstract class StepsContract {
         return thrown instanceof SQLException ? result.get() : thrown;
     }
 
-    private Object charge(Step<Charge> step, int amount, Throwable failure) {
+    Object charge(Step<Charge> step, int amount, Throwable failure) {
         return attempt(amount, () -> steps.run(step, attempt -> provider(attempt, failure)));
     }
 
     @SneakyThrows
-    private Charge provider(Attempt attempt, Throwable failure) {
+    Charge provider(Attempt attempt, Throwable failure) {
         attempts.add(attempt);
         if (failure != null) {
             throw failure;
@@ -186,16 +186,6 @@ abstract class StepsContract {
     }
 
     @Test
-    void aResultThatCannotBeKeptOrReadBackIsADuplicateAndNeverRunsAgain() {
-        Callable<?> large = () -> steps.run(Step.of("large", String.class), attempt -> "x".repeat(2000 * job.run("")));
-        assertThat(List.of(attempt(5, large), attempt(5, large)))
-                .containsExactly("x".repeat(2000), RefusalCode.DUPLICATE);
-        charge(CHARGE, 5, null);
-        assertThat(attempt(5, () -> steps.run(Step.of("charge", int.class), attempt -> 1)))
-                .isEqualTo(RefusalCode.DUPLICATE);
-    }
-
-    @Test
     void aFailureWithNoEffectRunsAgainAndBindsNothing() {
         Step<Charge> step = CHARGE.withRetryFor(List.of(Declined.class));
         Exception declined = new IOException(new Declined());
@@ -219,9 +209,6 @@ abstract class StepsContract {
                 () -> steps.run(step, attempt -> new CompletableFuture<Integer>()
                         .orTimeout(1, MILLISECONDS)
                         .join()));
-        assertThat(app.get(ENDPOINT + "?type=pay&key=" + job.id).outcome())
-                .as("the operation's own record")
-                .isEqualTo("404");
         assertThat(attempt(5, () -> steps.run(step, attempt -> 1))).isEqualTo(7);
     }
 
@@ -276,18 +263,18 @@ abstract class StepsContract {
         assertThat(attempts).containsExactly(new Attempt(1, key), new Attempt(2, key), new Attempt(3, key));
     }
 
-    private JsonNode listed() {
+    JsonNode listed() {
         return app.get(ENDPOINT)
                 .send()
                 .json()
                 .get("inDoubt")
                 .valueStream()
-                .filter(run -> run.get("key").asString().equals(job.id))
+                .filter(run -> run.path("key").asString("").equals(job.id) && run.has("step"))
                 .findFirst()
                 .orElseThrow();
     }
 
-    private String settle(String resolution, String result) {
+    String settle(String resolution, String result) {
         Map<String, String> body =
                 result == null ? Map.of("resolution", resolution) : Map.of("resolution", resolution, "result", result);
         return app.post(ENDPOINT + "/" + listed().get("id").asString())
@@ -304,14 +291,16 @@ abstract class StepsContract {
                 .containsExactly("charge", attempts.get(0).derivedKey());
         assertThat(app.get(ENDPOINT + "?type=pay&step=charge&key=" + job.id)
                         .send()
-                        .json())
-                .isEqualTo(step);
+                        .json()
+                        .get("id"))
+                .isEqualTo(step.get("id"));
 
-        assertThat(Stream.of("{\"id\":", "", "{} {}", "[".repeat(300), "\"" + "x".repeat(1024) + "\""))
+        assertThat(Stream.of("{\"id\":", "", "{} {}", "[".repeat(300), "\"" + "x".repeat(8192) + "\""))
                 .extracting(result -> settle("done", result))
                 .containsOnly("400");
         assertThat(settle("rerun", "{}")).isEqualTo("400");
-        assertThat(listed()).isEqualTo(step);
+        assertThat(settle("done", null)).isEqualTo("400");
+        assertThat(listed().get("state").asString()).isEqualTo("in_doubt");
 
         assertThat(settle("done", "{ \"amount\": 1.5e1, \"id\": \"ch_\\u0031\" }"))
                 .isEqualTo("200");
@@ -327,13 +316,15 @@ abstract class StepsContract {
         assertThat(charge(CHARGE, 5, null)).isEqualTo(new Charge("ch_1", new BigDecimal(7), null));
     }
 
-    @ParameterizedTest
-    @NullSource
-    @ValueSource(strings = "{\"chargeId\":\"misspelt\"}")
-    void anOperatorsResultThatDoesNotFitIsNeverHandedOn(String result) {
+    @Test
+    void anOperatorsResultThatDoesNotFitIsNeverHandedOnAndIsListedAgain() {
         charge(CHARGE, 5, new SocketTimeoutException());
-        assertThat(settle("done", result)).isEqualTo("200");
-        assertThat(charge(CHARGE, 5, null)).isEqualTo(RefusalCode.DUPLICATE);
+        assertThat(settle("done", "{\"chargeId\":\"misspelt\"}")).isEqualTo("200");
+        assertThat(charge(CHARGE, 5, null)).isEqualTo(RefusalCode.OUTCOME_UNKNOWN);
+        assertThat(listed().get("state").asString()).isEqualTo("needs_result");
+        assertThat(settle("done", "{\"id\":\"ch_1\"}")).isEqualTo("200");
+        assertThat(charge(CHARGE, 5, null)).isEqualTo(new Charge("ch_1", null, null));
+        assertThat(attempts).hasSize(1);
     }
 
     @ParameterizedTest

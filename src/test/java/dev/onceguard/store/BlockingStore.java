@@ -50,6 +50,14 @@ public final class BlockingStore implements AutoCloseable {
         return timed.await(target -> target.find(id)).orElse(null);
     }
 
+    public Slot read(RecordId id) {
+        return timed.await(target -> target.read(id));
+    }
+
+    public boolean swap(RecordId id, Slot seen, Slot next) {
+        return timed.await(target -> target.swap(id, seen, next));
+    }
+
     public RecordView.Page list(String cursor, int limit) {
         return new Doubts(timed, new Sealing(new Keyring(List.of())), List::of).list(cursor, limit);
     }

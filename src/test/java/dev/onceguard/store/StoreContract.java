@@ -185,37 +185,73 @@ public abstract class StoreContract {
         assertThat(store().claim(attempt(claim.submission(), Mode.RERUN))).isEqualTo(UNKNOWN);
     }
 
-    @ParameterizedTest(name = "in doubt {0}")
-    @ValueSource(booleans = {true, false})
-    void oneRacerTakesAStepOverAndItsRequestStaysBound(boolean inDoubt) {
-        Submission operation = key();
-        Claim first = running(operation.step("ship:1"));
-        assertThat(store().claim(attempt(first.submission(), Mode.TAKE_OVER))).isEqualTo(ClaimResult.IN_PROGRESS);
-        if (inDoubt) {
-            store().doubt(first);
-        } else {
-            advance(PAST_LEASE);
-        }
-        Submission other = Submission.ofKey("charge", operation.key(), "ann", Digest.of("another"))
-                .step("ship:1");
-        assertThat(store().claim(attempt(other, Mode.TAKE_OVER))).isEqualTo(REUSED);
+    private static Slot.Versioned journal(Claim owner, long version) {
+        return new Slot.Versioned(
+                RecordState.RUNNING,
+                owner.owner(),
+                version,
+                0,
+                owner.lease().toMillis(),
+                Slot.Versioned.NEVER,
+                owner.lifeMillis(),
+                ANSWER);
+    }
 
-        ClaimResult second = new ClaimResult.Granted(2);
-        assertThat(Together.run(8, i -> store().claim(attempt(first.submission(), Mode.TAKE_OVER))))
-                .containsOnlyOnce(second)
-                .containsOnly(second, ClaimResult.IN_PROGRESS);
-        assertThat(retry(other)).isEqualTo(REUSED);
-        assertThat(store().complete(first, ANSWER)).isFalse();
+    @ParameterizedTest(name = "of a token {0}")
+    @ValueSource(booleans = {true, false})
+    void oneRacerSwapsAJournalInAndNoCallOfFormatOneDisturbsIt(boolean isToken) {
+        Claim claim = running(isToken ? token(Store.ANYONE, TOKEN_TTL) : key());
+        Slot seen = store().read(claim.id());
+        assertThat(Together.run(8, i -> store().swap(claim.id(), seen, journal(claim, i))))
+                .containsOnlyOnce(true);
+        Slot.Versioned won = (Slot.Versioned) store().read(claim.id());
+        assertThat(won.body()).isEqualTo(ANSWER);
+
+        advance(PAST_LEASE);
+        Claim other = attempt(claim.submission(), Mode.RERUN);
+        assertThat(store().claim(other)).isEqualTo(ClaimResult.JOURNALED);
+        assertThat(List.of(
+                        store().doubt(claim),
+                        store().resolve(claim.id(), claim.owner(), true),
+                        store().complete(other, ANSWER),
+                        store().renew(other)))
+                .containsOnly(false);
+        release(claim);
+        assertThat(store().list("", 1000).records())
+                .extracting(RecordView::owner)
+                .contains(claim.owner());
+
+        assertThat(store().renew(claim)).isTrue();
+        Slot.Versioned renewed = (Slot.Versioned) store().read(claim.id());
+        assertThat(renewed.isUnsettled()).isFalse();
+        assertThat(renewed.age())
+                .isBetween(PAST_LEASE.toMillis(), PAST_LEASE.plusMinutes(1).toMillis());
+        assertThat(store().swap(claim.id(), won, journal(claim, 9)))
+                .as("a renewal keeps the version")
+                .isTrue();
+        assertThat(store().swap(claim.id(), won, journal(claim, 10))).isFalse();
+        assertThat(store().complete(claim, ANSWER)).isTrue();
+        assertThat(retry(claim.submission())).isEqualTo(new ClaimResult.Done(ANSWER));
     }
 
     @Test
-    void aTakeOverThatWasGivenBackIsNotGrantedWhenItArrivesAgain() {
-        Submission step = key().step("charge");
-        store().doubt(running(step));
-        Claim takeOver = attempt(step, Mode.TAKE_OVER);
-        assertThat(List.of(store().claim(takeOver), store().claim(takeOver))).containsOnly(new ClaimResult.Granted(2));
-        store().doubt(takeOver);
-        assertThat(store().claim(takeOver)).isEqualTo(UNKNOWN);
+    void aSwapSpendsATokenAndPutsItBack() {
+        Claim claim = attempt(token(Store.ANYONE, TOKEN_TTL), Mode.HOLD);
+        Slot token = store().read(claim.id());
+        assertThat(store().swap(claim.id(), Slot.EMPTY, journal(claim, 1))).isFalse();
+        assertThat(store().swap(claim.id(), token, journal(claim, 1))).isTrue();
+        assertThat(store().swap(claim.id(), token, journal(claim, 2))).isFalse();
+        assertThat(store().swap(claim.id(), journal(claim, 1), token)).isTrue();
+        assertThat(retry(claim.submission())).isEqualTo(FIRST);
+    }
+
+    @Test
+    void aSwapTakesWhatHasExpiredForAbsent() {
+        Claim claim = running(key());
+        advance(RETENTION.plus(PAST_LEASE));
+        assertThat(store().swap(claim.id(), Slot.EMPTY, journal(claim, 1))).isTrue();
+        assertThat(store().swap(claim.id(), journal(claim, 1), Slot.EMPTY)).isTrue();
+        assertThat(store().read(claim.id())).isEqualTo(Slot.EMPTY);
     }
 
     @Test
@@ -223,10 +259,11 @@ public abstract class StoreContract {
         Claim step = running(token(Store.ANYONE, TOKEN_TTL).step("ship: 1"));
         store().doubt(step);
         assertThat(store().list("", 1000).records())
+                .filteredOn(record -> record.run() != null)
                 .extracting(record -> record.run().submission())
                 .contains(step.submission());
         assertThat(store().resolve(step.id(), step.owner(), ANSWER)).isTrue();
-        assertThat(store().claim(attempt(step.submission(), Mode.TAKE_OVER))).isEqualTo(new ClaimResult.Done(ANSWER));
+        assertThat(store().claim(attempt(step.submission(), Mode.HOLD))).isEqualTo(new ClaimResult.Done(ANSWER));
     }
 
     @Test
@@ -288,8 +325,7 @@ public abstract class StoreContract {
                                 base.key(),
                                 isToken && random.nextInt(6) == 0 ? "bob" : "ann",
                                 random.nextInt(6) == 0 ? Digest.of("another") : base.request()),
-                        List.of(Mode.HOLD, Mode.RERUN, Mode.TAKE_OVER, Mode.SPEND)
-                                .get(random.nextInt(isToken ? 4 : 3))));
+                        List.of(Mode.HOLD, Mode.RERUN, Mode.SPEND).get(random.nextInt(isToken ? 3 : 2))));
             }
             // Mostly the owner or a newcomer, but also resends and stragglers.
             Claim claim = model.owner() != null && random.nextInt(3) == 0
@@ -351,6 +387,7 @@ public abstract class StoreContract {
         assertThat(pages)
                 .hasSizeGreaterThan(1)
                 .flatExtracting(RecordView.Page::records)
+                .filteredOn(record -> record.run() != null)
                 .extracting(record -> record.run().submission())
                 .hasSameElementsAs(unsettled);
         // The operator's endpoint takes no other cursor.

@@ -71,9 +71,6 @@ final class StoreModel {
         if (state == RecordState.RUNNING && claim.mode() == Claim.Mode.RERUN) {
             return grant(claim, number + 1);
         }
-        if (isUnsettled() && claim.mode() == Claim.Mode.TAKE_OVER && !claim.equals(owner)) {
-            return grant(claim, number + 1);
-        }
         if (state == RecordState.DONE) {
             return new ClaimResult.Done(answer);
         }

@@ -53,9 +53,19 @@ final class Jackson3Mapping implements JsonMapping {
 
     @Override
     public @Nullable Object read(byte[] json, int offset, Type type, Fractions fractions) {
-        ObjectReader reader = mapper.readerFor(mapper.constructType(type));
-        return (fractions == Fractions.DOUBLE ? reader : reader.with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS))
+        return reader(type, fractions).readValue(json, offset, json.length - offset);
+    }
+
+    @Override
+    public @Nullable Object readWithDefaults(byte[] json, int offset, Type type, Fractions fractions) {
+        return reader(type, fractions)
+                .without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
                 .readValue(json, offset, json.length - offset);
+    }
+
+    private ObjectReader reader(Type type, Fractions fractions) {
+        ObjectReader reader = mapper.readerFor(mapper.constructType(type));
+        return fractions == Fractions.DOUBLE ? reader : reader.with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
     }
 
     @Override

@@ -33,6 +33,12 @@ interface JsonMapping {
     @Nullable
     Object read(byte[] json, int offset, Type type, Fractions fractions) throws IOException;
 
+    /** As {@link #read}, but a primitive that the JSON lacks is zero. */
+    default @Nullable Object readWithDefaults(byte[] json, int offset, Type type, Fractions fractions)
+            throws IOException {
+        return read(json, offset, type, fractions);
+    }
+
     /** The steps to the {@link Place} where reading failed, or nothing if that is not known. */
     String stepsTo(Throwable failure);
 

@@ -1,12 +1,12 @@
 package dev.onceguard.method.json;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.budget.Buffer;
 import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.core.steps.StoredValues;
 import dev.onceguard.method.json.JsonMapping.Fractions;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
@@ -31,7 +31,7 @@ import org.springframework.util.function.SingletonSupplier;
 /** Stores a method's result as JSON, and reads it back by its declared type. */
 @CommonsLog
 @RequiredArgsConstructor
-public final class JsonValues {
+public final class JsonValues implements StoredValues {
     public static final String MISSING =
             "its result or fingerprint is stored as JSON, and there is no Jackson. Add spring-boot-starter-json";
 
@@ -43,8 +43,6 @@ public final class JsonValues {
     /** Takes the place of RETURNED if the result comes back whole only with {@link Fractions#DOUBLE}. */
     private static final byte RETURNED_DOUBLES = 'F';
 
-    private static final Answer NULL = new Answer("Jnull".getBytes(US_ASCII));
-
     private final SingletonSupplier<Optional<JsonMapping>> mapping =
             SingletonSupplier.of(() -> Optional.ofNullable(JsonMapping.find()));
     private final Set<Type> reported = ConcurrentHashMap.newKeySet();
@@ -54,6 +52,7 @@ public final class JsonValues {
     private final int sizeLimit;
     private final BufferBudget budget;
 
+    @Override
     public BufferBudget.Account openAccount() {
         return budget.open();
     }
@@ -72,9 +71,10 @@ public final class JsonValues {
     }
 
     /** Returns no answer unless a replay would equal the value. Only now, with the value at hand, can that be known. */
+    @Override
     public Answer keep(@Nullable Object value, Type type, BufferBudget.Account account) {
         if (value == null) {
-            return isOptional(ResolvableType.forType(type).toClass()) ? Answer.NONE : NULL;
+            return isOptional(ResolvableType.forType(type).toClass()) ? Answer.NONE : Answer.NULL;
         }
         Answer answer;
         try {
@@ -129,7 +129,7 @@ public final class JsonValues {
     }
 
     private static boolean isNull(Answer answer, Type type) {
-        if (!answer.equals(NULL)) {
+        if (!answer.equals(Answer.NULL)) {
             return false;
         }
         Class<?> raw = ResolvableType.forType(type).toClass();
@@ -156,32 +156,50 @@ public final class JsonValues {
 
     /** Throws {@code duplicate} unless the value comes back whole. */
     public @Nullable Object replay(Answer answer, Type type) {
+        return restore(answer, type, false);
+    }
+
+    @Override
+    public @Nullable Object recall(Answer kept, Type type) {
+        return restore(kept, type, true);
+    }
+
+    private @Nullable Object restore(Answer answer, Type type, boolean mayHaveChanged) {
         if (ClassUtils.isVoidType(ResolvableType.forType(type).toClass()) || isNull(answer, type)) {
             return null;
         }
         try {
             byte kind = answer.isPresent() ? answer.bytes()[0] : 0;
             if (kind == RETURNED || kind == RETURNED_DOUBLES || kind == GIVEN) {
-                Object value = read(answer, type);
-                if (writesTheSame(value, answer)) {
+                // An operator who leaves out an amount does not mean 0.
+                Object value = mayHaveChanged && kind != GIVEN
+                        ? mapping().readWithDefaults(answer.bytes(), 1, type, fractions(answer))
+                        : read(answer, type);
+                if (writesTheSame(value, answer, mayHaveChanged)) {
                     return value;
                 }
             }
         } catch (IOException | RuntimeException e) {
-            log.warn("A repeat gets duplicate, because the stored result is no " + type + ": "
+            log.warn("A repeat is refused, because the stored result is no " + type + ": "
                     + e.getClass().getName());
         }
         throw new IdempotencyException(RefusalCode.DUPLICATE);
     }
 
     /** Catches a class that has changed since the answer was stored, and an answer that was stored unchecked. */
-    private boolean writesTheSame(@Nullable Object value, Answer answer) throws IOException {
+    private boolean writesTheSame(@Nullable Object value, Answer answer, boolean mayHaveChanged) throws IOException {
         byte[] json = mapping().write(value);
         if (Arrays.equals(json, 0, json.length, answer.bytes(), 1, answer.bytes().length)) {
             return true;
         }
         Object stored = read(answer, Object.class);
         Object again = mapping().read(json, 0, Object.class, fractions(answer));
-        return answer.bytes()[0] == GIVEN ? SameJson.fits(stored, again) : SameJson.test(stored, again, value);
+        if (answer.bytes()[0] == GIVEN) {
+            return SameJson.fits(stored, again);
+        }
+        return SameJson.test(stored, again, value)
+                || (mayHaveChanged
+                        && (SameJson.test(stored, SameJson.trimmed(again, stored), value)
+                                || SameJson.test(SameJson.trimmed(stored, again), again, value)));
     }
 }

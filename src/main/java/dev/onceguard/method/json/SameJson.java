@@ -38,6 +38,23 @@ final class SameJson {
                 || IntStream.range(0, Math.min(one.size(), other.size())).allMatch(i -> fits(one.get(i), other.get(i)));
     }
 
+    /** The JSON without the members that the model lacks.  */
+    static @Nullable Object trimmed(@Nullable Object json, @Nullable Object model) {
+        if (json instanceof Map<?, ?> object && model instanceof Map<?, ?> wanted) {
+            Map<Object, @Nullable Object> members = new HashMap<>();
+            object.keySet().stream()
+                    .filter(wanted::containsKey)
+                    .forEach(name -> members.put(name, trimmed(object.get(name), wanted.get(name))));
+            return members;
+        }
+        if (json instanceof List<?> array && model instanceof List<?> wanted && array.size() == wanted.size()) {
+            return IntStream.range(0, array.size())
+                    .mapToObj(i -> trimmed(array.get(i), wanted.get(i)))
+                    .toList();
+        }
+        return json;
+    }
+
     private static @Nullable Object withoutOrder(@Nullable Object json) {
         if (json instanceof Map<?, ?> object) {
             Map<Object, @Nullable Object> members = new HashMap<>();

@@ -68,7 +68,7 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<Boolean> issue(RecordId token, String value, Duration timeToLive) {
         Slot.Token issued = new Slot.Token(value, timeToLive.toMillis());
-        return connections.run(sql -> table.write(sql, null, TableRow.of(id(token), issued))
+        return connections.run(sql -> table.write(sql, null, row(token, issued))
                 ? Boolean.TRUE
                 : apply(sql, token, found -> Transitions.issue(found, issued)));
     }
@@ -77,8 +77,7 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<ClaimResult> claim(Claim claim) {
         return connections.run(sql -> {
-            if (!claim.id().isToken()
-                    && table.write(sql, null, TableRow.of(id(claim.id()), Transitions.opened(claim)))) {
+            if (!claim.id().isToken() && table.write(sql, null, row(claim.id(), Transitions.opened(claim)))) {
                 return new ClaimResult.Granted(1);
             }
             ClaimResult result = apply(sql, claim.id(), found -> Transitions.claim(found, claim, () -> false));
@@ -95,9 +94,26 @@ public final class JdbcStore implements TransactionalStore {
     }
 
     private boolean write(JdbcTemplate sql, RecordId id, @Nullable TableRow seen, Slot next) {
-        return next instanceof Slot.Empty
-                ? table.delete(sql, requireNonNull(seen))
-                : table.write(sql, seen, TableRow.of(id(id), next));
+        return table.contend(sql, replacing(sql, id, seen == null ? null : Table.Match.of(seen), next));
+    }
+
+    private Table.Statement replacing(JdbcTemplate sql, RecordId id, Table.@Nullable Match seen, Slot next) {
+        if (next instanceof Slot.Empty) {
+            return table.deleting(requireNonNull(seen));
+        }
+        TableRow row = row(id, next);
+        Answer large = row.answer();
+        return table.writing(
+                seen,
+                large == null
+                        ? row
+                        : row.toBuilder()
+                                .answer(table.storable(sql, "An answer or a result", large))
+                                .build());
+    }
+
+    private TableRow row(RecordId id, Slot slot) {
+        return TableRow.of(id(id), id, slot);
     }
 
     private Slot read(JdbcTemplate sql, RecordId id) {
@@ -107,7 +123,7 @@ public final class JdbcStore implements TransactionalStore {
     private boolean isReleased(JdbcTemplate sql, UUID owner) {
         TableRow marker = table.read(sql, TableRow.markerId(owner));
         if (marker != null && !marker.isLive()) {
-            table.delete(sql, marker);
+            table.contend(sql, table.deleting(Table.Match.of(marker)));
         }
         return marker != null && marker.isLive();
     }
@@ -115,10 +131,11 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<Boolean> renew(Claim claim) {
         return connections.run(sql -> {
-            if (!(Transitions.renew(read(sql, claim.id()), claim).next() instanceof Slot.Owned renewed)) {
+            Slot renewed = Transitions.renew(read(sql, claim.id()), claim).next();
+            if (renewed == null) {
                 return false;
             }
-            TableRow beat = TableRow.heartbeat(renewed);
+            TableRow beat = TableRow.heartbeat(claim, renewed.life());
             return table.write(sql, table.read(sql, beat.id()), beat) ? true : null;
         });
     }
@@ -126,9 +143,13 @@ public final class JdbcStore implements TransactionalStore {
     @Override
     public CompletableFuture<Boolean> complete(Claim claim, Answer answer) {
         return connections.run(sql -> {
-            Answer kept = table.storable(sql, claim, answer);
+            Answer kept = storable(sql, claim, answer);
             return table.complete(sql, id(claim.id()), claim, kept) ? Boolean.TRUE : end(sql, claim, kept);
         });
+    }
+
+    private Answer storable(JdbcTemplate sql, Claim claim, Answer answer) {
+        return table.storable(sql, "An answer of " + claim.submission().type(), answer);
     }
 
     @Override
@@ -149,9 +170,8 @@ public final class JdbcStore implements TransactionalStore {
             Slot found = TableRow.slot(seen, id);
             Slot next = Transitions.release(found, owner, leastTokenLife).next();
             if (seen != null && owner.toString().equals(seen.liveOwner())) {
-                // The marker cannot stand beside this row. An expired one is removed, and an unreadable one bars by
-                // itself.
-                if (found instanceof Slot.Unreadable) {
+                // The marker cannot stand beside this row. An expired one is removed, and any other bars by itself.
+                if (found instanceof Slot.Unreadable || found instanceof Slot.Versioned) {
                     return true;
                 }
                 if (!write(sql, id, seen, requireNonNullElse(next, Slot.EMPTY))) {
@@ -168,6 +188,25 @@ public final class JdbcStore implements TransactionalStore {
         return connections.run(sql -> RecordView.of(id, read(sql, id)));
     }
 
+    @Override
+    public CompletableFuture<Slot> read(RecordId id) {
+        return connections.run(sql -> read(sql, id));
+    }
+
+    /** It writes unseen. Only an insert that fails is worth a look, since a row that has expired may be in its way. */
+    @Override
+    public CompletableFuture<Boolean> swap(RecordId id, Slot seen, Slot next) {
+        return connections.run(sql -> table.contend(sql, replacing(sql, id, match(id, seen), next))
+                ? Boolean.TRUE
+                : seen instanceof Slot.Empty
+                        ? apply(sql, id, found -> Transitions.swap(found, seen, next))
+                        : Boolean.FALSE);
+    }
+
+    private Table.@Nullable Match match(RecordId id, Slot seen) {
+        return seen instanceof Slot.Empty ? null : Table.Match.like(row(id, seen));
+    }
+
     /** The cursor is the last live owner read. */
     @Override
     public CompletableFuture<RecordView.Page> scan(String cursor, int count) {
@@ -177,11 +216,15 @@ public final class JdbcStore implements TransactionalStore {
                     rows.stream()
                             // Applications with other prefixes may share the table.
                             .filter(row -> row.id().equals(id(row.recordId())))
-                            .flatMap(row -> RecordView.of(row.recordId(), TableRow.slot(row, row.recordId())).stream())
-                            .filter(RecordView::isUnsettled)
+                            .flatMap(row -> unsettled(row).stream())
                             .toList(),
                     rows.size() < count ? null : rows.get(count - 1).liveOwner());
         });
+    }
+
+    private static Optional<RecordView> unsettled(TableRow row) {
+        Slot slot = TableRow.slot(row, row.recordId());
+        return slot.isUnsettled() ? RecordView.of(row.recordId(), slot) : Optional.empty();
     }
 
     @Override
@@ -214,9 +257,17 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public boolean completeInTransaction(Claim claim, Answer answer) {
+        return inTransaction(() -> table.completion(id(claim.id()), claim, storable(inTransaction, claim, answer)));
+    }
+
+    @Override
+    public boolean swapInTransaction(RecordId id, Slot seen, Slot next) {
+        return inTransaction(() -> replacing(inTransaction, id, match(id, seen), next));
+    }
+
+    private boolean inTransaction(Supplier<Table.Statement> statement) {
         try {
-            Answer kept = table.storable(inTransaction, claim, answer);
-            return table.completeInTransaction(inTransaction, id(claim.id()), claim, kept);
+            return table.inTransaction(inTransaction, statement.get());
         } catch (DataAccessException e) {
             throw StoreException.from(e, true);
         }

@@ -8,9 +8,13 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
@@ -32,32 +36,71 @@ final class Table {
     private static final String FROM =
             " FROM onceguard_record r LEFT JOIN onceguard_record h ON r.state = 'R' AND h.id = CONCAT('~', r.owner) WHERE ";
 
-    private static final String UNCHANGED =
-            " WHERE id = ? AND state = ? AND expires_at = ? AND COALESCE(owner, '') = ?";
+    /** Which row a write may replace. */
+    record Match(String condition, List<Object> values) {
+        /** The row as it was read. Two writes of a journal within one millisecond differ only in their version. */
+        static Match of(TableRow seen) {
+            return new Match(
+                    " WHERE id = ? AND state = ? AND expires_at = ? AND COALESCE(owner, '') = ? AND COALESCE(request, '') = ?",
+                    List.of(
+                            seen.id(),
+                            String.valueOf(seen.state()),
+                            seen.storedExpiry(),
+                            Objects.toString(seen.owner(), ""),
+                            Objects.toString(seen.request(), "")));
+        }
+
+        /** Any row that says the same as this one of whose it is, whatever its times. */
+        static Match like(TableRow seen) {
+            return new Match(
+                    " WHERE id = ? AND format = ? AND state = ? AND COALESCE(owner, '') = ? AND COALESCE(request, token_value) = ?",
+                    List.of(
+                            seen.id(),
+                            seen.format(),
+                            String.valueOf(seen.state()),
+                            Objects.toString(seen.owner(), ""),
+                            Objects.toString(seen.request(), seen.tokenValue())));
+        }
+    }
 
     private final Dialect dialect;
     private final String now;
     private final String select;
-    private final String insert;
-    private final String update;
+    private final Writes plain;
+    private final Writes versioned;
     private final String complete;
-    private final String completeInTransaction;
+    private final String pastSnapshot;
 
     Table(Dialect dialect, String pastSnapshot) {
         this.dialect = dialect;
         now = dialect.now;
         select = "SELECT r.*, GREATEST(r.lease_end, COALESCE(h.lease_end, 0)) - " + now + " AS lease_left,"
-                + " GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) - " + now + " AS life_left"
+                + " GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) - " + now + " AS life_left, " + now
+                + " - r.started_at AS age"
                 + FROM;
-        insert = dialect.quietInsert.formatted("INTO onceguard_record (" + COLUMNS
-                + ", lease_end, expires_at, id) VALUES (" + "?, ".repeat(15) + now + " + ?, " + now + " + ?, ?)");
-        update = "UPDATE onceguard_record SET " + COLUMNS.replace(",", " = ?,") + " = ?, lease_end = " + now
-                + " + ?, expires_at = " + now + " + ?" + UNCHANGED;
+        plain = writes(Map.of());
+        versioned = writes(Map.of("started_at", now + " - ?"));
         complete =
-                "UPDATE onceguard_record SET state = 'D', owner = NULL, live_owner = NULL, token_value = NULL, business_type = NULL, business_key = NULL,"
-                        + " caller = NULL, answer = ?, expires_at = " + now
-                        + " + ? WHERE id = ? AND state = 'R' AND owner = ? AND format = 1";
-        completeInTransaction = pastSnapshot + complete;
+                "UPDATE onceguard_record SET format = 1, state = 'D', owner = NULL, live_owner = NULL, token_value = NULL, business_type = NULL,"
+                        + " business_key = NULL, caller = NULL, request = ?, spender = ?, answer = ?, expires_at = "
+                        + now + " + ? WHERE id = ? AND state = 'R' AND owner = ? AND format <= 2";
+        this.pastSnapshot = pastSnapshot;
+    }
+
+    private record Writes(String insert, String update) {}
+
+    /** The statements that write a whole row. Each column takes a parameter, unless it has a formula. */
+    private Writes writes(Map<String, String> formulas) {
+        Map<String, String> all = new LinkedHashMap<>();
+        Stream.of(COLUMNS.split(", ")).forEach(column -> all.put(column, formulas.getOrDefault(column, "?")));
+        all.put("lease_end", now + " + ?");
+        all.put("expires_at", now + " + ?");
+        return new Writes(
+                dialect.quietInsert.formatted("INTO onceguard_record (" + String.join(", ", all.keySet())
+                        + ", id) VALUES (" + String.join(", ", all.values()) + ", ?)"),
+                all.entrySet().stream()
+                        .map(column -> column.getKey() + " = " + column.getValue())
+                        .collect(Collectors.joining(", ", "UPDATE onceguard_record SET ", "")));
     }
 
     /** Returns the row even if it has expired. */
@@ -83,6 +126,13 @@ final class Table {
 
     /** Inserts the row if none was seen, or else replaces the one that was. Returns false if another got there first. */
     boolean write(JdbcTemplate sql, @Nullable TableRow seen, TableRow row) {
+        return contend(sql, writing(seen == null ? null : Match.of(seen), row));
+    }
+
+    /** A statement with its values. */
+    record Statement(String text, List<? extends @Nullable Object> values) {}
+
+    Statement writing(@Nullable Match seen, TableRow row) {
         List<@Nullable Object> values = new ArrayList<>(Arrays.asList(
                 row.format(),
                 String.valueOf(row.state()),
@@ -103,46 +153,60 @@ final class Table {
                         : row.answer().bytes(),
                 row.leaseLeft(),
                 row.lifeLeft()));
-        values.addAll(seen == null ? List.of(row.id()) : identity(seen));
-        return contend(sql, seen == null ? insert : update, values);
+        values.addAll(seen == null ? List.of(row.id()) : seen.values());
+        Writes writes = row.format() == TableRow.VERSIONED ? versioned : plain;
+        return new Statement(seen == null ? writes.insert() : writes.update() + seen.condition(), values);
     }
 
-    boolean delete(JdbcTemplate sql, TableRow seen) {
-        return contend(sql, "DELETE FROM onceguard_record" + UNCHANGED, identity(seen));
+    Statement deleting(Match seen) {
+        return new Statement("DELETE FROM onceguard_record" + seen.condition(), seen.values());
     }
 
     void deleteAll(JdbcTemplate sql, List<String> expired) {
         if (!expired.isEmpty()) {
             contend(
                     sql,
-                    "DELETE FROM onceguard_record WHERE expires_at < " + now + " AND id IN (?"
-                            + ", ?".repeat(expired.size() - 1) + ")",
-                    expired);
+                    new Statement(
+                            "DELETE FROM onceguard_record WHERE expires_at < " + now + " AND id IN (?"
+                                    + ", ?".repeat(expired.size() - 1) + ")",
+                            expired));
         }
     }
 
     /** Returns no answer in place of one that the database would reject each time that it was sent. */
-    Answer storable(JdbcTemplate sql, Claim claim, Answer answer) {
+    Answer storable(JdbcTemplate sql, String what, Answer answer) {
         if (dialect.accepts(sql, answer)) {
             return answer;
         }
-        log.warn("An answer of " + claim.submission().type() + " is not stored, so its repeats get duplicate. Its "
-                + answer.bytes().length + " bytes need a max_allowed_packet of more than twice as many.");
+        log.warn(what + " is not stored, so no repeat can get it. Its " + answer.bytes().length
+                + " bytes need a max_allowed_packet of more than twice as many.");
         return Answer.NONE;
     }
 
     /** Makes the owner's running record done without reading it first. */
     boolean complete(JdbcTemplate sql, String id, Claim claim, Answer answer) {
-        return contend(sql, complete, completion(id, claim, answer));
+        return contend(sql, completion(id, claim, answer));
+    }
+
+    Statement completion(String id, Claim claim, Answer answer) {
+        return new Statement(
+                complete,
+                List.of(
+                        claim.stored().request().text(),
+                        claim.stored().spender(),
+                        answer.bytes(),
+                        claim.retention().toMillis(),
+                        id,
+                        claim.owner().toString()));
     }
 
     /**
      * Returns false if the transaction finds no such record. Any other failure is thrown, a deadlock too: the
      * transaction is lost with it, so the statement cannot be made again.
      */
-    boolean completeInTransaction(JdbcTemplate sql, String id, Claim claim, Answer answer) {
+    boolean inTransaction(JdbcTemplate sql, Statement statement) {
         try {
-            return sql.update(completeInTransaction, bind(completion(id, claim, answer))) > 0;
+            return sql.update(pastSnapshot + statement.text(), bind(statement.values())) > 0;
         } catch (BadSqlGrammarException noSuchTable) {
             return false;
         } catch (DataAccessException e) {
@@ -153,20 +217,10 @@ final class Table {
         }
     }
 
-    private static List<Object> completion(String id, Claim claim, Answer answer) {
-        return List.of(
-                answer.bytes(), claim.retention().toMillis(), id, claim.owner().toString());
-    }
-
-    private static List<Object> identity(TableRow seen) {
-        return List.of(
-                seen.id(), String.valueOf(seen.state()), seen.storedExpiry(), Objects.toString(seen.owner(), ""));
-    }
-
     /** Returns false if the statement changed nothing, or lost to a competing one. */
-    private static boolean contend(JdbcTemplate sql, String statement, List<? extends @Nullable Object> values) {
+    boolean contend(JdbcTemplate sql, Statement statement) {
         try {
-            return sql.update(statement, bind(values)) > 0;
+            return sql.update(statement.text(), bind(statement.values())) > 0;
         } catch (DuplicateKeyException | ConcurrencyFailureException lost) {
             return false;
         } catch (DataAccessException e) {
@@ -200,11 +254,12 @@ final class Table {
         String owner = found.getString("owner");
         char state = found.getString("state").charAt(0);
         byte[] answer = found.getBytes("answer");
-        boolean done = state == RecordState.DONE.letter();
-        ExactText exact = done ? null : ExactText.read(answer);
+        int format = found.getInt("format");
+        boolean hasAnswer = state == RecordState.DONE.letter() || format == TableRow.VERSIONED;
+        ExactText exact = hasAnswer ? null : ExactText.read(answer);
         return new TableRow(
                 found.getString("id"),
-                found.getInt("format"),
+                format,
                 state,
                 owner == null ? null : UUID.fromString(owner),
                 found.getString("request"),
@@ -215,11 +270,11 @@ final class Table {
                 found.getString("token_value"),
                 found.getLong("token_life"),
                 found.getLong("retention"),
-                found.getLong("started_at"),
+                found.getLong(format == TableRow.VERSIONED ? "age" : "started_at"),
                 found.getString("business_type"),
                 exact == null ? found.getString("business_key") : exact.key(),
                 exact == null ? found.getString("caller") : exact.caller(),
-                done && answer != null ? new Answer(answer) : null,
+                hasAnswer && answer != null ? new Answer(answer) : null,
                 found.getLong("expires_at"));
     }
 }

@@ -3,6 +3,7 @@ package dev.onceguard.store.jdbc;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
@@ -13,6 +14,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.HexFormat;
 import java.util.UUID;
 import lombok.Builder;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,9 @@ import org.springframework.util.Assert;
  * A row of the table. Its times count from now: from when it was read, or when it will be written.
  *
  * @param state a {@link RecordState}'s letter, or one of the constants here
+ * @param request in format 2, the version
+ * @param retention in format 2, the pause
+ * @param startedAt in format 2, how long ago that was
  * @param tokenValue a token's value, which its record keeps in order to put it back
  * @param storedExpiry the column as it was read, which a write compares to see that nothing has changed
  */
@@ -45,13 +50,27 @@ record TableRow(
         @Nullable String caller,
         @Nullable Answer answer,
         long storedExpiry) {
+    static final int VERSIONED = 2;
+
     private static final int FORMAT = 1;
     private static final char TOKEN = 'T';
     private static final char MARKER = 'M';
     private static final char HEARTBEAT = 'H';
 
     /** The slot is a token or a record. */
-    static TableRow of(String id, Slot slot) {
+    static TableRow of(String id, RecordId name, Slot slot) {
+        if (slot instanceof Slot.Versioned versioned) {
+            return plain(id, versioned.state().letter(), versioned.life())
+                    .format(VERSIONED)
+                    .owner(versioned.state() == RecordState.DONE ? null : versioned.owner())
+                    .request(HexFormat.of().toHexDigits(versioned.version()))
+                    .leaseLeft(versioned.lease())
+                    .retention(versioned.pause())
+                    .startedAt(versioned.age())
+                    .key(name.isToken() ? name.name() : null)
+                    .answer(versioned.body())
+                    .build();
+        }
         if (slot instanceof Slot.Token token) {
             return plain(id, TOKEN, token.life()).tokenValue(token.value()).build();
         }
@@ -81,9 +100,9 @@ record TableRow(
     }
 
     /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */
-    static TableRow heartbeat(Slot.Owned run) {
-        return plain("~" + run.owner(), HEARTBEAT, run.life())
-                .leaseLeft(run.lease())
+    static TableRow heartbeat(Claim claim, long life) {
+        return plain("~" + claim.owner(), HEARTBEAT, life)
+                .leaseLeft(claim.lease().toMillis())
                 .build();
     }
 
@@ -136,6 +155,17 @@ record TableRow(
     }
 
     private Slot slot(RecordId name) {
+        if (format == VERSIONED) {
+            return new Slot.Versioned(
+                    RecordState.of(state),
+                    requireNonNullElse(owner, Slot.Versioned.NOBODY),
+                    HexFormat.fromHexDigitsToLong(present(request)),
+                    startedAt,
+                    leaseLeft,
+                    retention,
+                    lifeLeft,
+                    requireNonNullElse(answer, Answer.NONE));
+        }
         Assert.isTrue(format == FORMAT, "It is of another format");
         if (state == TOKEN) {
             return new Slot.Token(present(tokenValue), lifeLeft);

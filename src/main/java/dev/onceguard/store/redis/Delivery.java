@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.store.PendingCall;
 import dev.onceguard.store.StoreException;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Delivery {
     // A socket may have been closed unnoticed, and the next may lead to a primary that is just stepping down.
     private static final int MOST_TRIES = 3;
+    private static final Set<Script> GRANTING = Set.of(Script.CLAIM, Script.SWAP);
     private static final Executor SOON = CompletableFuture.delayedExecutor(10, MILLISECONDS, Runnable::run);
 
     final PendingCall<byte[]> reply = new PendingCall<>(this::abandon);
@@ -81,7 +83,7 @@ final class Delivery {
     /** The health check waits as a granted claim does, so that it fails whenever claims do. */
     private CompletableFuture<Object> replicated(WatchedWire wire, Object result) {
         return result instanceof byte[] bytes
-                        && (call.script() == Script.CHECK || (call.script() == Script.CLAIM && bytes[0] == 'G'))
+                        && (call.script() == Script.CHECK || (GRANTING.contains(call.script()) && bytes[0] == 'G'))
                 ? wire.replicas.confirm(minReplicas, bytes)
                 : completedFuture(result);
     }

@@ -17,15 +17,14 @@ import dev.onceguard.store.Submission;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.OptionalLong;
 import java.util.UUID;
 import org.springframework.util.Assert;
 
 /** A record as one Redis string. The scripts share these offsets, which docs/formats.md lists. */
 final class RecordFormat {
-    /** How many of a record's first bytes differ after any change of it. */
-    static final int HEAD = 68;
-
     private static final byte VERSION = 1;
+    private static final byte VERSIONED = 2;
     private static final int SPENDER_LENGTH = 22;
 
     private RecordFormat() {}
@@ -70,7 +69,27 @@ final class RecordFormat {
                 .array();
     }
 
-    static byte[] done(Slot.Done done) {
+    /** The slot is a record. A swap's script stamps one of format 2 with the time. */
+    static byte[] write(Slot slot, long now) {
+        if (slot instanceof Slot.Versioned versioned) {
+            byte[] rest = Bytes.of(versioned, 0);
+            return ByteBuffer.allocate(1 + rest.length).put(VERSIONED).put(rest).array();
+        }
+        return slot instanceof Slot.Owned run ? owned(run, now) : done((Slot.Done) slot);
+    }
+
+    /** The first bytes of a record, as far as they say whose it is. With the time of its reading, they cover its lease too. */
+    static byte[] head(Slot slot, OptionalLong readAt) {
+        if (slot instanceof Slot.Versioned versioned) {
+            return Arrays.copyOf(write(versioned.withBody(Answer.NONE), 0), 26);
+        }
+        if (slot instanceof Slot.Owned run) {
+            return Arrays.copyOf(owned(run, readAt.orElse(0)), readAt.isPresent() ? 68 : 56);
+        }
+        return slot instanceof Slot.Done done ? doneHead(done.request(), done.spender(), done.answer()) : new byte[0];
+    }
+
+    private static byte[] done(Slot.Done done) {
         byte[] head = doneHead(done.request(), done.spender(), done.answer());
         return ByteBuffer.allocate(head.length + done.answer().bytes().length)
                 .put(head)
@@ -80,7 +99,11 @@ final class RecordFormat {
 
     static Slot read(RecordId id, ByteBuffer record, long now, long life) {
         try {
-            Assert.isTrue(record.get() == VERSION, "It is of another format");
+            byte format = record.get();
+            if (format == VERSIONED) {
+                return Bytes.versioned(record, now, life);
+            }
+            Assert.isTrue(format == VERSION, "It is of another format");
             RecordState state = RecordState.of((char) record.get());
             Digest request = Digest.read(record);
             byte[] spenderBytes = Bytes.take(record, id.isToken() || state != RecordState.DONE ? SPENDER_LENGTH : 0);

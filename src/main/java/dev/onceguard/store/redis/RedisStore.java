@@ -1,5 +1,6 @@
 package dev.onceguard.store.redis;
 
+import static dev.onceguard.store.Slot.Versioned.NOBODY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -21,6 +22,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -39,9 +41,11 @@ public final class RedisStore implements Store {
     // A swap loses only to another write that has won, so even a busy record settles in a few.
     private static final int MOST_TRIES = 20;
 
-    /** A record as it was read, and what the swap's script knows it by. */
-    @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Seen(Slot slot, long now, byte[] head) {}
+    /** The most of a done record that is fetched when its answer is not wanted. */
+    private static final int GLANCE = 1024;
+
+    /** The time is Redis's. */
+    private record Seen(Slot slot, long now) {}
 
     private final ScriptRunner runner;
     private final Survey survey;
@@ -49,7 +53,8 @@ public final class RedisStore implements Store {
 
     public RedisStore(RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas) {
         this.runner = ScriptRunner.open(factory, timeout, minReplicas);
-        this.survey = new Survey(factory, runner, prefix, this::find);
+        this.survey = new Survey(factory, runner, prefix, id -> read(id, NOBODY, Duration.ZERO, GLANCE)
+                .thenApply(Seen::slot));
         this.prefix = prefix;
     }
 
@@ -85,6 +90,7 @@ public final class RedisStore implements Store {
         return switch (outcome) {
             case 'G' -> new ClaimResult.Granted(reply.getInt());
             case 'B' -> new ClaimResult.TooLarge(reply.getInt());
+            case 'J' -> ClaimResult.JOURNALED;
             case 'M' -> ClaimResult.TOO_LATE;
             case 'N' -> ClaimResult.NO_SUCH_TOKEN;
             // The script has read the clock. Any lease has ended by the largest time, and none by 0.
@@ -137,54 +143,68 @@ public final class RedisStore implements Store {
         if (triesLeft == 0) {
             return failedFuture(new StoreException("A record kept changing", true));
         }
-        return read(id, owner, markerLife).thenCompose(seen -> {
+        return read(id, owner, markerLife, GLANCE).thenCompose(seen -> {
             Change<Boolean> change = transition.apply(seen.slot());
             Slot next = change.next();
             return next == null
                     ? completedFuture(change.result())
-                    : applied(run(Script.SWAP, id, owner, swap(seen, next)))
+                    : swap(id, seen.slot(), OptionalLong.of(seen.now()), next)
                             .thenCompose(swapped -> swapped
                                     ? completedFuture(change.result())
                                     : apply(id, owner, markerLife, transition, triesLeft - 1));
         });
     }
 
-    private static byte[][] swap(Seen seen, Slot next) {
-        String kind = "EMPTY";
-        byte[] value = {};
-        if (next instanceof Slot.Token token) {
-            kind = "TOKEN";
-            value = bytes(token.value());
-        } else if (next instanceof Slot.Owned run) {
-            kind = "RECORD";
-            value = RecordFormat.owned(run, seen.now());
-        } else if (next instanceof Slot.Done done) {
-            kind = "RECORD";
-            value = RecordFormat.done(done);
-        }
-        return new byte[][] {seen.head(), bytes(kind), value, bytes(next.life())};
+    @Override
+    public CompletableFuture<Boolean> swap(RecordId id, Slot seen, Slot next) {
+        return swap(id, seen, OptionalLong.empty(), next);
+    }
+
+    /** The time of the reading is given for a change of this store's own, which need not wait for replicas. */
+    private CompletableFuture<Boolean> swap(RecordId id, Slot seen, OptionalLong readAt, Slot next) {
+        String kind = next instanceof Slot.Empty ? "EMPTY" : next instanceof Slot.Token ? "TOKEN" : "RECORD";
+        return applied(run(
+                Script.SWAP,
+                id,
+                NOBODY,
+                RecordFormat.head(seen, readAt),
+                tokenValue(seen),
+                bytes(kind),
+                kind.equals("RECORD") ? RecordFormat.write(next, readAt.orElse(0)) : tokenValue(next),
+                bytes(next.life()),
+                bytes(readAt.isPresent() ? "Y" : "G")));
+    }
+
+    private static byte[] tokenValue(Slot slot) {
+        return bytes(slot instanceof Slot.Token token ? token.value() : "");
     }
 
     @Override
     public CompletableFuture<Optional<RecordView>> find(RecordId id) {
-        return read(id, new UUID(0, 0), Duration.ZERO).thenApply(seen -> RecordView.of(id, seen.slot()));
+        return read(id, NOBODY, Duration.ZERO, GLANCE).thenApply(seen -> RecordView.of(id, seen.slot()));
     }
 
-    private CompletableFuture<Seen> read(RecordId id, UUID owner, Duration markerLife) {
-        return run(Script.FIND, id, owner, bytes(markerLife.toMillis())).thenApply(bytes -> {
-            ByteBuffer reply = ByteBuffer.wrap(bytes);
-            byte outcome = reply.get();
-            long now = reply.getLong();
-            if (outcome == 'N') {
-                return new Seen(Slot.EMPTY, now, new byte[0]);
-            }
-            long life = reply.getLong();
-            byte[] head = Bytes.take(reply.slice(), Math.min(RecordFormat.HEAD, reply.remaining()));
-            return new Seen(
-                    outcome == 'B' ? RecordFormat.withheld(reply, life) : RecordFormat.read(id, reply, now, life),
-                    now,
-                    head);
-        });
+    @Override
+    public CompletableFuture<Slot> read(RecordId id) {
+        return read(id, NOBODY, Duration.ZERO, Integer.MAX_VALUE).thenApply(Seen::slot);
+    }
+
+    private CompletableFuture<Seen> read(RecordId id, UUID owner, Duration markerLife, int room) {
+        return run(Script.FIND, id, owner, bytes(markerLife.toMillis()), bytes(room))
+                .thenApply(bytes -> {
+                    ByteBuffer reply = ByteBuffer.wrap(bytes);
+                    byte outcome = reply.get();
+                    long now = reply.getLong();
+                    long life = reply.getLong();
+                    return new Seen(
+                            switch (outcome) {
+                                case 'N' -> Slot.EMPTY;
+                                case 'T' -> new Slot.Token(UTF_8.decode(reply).toString(), life);
+                                case 'B' -> RecordFormat.withheld(reply, life);
+                                default -> RecordFormat.read(id, reply, now, life);
+                            },
+                            now);
+                });
     }
 
     @Override
@@ -216,7 +236,7 @@ public final class RedisStore implements Store {
     }
 
     private static CompletableFuture<Boolean> applied(CompletableFuture<byte[]> call) {
-        return call.thenApply(reply -> reply[0] == 'Y');
+        return call.thenApply(reply -> reply[0] != 'N');
     }
 
     private static byte[] bytes(Object text) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
@@ -23,13 +24,13 @@ final class Survey implements AutoCloseable {
     private final ScriptRunner runner;
     private final Primaries primaries;
     private final String prefix;
-    private final Function<RecordId, CompletableFuture<Optional<RecordView>>> find;
+    private final Function<RecordId, CompletableFuture<Slot>> find;
 
     Survey(
             RedisConnectionFactory factory,
             ScriptRunner runner,
             String prefix,
-            Function<RecordId, CompletableFuture<Optional<RecordView>>> find) {
+            Function<RecordId, CompletableFuture<Slot>> find) {
         this.runner = runner;
         this.primaries = new Primaries(factory, prefix, route -> ask(Script.IDENTIFY, List.of(route)));
         this.prefix = prefix;
@@ -81,12 +82,11 @@ final class Survey implements AutoCloseable {
         return Stages.all(groups.stream().map(group -> ask(Script.OPEN, group)).toList())
                 .thenCompose(replies -> Stages.all(replies.stream()
                         .flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, " ")))
-                        .map(key -> find.apply(recordId(key)))
+                        .map(this::recordId)
+                        .map(id -> find.apply(id)
+                                .thenApply(slot -> RecordView.of(id, slot).filter(view -> slot.isUnsettled())))
                         .toList()))
-                .thenApply(found -> found.stream()
-                        .flatMap(Optional::stream)
-                        .filter(RecordView::isUnsettled)
-                        .toList());
+                .thenApply(found -> found.stream().flatMap(Optional::stream).toList());
     }
 
     private RecordId recordId(String key) {

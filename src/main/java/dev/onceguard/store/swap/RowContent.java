@@ -34,6 +34,7 @@ record RowContent(Slot slot, Map<UUID, Long> bars) {
     private static final byte FORMAT = 1;
     private static final byte NOTHING = '-';
     private static final byte TOKEN = 'T';
+    private static final byte VERSIONED = 'V';
 
     /** It bounds the row of a key that fails again and again. A late claim that gets by only leaves a run in doubt. */
     private static final int MOST_BARS = 64;
@@ -63,7 +64,7 @@ record RowContent(Slot slot, Map<UUID, Long> bars) {
             Assert.isTrue(in.get() == FORMAT, "It is of another format");
             Map<UUID, Long> bars = new LinkedHashMap<>();
             for (int count = in.get(); count > 0; count--) {
-                bars.put(new UUID(in.getLong(), in.getLong()), in.getLong() - now);
+                bars.put(Bytes.uuid(in), in.getLong() - now);
             }
             bars.values().removeIf(left -> left <= 0);
             Slot slot = slot(in, now);
@@ -81,17 +82,20 @@ record RowContent(Slot slot, Map<UUID, Long> bars) {
             return Slot.EMPTY;
         }
         if (kind == TOKEN) {
-            return new Slot.Token(text(in), life);
+            return new Slot.Token(Bytes.text(in), life);
+        }
+        if (kind == VERSIONED) {
+            return Bytes.versioned(in, now, life);
         }
         RecordState state = RecordState.of((char) kind);
         Digest request = Digest.read(in);
-        String spender = text(in);
+        String spender = Bytes.text(in);
         if (state == RecordState.DONE) {
             return new Slot.Done(request, spender, new Answer(Bytes.take(in, in.getInt())), life);
         }
-        Submission submission = new Submission(new RecordId(text(in)), text(in), text(in), text(in), request);
-        var attempt =
-                new RecordView.Attempted(submission, new UUID(in.getLong(), in.getLong()), in.getInt(), in.getLong());
+        Submission submission =
+                new Submission(new RecordId(Bytes.text(in)), Bytes.text(in), Bytes.text(in), Bytes.text(in), request);
+        var attempt = new RecordView.Attempted(submission, Bytes.uuid(in), in.getInt(), in.getLong());
         return new Slot.Owned(
                 state,
                 attempt,
@@ -99,7 +103,7 @@ record RowContent(Slot slot, Map<UUID, Long> bars) {
                 in.getLong() - now,
                 life,
                 in.getLong(),
-                new Slot.Token(text(in), in.getLong()));
+                new Slot.Token(Bytes.text(in), in.getLong()));
     }
 
     /** Returns null if there is nothing to keep. */
@@ -122,47 +126,44 @@ record RowContent(Slot slot, Map<UUID, Long> bars) {
         }
         out.writeLong(now + slot.life());
         writeSlot(out, now);
-        boolean open = slot instanceof Slot.Owned run && run.state() != RecordState.SPENT;
+        boolean open = (slot instanceof Slot.Owned run && run.state() != RecordState.SPENT)
+                || (slot instanceof Slot.Versioned versioned && versioned.state() != RecordState.DONE);
         return new Row(version, bytes.toByteArray(), Instant.ofEpochMilli(now + life), open, null);
     }
 
     private void writeSlot(DataOutputStream out, long now) throws IOException {
         if (slot instanceof Slot.Token token) {
             out.writeByte(TOKEN);
-            write(out, token.value());
+            Bytes.writeTexts(out, token.value());
         } else if (slot instanceof Slot.Done done) {
             out.writeByte(RecordState.DONE.letter());
             out.write(done.request().bytes());
-            write(out, done.spender());
+            Bytes.writeTexts(out, done.spender());
             out.writeInt(done.answer().bytes().length);
             out.write(done.answer().bytes());
+        } else if (slot instanceof Slot.Versioned versioned) {
+            out.writeByte(VERSIONED);
+            out.write(Bytes.of(versioned, now));
         } else if (slot instanceof Slot.Owned run) {
             Submission submission = run.attempt().submission();
             out.writeByte(run.state().letter());
             out.write(run.request().bytes());
-            write(out, run.spender(), submission.id().name(), submission.type(), submission.key(), submission.caller());
+            Bytes.writeTexts(
+                    out,
+                    run.spender(),
+                    submission.id().name(),
+                    submission.type(),
+                    submission.key(),
+                    submission.caller());
             out.write(Bytes.of(run.owner()));
             out.writeInt(run.attempt().number());
             out.writeLong(run.attempt().startedAt());
             out.writeLong(now + run.lease());
             out.writeLong(run.retention());
-            write(out, run.refund().value());
+            Bytes.writeTexts(out, run.refund().value());
             out.writeLong(run.refund().life());
         } else {
             out.writeByte(NOTHING);
         }
-    }
-
-    /** As UTF-16 units, which keep any key exactly. */
-    private static void write(DataOutputStream out, String... texts) throws IOException {
-        for (String text : texts) {
-            ByteBuffer units = ByteBuffer.allocate(Integer.BYTES + 2 * text.length());
-            units.putInt(2 * text.length()).asCharBuffer().put(text);
-            out.write(units.array());
-        }
-    }
-
-    private static String text(ByteBuffer in) {
-        return ByteBuffer.wrap(Bytes.take(in, in.getInt())).asCharBuffer().toString();
     }
 }

@@ -109,13 +109,23 @@ public class SwappingStore implements Store {
         return call(() -> RecordView.of(id, read(rowId(id))));
     }
 
+    @Override
+    public CompletableFuture<Slot> read(RecordId id) {
+        return call(() -> read(rowId(id)));
+    }
+
+    @Override
+    public CompletableFuture<Boolean> swap(RecordId id, Slot seen, Slot next) {
+        return apply(id, found -> Transitions.swap(found.slot(), seen, next));
+    }
+
     /** The rows' own cursor may be any text, so it is passed on in Base64. */
     @Override
     public CompletableFuture<RecordView.Page> scan(String cursor, int count) {
         String own = new String(Base64.getUrlDecoder().decode(cursor), UTF_8);
         return call(() -> rows.scanOpen(own, Math.min(count, LARGEST_SCAN)))
                 .thenCompose(page -> Stages.all(page.ids().stream()
-                                .filter(id -> id.startsWith(prefix))
+                                .filter(this::isOurs)
                                 .map(id -> call(() -> unsettled(id)))
                                 .toList())
                         .thenApply(found -> new RecordView.Page(
@@ -127,12 +137,18 @@ public class SwappingStore implements Store {
     }
 
     /** Another application's prefix may begin with this one's. */
+    private boolean isOurs(String rowId) {
+        return rowId.startsWith(prefix)
+                && RecordId.OPAQUE.matcher(rowId.substring(prefix.length())).matches();
+    }
+
+    /** The opaque name of a token's record leads to the same row as the token does. */
     private Optional<RecordView> unsettled(String rowId) {
-        return read(rowId) instanceof Slot.Owned run
-                        && run.isUnsettled()
-                        && rowId.equals(rowId(run.attempt().submission().id()))
-                ? RecordView.of(run.attempt().submission().id(), run)
-                : Optional.empty();
+        Slot slot = read(rowId);
+        RecordId id = slot instanceof Slot.Owned run
+                ? run.attempt().submission().id()
+                : new RecordId(rowId.substring(prefix.length()));
+        return slot.isUnsettled() ? RecordView.of(id, slot) : Optional.empty();
     }
 
     /** A store that can be read may still take no claim, so this writes a row, which expires at once. */

@@ -18,6 +18,12 @@ local function overwrite(...)
   end
 end
 
+-- Redis's time, in epoch milliseconds.
+local function clock()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
 -- SET for something new. Returns false if Redis is full.
 local function add(...)
   local problem = redis.pcall('SET', ...).err

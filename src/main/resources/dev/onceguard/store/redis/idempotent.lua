@@ -1,18 +1,20 @@
 -- Claims a key, or spends a token: get it, compare it, delete it, and write its record.
 -- KEYS: the record, this attempt's marker, and the token if there is one
--- ARGV: the new record, the lease (ms), the record's life (ms), the mode (HOLD, RERUN, TAKE_OVER or SPEND),
+-- ARGV: the new record, the lease (ms), the record's life (ms), the mode (HOLD, RERUN or SPEND),
 --       the most bytes of an ended record to reply with
 -- Reply: G + attempt number   granted
 --        F + record           found, nothing written (the record is empty if the key holds no string)
 --        L + record           the same, and nobody holds its lease
 --        B + size             found an ended record that is bigger than that
+--        J                    found a journal
 --        M                    this attempt was already released
 --        N                    no such token for this caller
 local new = ARGV[1]
 local found = get(KEYS[1])
-local takesOver = ARGV[4] == 'TAKE_OVER'
-local doubtToTake = found and takesOver and found:sub(1, 2) == '\1U' and found:sub(41, 56) ~= new:sub(41, 56)
-if found and (not (doubtToTake or found:find('^\1[RS]')) or #found < 105) then
+if found and found:sub(1, 1) == '\2' then
+  return 'J'
+end
+if found and (not found:find('^\1[RS]') or #found < 105) then
   return #found > tonumber(ARGV[5]) and struct.pack('>c1i4', 'B', #found) or 'F' .. found
 end
 if found and found:sub(1, 56) == new:sub(1, 56) then
@@ -21,19 +23,18 @@ if found and found:sub(1, 56) == new:sub(1, 56) then
   return 'G' .. found:sub(65, 68)
 end
 
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local now = clock()
 local number, refund = 1, new:sub(69, 77)
 
 if found then
   local leaseEnd, lastNumber = struct.unpack('>i8i4', found, 57)
-  if (now < leaseEnd and not doubtToTake) or found:sub(2, 2) == 'S' then
+  if now < leaseEnd or found:sub(2, 2) == 'S' then
     return 'F' .. found
   end
   local none, before, asked = string.rep('\0', 16), found:sub(3, 18), new:sub(3, 18)
   local sameRequest = before == asked or before == none or asked == none
   local sameCaller = found:sub(19, 40) == new:sub(19, 40)
-  if not (takesOver or ARGV[4] == 'RERUN') or not sameRequest or not sameCaller then
+  if ARGV[4] ~= 'RERUN' or not sameRequest or not sameCaller then
     return 'L' .. found
   end
   number, refund = lastNumber + 1, found:sub(69, 77)

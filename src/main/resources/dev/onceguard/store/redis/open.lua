@@ -1,9 +1,10 @@
--- Picks the records that are running or in doubt.
+-- Picks the records that are running, in doubt or damaged.
 -- KEYS: the records
 -- Reply: the names of those, separated by spaces
+local settled = { ['\1D'] = true, ['\1S'] = true, ['\2D'] = true }
 local open = {}
 for _, name in ipairs(KEYS) do
-  if redis.pcall('GETRANGE', name, 0, 1) ~= '\1D' and (get(name) or ''):find('^\1[RU]') then
+  if not settled[redis.pcall('GETRANGE', name, 0, 1)] and not settled[(get(name) or '\1D'):sub(1, 2)] then
     open[#open + 1] = name
   end
 end

@@ -76,12 +76,13 @@ abstract class JdbcContract extends StoreContract {
 
     @Override
     protected void advance(Duration time) {
-        update("UPDATE onceguard_record SET lease_end = lease_end - %d, expires_at = expires_at - %<d"
-                .formatted(time.toMillis()));
+        update(
+                "UPDATE onceguard_record SET lease_end = lease_end - %d, expires_at = expires_at - %<d, started_at = started_at - (format - 1) * %<d"
+                        .formatted(time.toMillis()));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"format = 2", "state = '?'", "request = 'cut'"})
+    @ValueSource(strings = {"format = 3", "state = '?'", "request = 'cut'"})
     void aDamagedOrNewerRecordIsNeverTreatedAsAbsent(String damage) {
         Claim claim = running(key());
         advance(PAST_LEASE);

@@ -31,6 +31,8 @@ public abstract class RedisContract extends StoreContract {
             if left <= 0 then return redis.call('DEL', KEYS[1]) end
             if value:sub(1, 2) == '\\1R' then
               value = value:sub(1, 56) .. struct.pack('>i8', struct.unpack('>i8', value, 57) - ARGV[1]) .. value:sub(65)
+            elseif value:sub(1, 1) == '\\2' then
+              value = value:sub(1, 26) .. struct.pack('>i8', struct.unpack('>i8', value, 27) - ARGV[1]) .. value:sub(35)
             end
             return redis.call('SET', KEYS[1], value, 'PX', left)
             """;
@@ -71,7 +73,7 @@ public abstract class RedisContract extends StoreContract {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "redis.call('SETRANGE', KEYS[1], 0, '\\2')",
+                "redis.call('SETRANGE', KEYS[1], 0, '\\3')",
                 "redis.call('SETRANGE', KEYS[1], 1, '?')",
                 "redis.call('SET', KEYS[1], redis.call('GETRANGE', KEYS[1], 0, -2))",
                 "redis.call('SET', KEYS[1], '')",

@@ -1,46 +1,49 @@
-package dev.onceguard.core;
+package dev.onceguard.core.steps;
 
-import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
+import dev.onceguard.core.CurrentWork;
+import dev.onceguard.core.PlainTransactions;
+import dev.onceguard.core.Policy;
+import dev.onceguard.core.Run;
+import dev.onceguard.core.Trace;
+import dev.onceguard.core.Transactions;
+import java.lang.reflect.Type;
+import java.util.concurrent.Callable;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** Makes a step a run of its own, named after the operation that is running on this thread and bound to its request. */
+/** Finds the operation that is running on this thread, and refuses a step that its journal could not keep truthfully. */
 @RequiredArgsConstructor
 public final class StepGuard {
-    private final Guard guard;
+    private final Journals journals;
+    private final StepRunner runner;
     private final Transactions transactions;
     private final PlainTransactions plain;
+    private final StoredValues values;
 
-    public @Nullable Object execute(Step<?> step, GuardedCall call) throws Throwable {
+    /** The type is that of the work's result, which is Void if it has none. */
+    public @Nullable Object execute(Step<?> step, Type type, Callable<?> work) throws Throwable {
         Run operation = CurrentWork.run();
         if (operation == null) {
-            return step.transactional() ? plain.within(() -> unguarded(call)) : unguarded(call);
+            return step.transactional() ? plain.within(() -> unguarded(type, work)) : unguarded(type, work);
         }
         Policy outer = operation.policy();
-        require(outer.step() == null, step, "is inside another step. Run them one after the other");
+        require(!outer.isStep(), step, "is inside another step. Run them one after the other");
         require(!outer.debounce(), step, "is under debounce, which has no key to remember it by. Use a key or a token");
         require(
                 !transactions.isOpen(),
                 step,
                 "is inside an open transaction, whose rollback would undo writes that a step has recorded as done."
                         + " Remove @Transactional or transactional from the work, and use withTransactional on the step that writes");
+        JournalRecord record = journals.of(operation);
         require(
-                operation.nameStep(step.name()),
+                record.reach(step.name()),
                 step,
                 "has the name of an earlier one in this run. If it is another effect, add that effect's id to the name. If it is another try of the same effect, retry inside the step: a new name would repeat the effect");
-
-        Policy policy = Policy.of(outer.type())
-                .keySource(Policy.KeySource.COMPUTED)
-                .retention(outer.retention())
-                .transactional(step.transactional())
-                .step(new Policy.StepRules(step.retryFor(), step.lookup() != null || step.onCrash() == OnCrash.RERUN))
-                .build();
-        guard.check(policy, null);
         try {
-            return guard.execute(policy, operation.claim().submission().step(step.name()), call);
+            return runner.run(operation, record.keeper, step, type, work);
         } catch (Throwable e) {
             operation.stepThrew(e);
             throw e;
@@ -48,8 +51,10 @@ public final class StepGuard {
     }
 
     @SneakyThrows
-    private static @Nullable Object unguarded(GuardedCall call) {
-        return CurrentWork.unguarded(call, Trace.NONE);
+    private @Nullable Object unguarded(Type type, Callable<?> work) {
+        try (StepCall call = new StepCall(values, type, work)) {
+            return CurrentWork.unguarded(call, Trace.NONE);
+        }
     }
 
     private static void require(boolean condition, Step<?> step, String problemAndCure) {

@@ -1,0 +1,134 @@
+package dev.onceguard.core.journal;
+
+import dev.onceguard.core.journal.Journal.Hold;
+import dev.onceguard.core.journal.Journal.Mark;
+import dev.onceguard.core.journal.Journal.Phase;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Claim;
+import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Submission;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** How a try gets a journal, keeps it and lets it go. Each is a pure function that is safe to apply twice. */
+public final class Ownership {
+    /** The claim's result, and what to write; null for nothing. */
+    public record Bid(ClaimResult result, @Nullable Journal next) {
+        static Bid of(ClaimResult result) {
+            return new Bid(result, null);
+        }
+    }
+
+    private Ownership() {}
+
+    /** The journal that takes the place of the claim's own record of format 1. It lasts for that life at least. */
+    public static Journal opened(Slot.Owned run, Claim claim, Duration life, long now) {
+        int number = run.attempt().number();
+        return renewed(
+                Journal.builder()
+                        .submission(claim.submission())
+                        .startedAt(claim.startedAt())
+                        .refund(run.refund())
+                        .phase(Phase.FORWARD)
+                        .marks(number > 1 ? Set.of(Mark.BARS_OLD_STEPS) : Set.of())
+                        .keptUntil(now + life.toMillis())
+                        .round(1)
+                        .tries(number)
+                        .failure("")
+                        .entries(EntryLog.EMPTY)
+                        .answer(Payload.NONE)
+                        .hold(Hold.RUNNING)
+                        .owner(claim.owner())
+                        .build(),
+                claim,
+                now);
+    }
+
+    public static Bid bid(Journal found, Claim claim, long now) {
+        Submission asked = claim.submission();
+        if (!found.submission().spender().equals(asked.spender())) {
+            return Bid.of(ClaimResult.NO_SUCH_TOKEN);
+        }
+        if (!found.submission().request().matches(asked.request())) {
+            return Bid.of(ClaimResult.KEY_REUSED);
+        }
+        if (found.phase() == Phase.DONE) {
+            return Bid.of(new ClaimResult.Done(found.answer().bytes()));
+        }
+        if (found.isHeldBy(claim.owner())) {
+            return granted(renewed(found, claim, now));
+        }
+        if (found.isRunning(now)) {
+            return Bid.of(ClaimResult.IN_PROGRESS);
+        }
+        if (found.hold() == Hold.IN_DOUBT || (found.hasLapsed(now) && claim.mode() != Claim.Mode.RERUN)) {
+            return Bid.of(ClaimResult.OUTCOME_UNKNOWN);
+        }
+        return granted(taken(found, claim, now));
+    }
+
+    static Bid granted(Journal next) {
+        return new Bid(new ClaimResult.Granted(next.tries()), next);
+    }
+
+    static Journal taken(Journal found, Claim claim, long now) {
+        return renewed(
+                abandoned(found, now)
+                        .withHold(Hold.RUNNING)
+                        .withOwner(claim.owner())
+                        .withTries(found.tries() + 1),
+                claim,
+                now);
+    }
+
+    /** Applies the change and renews the lease, or returns null if the journal is no longer the claim's. */
+    public static @Nullable Journal asOwner(Journal found, Claim claim, long now, UnaryOperator<Journal> change) {
+        return found.isHeldBy(claim.owner()) ? change.apply(renewed(found, claim, now)) : null;
+    }
+
+    private static Journal renewed(Journal journal, Claim claim, long now) {
+        return journal.toBuilder()
+                .retention(claim.retention().toMillis())
+                .leaseEnd(now + claim.lease().toMillis())
+                .expiresAt(Math.max(journal.keptUntil(), now + claim.lifeMillis()))
+                .build();
+    }
+
+    /** Its owner has let go or lapsed, and with that any call of its own has ended, as far as anyone can know. */
+    static Journal abandoned(Journal journal, long now) {
+        long end = Math.min(journal.leaseEnd(), now);
+        Journal next = journal.toBuilder()
+                .hold(Hold.FREE)
+                .leaseEnd(end)
+                .expiresAt(Math.max(journal.keptUntil(), end + journal.retention()))
+                .build();
+        for (StepEntry entry : journal.effects()) {
+            next = entry.endedAt() == StepEntry.UNDER_WAY ? next.with(entry.withEndedAt(end)) : next;
+        }
+        return next;
+    }
+
+    /** The verdict "released". The operation is unfinished if a step may have had an effect, and is otherwise freed. */
+    public static Journal released(Journal journal, long now) {
+        Journal free = abandoned(journal, now);
+        return free.effects().isEmpty() ? free.withPhase(Phase.FREED) : free.marked(Mark.REPORTED);
+    }
+
+    public static Journal doubted(Journal journal, long now) {
+        return abandoned(journal, now).withHold(Hold.IN_DOUBT);
+    }
+
+    /** The verdict "done", for a try that reached these steps and answered with this status. */
+    public static Journal completed(Journal journal, Answer answer, int status, Set<String> reached, long now) {
+        List<StepEntry> effects = journal.effects();
+        Journal done = abandoned(journal, now).withPhase(Phase.DONE).withAnswer(Payload.of(answer));
+        if (status >= 500 && !effects.isEmpty()) {
+            done = done.marked(Mark.KEPT_FAILURE);
+        }
+        return effects.stream().allMatch(entry -> reached.contains(entry.name())) ? done : done.marked(Mark.DIVERGED);
+    }
+}

@@ -1,0 +1,109 @@
+package dev.onceguard.core.journal.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.onceguard.Attempt;
+import dev.onceguard.DoubtResolver;
+import dev.onceguard.core.Doubts;
+import dev.onceguard.core.StoreClient;
+import dev.onceguard.core.journal.Journal;
+import dev.onceguard.core.journal.JournalFormat;
+import dev.onceguard.core.journal.Settling;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Stages;
+import dev.onceguard.store.Submission;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.UUID;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.apachecommons.CommonsLog;
+
+/** Finds and settles journals, for an operator or for the application's resolvers. It blocks. */
+@CommonsLog
+@RequiredArgsConstructor
+public final class Settlements {
+    /** One of {@link Settling}'s functions, or one like them. */
+    public interface Move {
+        Journal apply(Journal journal, long now);
+    }
+
+    private final JournalStore journals;
+    private final StoreClient store;
+    private final Doubts doubts;
+
+    public Found find(RecordId id) {
+        return Stages.await(journals.read(id));
+    }
+
+    /** Returns false unless the journal is still that try's, and that is not running. The words say who did what, for the log. */
+    public boolean settle(RecordId id, UUID owner, Move move, String who, String what) {
+        Found written = Stages.await(journals.change(id, null, found -> {
+                    Journal journal = found.journal();
+                    return journal != null
+                                    && journal.owner().equals(owner)
+                                    && found.slot().isUnsettled()
+                            ? move.apply(journal, found.now())
+                            : null;
+                }))
+                .after();
+        if (written != null) {
+            logged(written, owner, who, what);
+        }
+        return written != null;
+    }
+
+    /** Ends a journal that cannot be read. Its repeats get {@code duplicate} for as long as it would have lasted. */
+    public boolean closeUnread(Found found, UUID owner, String who) {
+        JournalFormat.Heading heading = found.heading();
+        if (heading == null
+                || !(found.slot() instanceof Slot.Versioned slot)
+                || !slot.isUnsettled()
+                || !slot.owner().equals(owner)) {
+            return false;
+        }
+        Slot done = new Slot.Done(Digest.NONE, heading.submission().spender(), Answer.NONE, slot.life());
+        boolean closed = Stages.await(store.call(target -> target.swap(found.id(), slot, done)));
+        if (closed) {
+            logged(found, owner, who, "close");
+        }
+        return closed;
+    }
+
+    private static void logged(Found found, UUID owner, String who, String what) {
+        log.info(who + " resolved the attempt " + owner + " of "
+                + requireNonNull(found.heading()).submission().type() + " as " + what);
+    }
+
+    /** Returns true if the journal may have changed, so that another claim is worth making. */
+    public boolean askResolvers(RecordId id) {
+        return doubts.withResolvers(ask -> {
+            Found found = find(id);
+            Journal journal = found.journal();
+            if (journal == null || !Settling.isInDoubt(journal, found.now())) {
+                return false;
+            }
+            Submission first = journal.submission();
+            DoubtResolver.Resolution resolution = ask.resolve(new DoubtResolver.Doubt(
+                    first.type(),
+                    first.key(),
+                    first.caller(),
+                    new Attempt(journal.tries(), first.derivedKey(journal.round())),
+                    Instant.ofEpochMilli(journal.startedAt())));
+            if (resolution == DoubtResolver.Resolution.UNKNOWN) {
+                return false;
+            }
+            Move move = resolution == DoubtResolver.Resolution.RERUN ? Settling::rerun : Settling::done;
+            // Another retry may have been quicker.
+            settle(
+                    id,
+                    journal.owner(),
+                    (same, now) -> Settling.isInDoubt(same, now) ? move.apply(same, now) : same,
+                    "A DoubtResolver",
+                    resolution.name().toLowerCase(Locale.ROOT));
+            return true;
+        });
+    }
+}

@@ -1,0 +1,97 @@
+package dev.onceguard.steps;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.core.journal.Journal;
+import dev.onceguard.core.journal.store.Settlements;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.TimedStore;
+import dev.onceguard.testing.App;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** One operation's record, as an operator sees it and as time or damage may change it. */
+record StoredOperation(App app, String type, String key, RecordId id) {
+    static final String ENDPOINT = "/actuator/onceguard";
+
+    StoredOperation(App app, String type, String key) {
+        this(app, type, key, key.startsWith(type + ":") ? RecordId.ofToken(key) : RecordId.ofKey(type, "", key));
+    }
+
+    Slot slot() {
+        return slot(id);
+    }
+
+    Slot slot(RecordId name) {
+        return app.bean(TimedStore.class).await(store -> store.read(name));
+    }
+
+    Journal journal() {
+        return app.bean(Settlements.class).find(id).journal();
+    }
+
+    void change(RecordId name, Function<Slot.Versioned, Slot> change) {
+        await().until(() -> {
+            Slot.Versioned seen = (Slot.Versioned) slot(name);
+            return app.bean(TimedStore.class).await(store -> store.swap(name, seen, change.apply(seen)));
+        });
+    }
+
+    /** As if that much time had passed with no renewal. */
+    void age(Duration time) {
+        long millis = time.toMillis();
+        change(id, seen -> seen.withAge(seen.age() + millis)
+                .withLease(seen.lease() - millis)
+                .withLife(seen.life() - millis)
+                .withVersion(seen.version() + 1));
+    }
+
+    JsonNode shown() {
+        return app.get(ENDPOINT + "?type=" + type + "&key=" + key).send().json();
+    }
+
+    String state() {
+        return shown().path("state").asString("none");
+    }
+
+    /** Each step with its state. */
+    List<String> steps() {
+        return shown().get("steps")
+                .valueStream()
+                .map(step ->
+                        step.get("step").asString() + " " + step.get("state").asString())
+                .toList();
+    }
+
+    /** Its entries in one of the operator's lists. */
+    List<JsonNode> listedIn(String list) {
+        return app.get(ENDPOINT + "?limit=1000")
+                .send()
+                .json()
+                .get(list)
+                .valueStream()
+                .filter(entry -> entry.path("key").asString("").equals(key)
+                        || entry.get("record").asString().equals(id.opaque()))
+                .toList();
+    }
+
+    /** The list and the state of each of its entries. */
+    List<String> listed() {
+        return Stream.of("inDoubt", "unfinished")
+                .flatMap(list -> listedIn(list).stream()
+                        .map(entry -> list + " "
+                                + (entry.has("step") ? entry.get("step").asString() + " " : "")
+                                + entry.get("state").asString()))
+                .toList();
+    }
+
+    String post(JsonNode entry, String resolution) {
+        return app.post(ENDPOINT + "/" + entry.get("id").asString())
+                .json("{\"resolution\":\"" + resolution + "\"}")
+                .outcome();
+    }
+}
