@@ -457,6 +457,7 @@
               <include>src/**/*.java</include>
               <include>examples/*/src/**/*.java</include>
               <include>gateway/src/**/*.java</include>
+              <include>bench/dbos/src/**/*.java</include>
             </includes>
             <palantirJavaFormat>
               <version>2.80.0</version>

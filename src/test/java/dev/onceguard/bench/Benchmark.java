@@ -65,6 +65,8 @@ public final class Benchmark {
         SCENARIOS.put("narrow", NetworkBench::narrow);
         SCENARIOS.put("failover", FailoverBench::run);
         SCENARIOS.put("postgres", Benchmark::postgres);
+        SCENARIOS.put("dbos", StepsBench::againstDbos);
+        SCENARIOS.put("many-steps", StepsBench::many);
         SCENARIOS.put("lab", LabBench::run);
         SCENARIOS.put("bodies", Benchmark::bodies);
     }

@@ -25,8 +25,8 @@ import lombok.SneakyThrows;
 
 /** Runs retrying clients against three instances under random faults, and checks the promise. */
 public final class Campaign {
-    static final List<String> STORES =
-            List.of("redis", "sentinel", "transactional", "checkout", "gateway", "webflux", "mongodb");
+    static final List<String> STORES = List.of(
+            "redis", "sentinel", "transactional", "checkout", "checkout-redis", "gateway", "webflux", "mongodb");
 
     /** Cold instances on a slow machine answer too little in a few seconds for the rarer faults to be drawn. */
     private static final int LEAST_ANSWERED = 3000;
@@ -35,7 +35,7 @@ public final class Campaign {
     private final Path file;
     private final Journal journal;
     private final Clients clients;
-    /** Whether the work's effects are rows of the store's database, which need no operator. */
+    /** Whether the work's effects are rows of a database, and need no operator. */
     private final boolean transactional;
     /** Whether they are transfers in another database. It has no operator either, so that no key may have two. */
     private final boolean transfers;
@@ -44,17 +44,16 @@ public final class Campaign {
     private Campaign(String store) {
         file = Files.createTempFile("onceguard-journal", ".txt");
         journal = new Journal(file);
-        transactional = store.equals("transactional") || store.equals("checkout");
+        transactional = store.equals("transactional") || store.startsWith("checkout");
         transfers = store.equals("webflux");
-        String path = transactional ? "/" + store : "/work";
+        String path = transactional ? "/" + store.replace("-redis", "") : "/work";
         clients = new Clients(history, transfers ? TransferApp::pathOf : job -> path, transfers);
     }
 
     /** Arguments: the seconds for each store, the seed, and optionally the stores. */
     public static void main(String[] args) {
         assertThat(args)
-                .as(
-                        "usage: campaign/run SECONDS SEED [redis|sentinel|transactional|checkout|gateway|webflux|mongodb]...")
+                .as("usage: campaign/run SECONDS SEED [" + String.join("|", STORES) + "]...")
                 .hasSizeGreaterThan(1);
         List<String> stores = args.length > 2 ? List.of(args).subList(2, args.length) : STORES;
         assertThat(stores).isSubsetOf(STORES);
@@ -146,11 +145,13 @@ public final class Campaign {
         stage.checkInstances();
         // A checkout whose lookup went unanswered is unknown only until its next retry.
         String ended = stage.provider != null ? "201.*" : "201.*|409 duplicate|409 outcome_unknown";
+        // The last release cannot take a journal up.
+        int able = stage.provider != null ? 2 : 3;
         Queue<String> jobs = new ConcurrentLinkedQueue<>(history.answers.keySet());
         Set<String> unknown = ConcurrentHashMap.newKeySet();
         Together.run(Clients.COUNT, client -> {
             for (String job = jobs.poll(); job != null; job = jobs.poll()) {
-                if (!isDone(job, stage.instances.get(client % 3), ended)) {
+                if (!isDone(job, stage.instances.get(client % able), ended)) {
                     unknown.add(job);
                 }
             }

@@ -7,13 +7,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 @Tag("full")
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class CampaignTest {
     @ParameterizedTest
-    @ValueSource(strings = {"redis", "sentinel", "transactional", "checkout", "gateway", "webflux", "mongodb"})
+    @FieldSource("dev.onceguard.campaign.Campaign#STORES")
     void twentySecondsOfFaultsBreakNoPromise(String store) {
         History history = Campaign.run(store, 20, 7, false);
         assertThat(history.violations).isEmpty();

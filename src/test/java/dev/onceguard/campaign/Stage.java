@@ -69,7 +69,7 @@ final class Stage implements AutoCloseable {
         this.history = history;
         List<String> properties = new ArrayList<>(List.of(more));
         switch (kind) {
-            case "redis", "gateway", "webflux" -> {
+            case "redis", "gateway", "webflux", "checkout-redis" -> {
                 RedisProcess redis = own(RedisProcess.durable());
                 storeProxy = own(new FaultProxy(redis.port));
                 properties.add("spring.data.redis.url=redis://127.0.0.1:" + storeProxy.port());
@@ -107,16 +107,15 @@ final class Stage implements AutoCloseable {
             }
             default -> {
                 database = own(CheckoutApp.database());
-                if (kind.equals("checkout")) {
-                    provider = own(new Provider());
-                    properties.addAll(List.of(provider.property(), "checkout.failing-inserts=5"));
-                }
                 storeProxy = own(new FaultProxy(database.port));
                 properties.addAll(List.of(database.with(
                         "spring.datasource.url=" + database.url(storeProxy.port()),
                         "spring.datasource.hikari.initialization-fail-timeout=-1")));
                 storeFaults.put("store restart", this::restartDatabase);
             }
+        }
+        if (kind.startsWith("checkout")) {
+            openShop(properties);
         }
         instances = switch (kind) {
             case "gateway" -> launchGateways(properties);
@@ -126,6 +125,17 @@ final class Stage implements AutoCloseable {
         clientProxies = instances.stream()
                 .map(instance -> own(new FaultProxy(instance.ready().port())))
                 .toList();
+    }
+
+    /** Beside Redis, an order cannot commit with its step, so the table keeps it from being saved twice. */
+    private void openShop(List<String> properties) {
+        provider = own(new Provider());
+        properties.addAll(List.of(provider.property(), "checkout.failing-inserts=5"));
+        if (database == null) {
+            database = own(CheckoutApp.database());
+            database.sql().sql("CREATE UNIQUE INDEX ON effects (job)").update();
+            properties.add("spring.datasource.url=" + database.url());
+        }
     }
 
     private List<AppProcess> launchApplications(List<String> properties) {
@@ -195,7 +205,7 @@ final class Stage implements AutoCloseable {
     }
 
     private boolean isMixed() {
-        return kind.equals("redis") || kind.equals("transactional");
+        return kind.equals("redis") || kind.equals("transactional") || kind.startsWith("checkout");
     }
 
     private AppProcess launch(String classPath, String driver, List<String> properties) {
@@ -203,7 +213,7 @@ final class Stage implements AutoCloseable {
                 classPath,
                 FLAGS,
                 switch (kind) {
-                    case "checkout" -> CheckoutApp.class;
+                    case "checkout", "checkout-redis" -> CheckoutApp.class;
                     case "webflux" -> TransferApp.class;
                     default -> CampaignApp.class;
                 },
@@ -227,7 +237,7 @@ final class Stage implements AutoCloseable {
         FaultProxy proxy = toStore ? storeProxy : toR2dbc ? r2dbcProxy : clientProxies.get(random.nextInt(3));
         String link = toStore ? "store link " : toR2dbc ? "R2DBC link " : "client link ";
         // A starting instance needs its SQL store, so that restarts and the store's faults take turns.
-        Object store = database == null || r2dbcProxy != null ? storeFaults : instances;
+        Object store = database == null || r2dbcProxy != null || kind.endsWith("redis") ? storeFaults : instances;
         Object wire = toStore ? store : proxy;
         AppProcess current = instances.get(random.nextInt(2));
         String storeFault = List.copyOf(storeFaults.keySet()).get(random.nextInt(storeFaults.size()));

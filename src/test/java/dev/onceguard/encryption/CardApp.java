@@ -77,7 +77,7 @@ public class CardApp {
         return new Receipt(UUID.randomUUID(), payment.card(), attempt.derivedKey());
     }
 
-    /** The error frees the operation's own record, so that each retry meets the step's. */
+    /** The error leaves the operation unfinished, so that each retry meets its journal. */
     private static <T> ResponseEntity<T> declined(T body) {
         return ResponseEntity.status(402).body(body);
     }

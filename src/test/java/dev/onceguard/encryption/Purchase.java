@@ -6,8 +6,8 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Server;
-import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -43,22 +43,22 @@ record Purchase(Server app, String route, Job job, String key) {
         return CardApp.DERIVED_KEYS.get(job.id);
     }
 
-    /** Its entry in the operator's list. */
+    /** Its first entry in the operator's lists. */
     JsonNode listed() {
-        List<JsonNode> found = app.get("/actuator/onceguard?limit=1000")
-                .send()
-                .json()
-                .get("inDoubt")
-                .valueStream()
-                .filter(run -> run.get("key").asString().equals(key))
-                .toList();
-        assertThat(found).hasSize(1);
-        return found.get(0);
+        JsonNode page = app.get("/actuator/onceguard?limit=1000").send().json();
+        return Stream.of("inDoubt", "unfinished")
+                .flatMap(list -> page.get(list).valueStream())
+                .filter(run -> run.path("key").asString("").equals(key))
+                .findFirst()
+                .orElseThrow();
     }
 
     Reply settle(Map<String, String> decision) {
+        return settling(decision).send();
+    }
+
+    Call settling(Map<String, String> decision) {
         return app.post("/actuator/onceguard/" + listed().get("id").asString())
-                .json(JsonMapper.shared().writeValueAsString(decision))
-                .send();
+                .json(JsonMapper.shared().writeValueAsString(decision));
     }
 }

@@ -11,14 +11,18 @@ import dev.onceguard.DoubtResolver;
 import dev.onceguard.core.Doubts;
 import dev.onceguard.core.Keyring;
 import dev.onceguard.core.Sealing;
+import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
 import dev.onceguard.testing.App;
+import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.StoreInterceptor;
+import java.lang.reflect.Modifier;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
@@ -39,6 +43,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.test.util.ReflectionTestUtils;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 import tools.jackson.databind.JsonNode;
 
@@ -129,7 +134,14 @@ abstract class SealingContract {
 
     /** Stands for another instance on the same store, which the memory store cannot have. {@link KeyRolloutTest} has real ones. */
     private void useKeys(String... keys) {
-        ReflectionTestUtils.setField(app.bean(Sealing.class), "keys", new Keyring(List.of(keys)));
+        Keyring other = new Keyring(List.of(keys));
+        ReflectionUtils.doWithFields(
+                Keyring.class,
+                field -> ReflectionTestUtils.setField(
+                        app.bean(Sealing.class).keys(),
+                        field.getName(),
+                        ReflectionTestUtils.getField(other, field.getName())),
+                field -> !Modifier.isStatic(field.getModifiers()));
     }
 
     private Submission lastSubmission() {
@@ -214,7 +226,7 @@ abstract class SealingContract {
     }
 
     @ParameterizedTest
-    @MethodSource("holding")
+    @ValueSource(strings = {"/key", "/token", "/bean", "/reject"})
     void aRecordInDoubtHoldsNoSecretAndKnowsItsRequestEvenOnceSettled(String route) {
         Purchase purchase = Purchase.of(app, route);
         String before = contents();
@@ -294,7 +306,7 @@ abstract class SealingContract {
             purchase.job().open();
             first.join();
         }
-        assertRefusedWithoutTheKey(purchase, DUPLICATE);
+        assertRefusedWithoutTheKey(purchase, route.equals("/step") ? UNKNOWN : DUPLICATE);
     }
 
     @ParameterizedTest
@@ -361,7 +373,7 @@ abstract class SealingContract {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/key", "/token", "/bean", "/step", "/void-step"})
+    @ValueSource(strings = {"/key", "/token", "/bean"})
     void anAnswerThatIsCopiedToAnotherRecordIsADuplicate(String route) {
         Purchase.of(app, route).call().send();
         byte[] theirs = answer(lastSubmission().id());
@@ -375,7 +387,7 @@ abstract class SealingContract {
 
     /** {@code SealingTest} changes every bit. Here it is each of the first byte, and one of the nonce, the text and the tag. */
     @ParameterizedTest
-    @ValueSource(strings = {"/key", "/token", "/bean", "/step", "/void-step"})
+    @ValueSource(strings = {"/key", "/token", "/bean"})
     void anAnswerThatIsChangedByABitIsADuplicate(String route) {
         Purchase purchase = Purchase.of(app, route);
         Reply first = purchase.call().send();
@@ -392,20 +404,52 @@ abstract class SealingContract {
         assertThat(purchase.job().runs()).isOne();
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void anOperatorsResultIsSealedAndBoundToTheRequest(boolean sealingIsOff) {
+    @Test
+    void anOperatorsResultIsSealedAndBoundToTheRequest() {
         Purchase purchase = Purchase.of(app, "/step");
         String before = contents();
         purchase.leaveInDoubt();
-        Map<String, String> decision = Map.of("resolution", "done", "result", "{\"card\":\"" + CARD + "\"}");
-        useKeys();
-        assertThat(purchase.settle(decision).status()).isEqualTo(400);
+        assertNoSecretSince(before, purchase);
+        assertThat(List.of(purchase.other().outcome(), purchase.call().outcome()))
+                .containsExactly(REUSED, UNKNOWN);
+        Call settle = purchase.settling(Map.of("resolution", "done", "result", "{\"card\":\"" + CARD + "\"}"));
 
-        useKeys(sealingIsOff ? "none" : KEY_B, KEY_A);
-        assertThat(purchase.settle(decision).status()).isEqualTo(200);
+        useKeys();
+        assertThat(settle.outcome()).isEqualTo("400");
+        useKeys(KEY_B, KEY_A);
+        assertThat(settle.outcome()).isEqualTo("200");
+
         assertRepeats(purchase, purchase.call().send());
         assertNoSecretSince(before, purchase);
+        assertThat(purchase.job().runs()).isOne();
+    }
+
+    @Test
+    void aJournalWhoseKeyIsDroppedIsListedAndGoesOnOnceTheKeyIsBack() {
+        Purchase purchase = Purchase.of(app, "/step");
+        Reply first = purchase.call().send();
+
+        assertRefusedWithoutTheKey(purchase, UNKNOWN);
+        assertThat(purchase.listed().get("state").asString()).isEqualTo("unreadable");
+
+        useKeys(KEY_B, KEY_A);
+        assertRepeats(purchase, first);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/step", "/void-step"})
+    void aJournalThatIsCopiedToAnotherRecordIsHeld(String route) {
+        Purchase other = Purchase.of(app, route);
+        other.call().send();
+        Slot.Versioned theirs = (Slot.Versioned) new StoredOperation(app, "pay", other.key()).slot();
+        Purchase purchase = Purchase.of(app, route);
+        purchase.call().send();
+        StoredOperation stored = new StoredOperation(app, "pay", purchase.key());
+
+        stored.change(stored.id(), seen -> seen.withBody(theirs.body()));
+
+        assertThat(List.of(purchase.call().outcome(), purchase.other().outcome()))
+                .containsOnly(UNKNOWN);
         assertThat(purchase.job().runs()).isOne();
     }
 

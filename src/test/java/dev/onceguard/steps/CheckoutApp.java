@@ -81,10 +81,7 @@ public class CheckoutApp {
                 job,
                 environment.getProperty("onceguard.store", "").equals("jdbc")
                         ? save.withTransactional(true)
-                        : save.withLookup(attempt -> sql.sql("SELECT id FROM effects WHERE job = ?")
-                                .param(job)
-                                .query(String.class)
-                                .optional()),
+                        : save.withLookup(attempt -> saved(job)),
                 attempt -> save(job, charge));
 
         step(
@@ -121,8 +118,19 @@ public class CheckoutApp {
             throw new IllegalStateException("the insert failed");
         }
         String receipt = job + "/" + charge + "/" + UUID.randomUUID();
-        sql.sql("INSERT INTO effects VALUES (?, ?, 0)").params(job, receipt).update();
-        return receipt;
+        return sql.sql("INSERT INTO effects VALUES (?, ?, 0) ON CONFLICT DO NOTHING")
+                                .params(job, receipt)
+                                .update()
+                        == 1
+                ? receipt
+                : saved(job).orElseThrow();
+    }
+
+    private Optional<String> saved(String job) {
+        return sql.sql("SELECT id FROM effects WHERE job = ?")
+                .param(job)
+                .query(String.class)
+                .optional();
     }
 
     private String call(String path, String job, Attempt attempt) {

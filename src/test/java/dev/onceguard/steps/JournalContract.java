@@ -1,5 +1,6 @@
 package dev.onceguard.steps;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
@@ -14,8 +15,13 @@ import dev.onceguard.TokenGenerator;
 import dev.onceguard.core.journal.EntryLog;
 import dev.onceguard.service.orders.PaymentProvider.Charge;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Claim;
+import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
+import dev.onceguard.store.Submission;
+import dev.onceguard.store.TimedStore;
+import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Together;
 import io.micrometer.core.instrument.Counter;
@@ -28,6 +34,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -369,5 +376,79 @@ abstract class JournalContract extends StepsContract {
             assertThat(charge(CHARGE, 5, null)).isEqualTo(RefusalCode.DUPLICATE);
         }
         assertThat(attempts).hasSize(1);
+    }
+
+    /** Leaves the step "charge" as version 0.2.0 did, in a record of its own, and returns the claim that wrote it. */
+    private Claim oldStep() {
+        Duration day = Duration.ofDays(1);
+        Claim claim = new Claim(
+                Submission.ofKey("pay", job.id, "", Digest.NONE).step("charge"),
+                UUID.randomUUID(),
+                Claim.Mode.HOLD,
+                day,
+                day,
+                day,
+                0,
+                Claim.SMALL_ANSWER);
+        app.bean(TimedStore.class).await(store -> store.claim(claim));
+        return claim;
+    }
+
+    @Test
+    void aStepOfTheLastReleaseIsWaitedForAndThenReplayed() {
+        Claim old = oldStep();
+        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo(RefusalCode.IN_PROGRESS);
+
+        app.bean(TimedStore.class).await(store -> store.complete(old, new Answer("J\"old\"".getBytes(UTF_8))));
+
+        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo("old");
+        assertThat(job.runs()).isZero();
+    }
+
+    @Test
+    void aDoubtOfTheLastReleaseIsHeldOrLookedUpWithItsLagAndItsOwnerCanNoLongerWrite() {
+        Claim old = oldStep();
+        TimedStore store = app.bean(TimedStore.class);
+        store.await(target -> target.doubt(old));
+        Step<String> searchable =
+                Step.of("charge", String.class).withLookup(attempt -> Optional.empty(), Duration.ofMinutes(1));
+        Callable<String> checkout =
+                () -> steps.run(searchable, attempt -> attempt.number() + " " + attempt.derivedKey());
+
+        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo(RefusalCode.OUTCOME_UNKNOWN);
+        assertThat(run(pay(), checkout)).isEqualTo(RefusalCode.IN_PROGRESS);
+        stored().age(Duration.ofMinutes(1));
+
+        assertThat(run(pay(), checkout)).isEqualTo("2 " + old.submission().derivedKey());
+        assertThat(stored().slot(old.id())).isInstanceOf(Slot.Versioned.class);
+    }
+
+    @Test
+    void aTryThatTookARecordOfFormatOneOverBarsTheOldNameOfEachStep() {
+        Duration day = Duration.ofDays(1);
+        Claim paused = new Claim(
+                Submission.ofKey("pay", job.id, "", Digest.NONE),
+                UUID.randomUUID(),
+                Claim.Mode.RERUN,
+                Duration.ofMillis(1),
+                day,
+                day,
+                0,
+                Claim.SMALL_ANSWER);
+        app.bean(TimedStore.class).await(store -> store.claim(paused));
+
+        await().until(() -> run(pay(), () -> step("charge", job, "")), "charge1"::equals);
+
+        assertThat(stored().slot(oldStep().id()))
+                .as("the old owner's claim wrote nothing")
+                .isInstanceOf(Slot.Versioned.class);
+    }
+
+    @Test
+    void aKeptServerErrorOverAnEffectIsListed() {
+        Call call = job.at(app, "/kept");
+
+        assertThat(List.of(call.outcome(), call.outcome())).containsExactly("502", "502 replay");
+        assertThat(stored().listed()).containsExactly("unfinished kept_failure");
     }
 }

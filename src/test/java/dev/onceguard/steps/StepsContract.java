@@ -46,9 +46,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.http.ResponseEntity;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -59,7 +63,21 @@ abstract class StepsContract {
 
     static class Declined extends Exception {}
 
+    @RestController
+    @RequiredArgsConstructor
+    static class Handlers {
+        private final Steps steps;
+
+        @Idempotent(value = "pay", replayFor = "5xx")
+        @PostMapping("/kept")
+        public ResponseEntity<String> kept() {
+            steps.runWithoutResult(Step.of("charge"), attempt -> {});
+            return ResponseEntity.status(502).body("no order");
+        }
+    }
+
     @EnableAutoConfiguration
+    @Import(Handlers.class)
     @RequiredArgsConstructor
     static class Application {
         private final Steps steps;

@@ -15,26 +15,26 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** One operation's record, as an operator sees it and as time or damage may change it. */
-record StoredOperation(App app, String type, String key, RecordId id) {
+public record StoredOperation(App app, String type, String key, RecordId id) {
     static final String ENDPOINT = "/actuator/onceguard";
 
-    StoredOperation(App app, String type, String key) {
+    public StoredOperation(App app, String type, String key) {
         this(app, type, key, key.startsWith(type + ":") ? RecordId.ofToken(key) : RecordId.ofKey(type, "", key));
     }
 
-    Slot slot() {
+    public Slot slot() {
         return slot(id);
     }
 
-    Slot slot(RecordId name) {
+    public Slot slot(RecordId name) {
         return app.bean(TimedStore.class).await(store -> store.read(name));
     }
 
-    Journal journal() {
+    public Journal journal() {
         return app.bean(Settlements.class).find(id).journal();
     }
 
-    void change(RecordId name, Function<Slot.Versioned, Slot> change) {
+    public void change(RecordId name, Function<Slot.Versioned, Slot> change) {
         await().until(() -> {
             Slot.Versioned seen = (Slot.Versioned) slot(name);
             return app.bean(TimedStore.class).await(store -> store.swap(name, seen, change.apply(seen)));
@@ -42,7 +42,7 @@ record StoredOperation(App app, String type, String key, RecordId id) {
     }
 
     /** As if that much time had passed with no renewal. */
-    void age(Duration time) {
+    public void age(Duration time) {
         long millis = time.toMillis();
         change(id, seen -> seen.withAge(seen.age() + millis)
                 .withLease(seen.lease() - millis)
@@ -50,16 +50,16 @@ record StoredOperation(App app, String type, String key, RecordId id) {
                 .withVersion(seen.version() + 1));
     }
 
-    JsonNode shown() {
+    public JsonNode shown() {
         return app.get(ENDPOINT + "?type=" + type + "&key=" + key).send().json();
     }
 
-    String state() {
+    public String state() {
         return shown().path("state").asString("none");
     }
 
     /** Each step with its state. */
-    List<String> steps() {
+    public List<String> steps() {
         return shown().get("steps")
                 .valueStream()
                 .map(step ->
@@ -68,7 +68,7 @@ record StoredOperation(App app, String type, String key, RecordId id) {
     }
 
     /** Its entries in one of the operator's lists. */
-    List<JsonNode> listedIn(String list) {
+    public List<JsonNode> listedIn(String list) {
         return app.get(ENDPOINT + "?limit=1000")
                 .send()
                 .json()
@@ -80,7 +80,7 @@ record StoredOperation(App app, String type, String key, RecordId id) {
     }
 
     /** The list and the state of each of its entries. */
-    List<String> listed() {
+    public List<String> listed() {
         return Stream.of("inDoubt", "unfinished")
                 .flatMap(list -> listedIn(list).stream()
                         .map(entry -> list + " "
@@ -89,7 +89,7 @@ record StoredOperation(App app, String type, String key, RecordId id) {
                 .toList();
     }
 
-    String post(JsonNode entry, String resolution) {
+    public String post(JsonNode entry, String resolution) {
         return app.post(ENDPOINT + "/" + entry.get("id").asString())
                 .json("{\"resolution\":\"" + resolution + "\"}")
                 .outcome();

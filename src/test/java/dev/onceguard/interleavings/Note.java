@@ -1,0 +1,27 @@
+package dev.onceguard.interleavings;
+
+import dev.onceguard.core.journal.Journal;
+import dev.onceguard.core.journal.StepEntry;
+import dev.onceguard.core.journal.StepMoves;
+import dev.onceguard.core.journal.StepRules;
+import org.jspecify.annotations.Nullable;
+
+/** A change that a try has noted and the store has not confirmed. It is a value, so that equal states are seen as such. */
+record Note(Kind kind, StepRules step, @Nullable StepEntry entry, long time) {
+    enum Kind {
+        BEGUN,
+        DECLINED,
+        ENDED,
+        LOOKED_UP,
+        RETURNED
+    }
+
+    Journal apply(Journal journal) {
+        return switch (kind) {
+            case BEGUN -> StepMoves.begun(journal, step, time);
+            case DECLINED -> StepMoves.declined(journal, step.name(), entry, time);
+            case ENDED -> StepMoves.ended(journal, step.name(), time);
+            case LOOKED_UP, RETURNED -> StepMoves.done(journal, entry);
+        };
+    }
+}
