@@ -6,6 +6,7 @@ import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import example.checkout.Orders.Order;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
@@ -36,7 +37,7 @@ class CheckoutController {
         Charge charge = steps.run(
                 Step.of("charge", Charge.class)
                         .withRetryFor(List.of(CardDeclined.class))
-                        .withLookup(attempt -> provider.find(attempt.derivedKey())),
+                        .withLookup(attempt -> provider.find(attempt.derivedKey()), Duration.ofSeconds(30)),
                 attempt -> provider.charge(cart, attempt.derivedKey()));
         Order order =
                 steps.run(Step.of("save", Order.class).withTransactional(true), attempt -> orders.save(cart, charge));
