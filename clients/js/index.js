@@ -38,6 +38,57 @@ export async function send(url, init = {}, options = {}) {
 }
 
 /**
+ * @typedef {object} KeyStatus
+ * @property {'running' | 'unfinished' | 'undoing' | 'in_doubt' | 'done' | 'undone' | 'cancelled'} state
+ * @property {number} [status] That of the stored response, if there is one.
+ * @property {string} [location] Its `Location`, if it has one.
+ */
+
+/**
+ * Asks what became of a key.
+ *
+ * @param {string | URL} url the server's status path, a slash, and the business type
+ * @param {string} key
+ * @param {RequestInit} [init] must name the same caller as the request did
+ * @param {Omit<SendOptions, 'key'>} [options]
+ * @returns {Promise<KeyStatus | null>} null if it has no record, which promises nothing: its request may be on its way
+ * @throws {OutcomeUnknownError} if no state came back
+ */
+export async function ask(url, key, init = {}, options = {}) {
+  const { response, code } = await exchange(url, { ...init, method: 'GET' }, { ...options, key }, { doubt: true });
+  return code === 'key_unknown' ? null : keyStatus(response, key);
+}
+
+/**
+ * Cancels a key, if it can. Only the state `cancelled` makes a new key safe. `undoing` is worth asking about again.
+ *
+ * @param {string | URL} url as for `ask`
+ * @param {string} key
+ * @param {RequestInit} [init] must name the same caller as the request did
+ * @param {Omit<SendOptions, 'key'>} [options]
+ * @returns {Promise<KeyStatus>}
+ * @throws {OutcomeUnknownError} if no state came back
+ */
+export async function cancel(url, key, init = {}, options = {}) {
+  const { response } = await exchange(url, { ...init, method: 'DELETE' }, { ...options, key }, { doubt: true });
+  return keyStatus(response, key);
+}
+
+/**
+ * @param {Response} response
+ * @param {string} key
+ * @returns {Promise<KeyStatus>}
+ */
+async function keyStatus(response, key) {
+  const body = await response
+    .clone()
+    .json()
+    .catch(() => null);
+  if (typeof body?.state !== 'string') throw new OutcomeUnknownError(key, { response });
+  return body;
+}
+
+/**
  * @typedef {object} SendOptions
  * @property {number} [deadline] Milliseconds for all tries and the pauses between them. The default is 30,000.
  * @property {number} [timeout] Milliseconds for one try, with its answer's body. The default is 10,000.
@@ -46,7 +97,7 @@ export async function send(url, init = {}, options = {}) {
  *   Called once for each try, in place of the global `fetch`. It must honour `init.signal`.
  */
 
-/** @typedef {{ response: Response, code?: unknown, retryable?: unknown }} Answer */
+/** @typedef {{ response: Response, code?: unknown, retryable?: unknown, state?: unknown }} Answer */
 
 /**
  * The retry loop. It sets `state.doubt` once a try may have arrived without its answer coming back.
@@ -151,9 +202,18 @@ async function prepare(url, init, key, signal) {
   return request;
 }
 
-/** `crypto.randomUUID` is missing from pages served over plain HTTP, and `getRandomValues` is not. */
-function newKey() {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('');
+/**
+ * A random key. It is a UUID of version 7, from which a server can tell that it is older than its retention.
+ *
+ * @returns {string}
+ */
+export function newKey() {
+  // `crypto.randomUUID` makes version 4, and is missing from pages served over plain HTTP.
+  const bytes = crypto.getRandomValues(new Uint8Array(10));
+  bytes[0] = 0x70 | (bytes[0] & 0x0f);
+  bytes[2] = 0x80 | (bytes[2] & 0x3f);
+  const random = Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+  return (Date.now().toString(16).padStart(12, '0') + random).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
 /**
@@ -168,8 +228,8 @@ async function read(original) {
   const bytes = await original.arrayBuffer();
   if (response.status < 400) return { response };
   try {
-    const { code, retryable } = JSON.parse(new TextDecoder().decode(bytes));
-    return { response, code, retryable };
+    const { code, retryable, state } = JSON.parse(new TextDecoder().decode(bytes));
+    return { response, code, retryable, state };
   } catch {
     return { response };
   }
@@ -397,6 +457,7 @@ export function guardForm(form, { onResponse, onError, request, name, ...options
 function isDefinite(answer, doubt) {
   const { status, headers } = answer.response;
   if (status < 400 || headers.has('Idempotent-Replayed')) return true;
+  if (answer.code === 'duplicate' && answer.state === 'cancelled') return true;
   // Validation and login come before a replay, so a 400 or a 401 says nothing about an earlier try.
   if (doubt || answer.code === 'duplicate') return false;
   // A server that failed may have done part of the work, and only the same key goes on from there.

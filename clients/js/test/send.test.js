@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { OutcomeUnknownError, send } from '../index.js';
+import { ask, cancel, newKey, OutcomeUnknownError, send } from '../index.js';
 import { faults, freePort, json, PATIENCE, reply, startLink, startService, until } from './support.js';
 
 let service;
@@ -94,7 +94,7 @@ test("POST and PATCH get a key, other methods none, and the caller's own is kept
   await send(link.url, keyed('mine'), patient);
   assert.deepEqual(
     link.tries.map(({ key }) => key?.length),
-    [32, 32, undefined, undefined, undefined, 4],
+    [36, 36, undefined, undefined, undefined, 4],
   );
 });
 
@@ -269,4 +269,45 @@ test('a malformed call throws before any try', async (t) => {
     assert.doesNotMatch(error.message, /secret/);
   }
   assert.equal(options.fetch.mock.callCount(), 0);
+});
+
+test('a key is a UUID of version 7 that holds the time', () => {
+  const before = Date.now();
+  const key = newKey();
+  assert.match(key, /^[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/);
+  const time = parseInt(key.replace('-', '').slice(0, 12), 16);
+  assert.ok(time >= before && time <= Date.now());
+  assert.notEqual(newKey().slice(14), key.slice(14));
+});
+
+test('after an unknown outcome, a payment that arrived is done and cannot be cancelled', async (t) => {
+  const { link, url } = await setUp(t);
+  link.always = faults.loseAnswer;
+  const { key } = await failure(send(url, payment, { deadline: 400 }));
+  const status = `${service.url}/status/pay_order`;
+
+  await until(async () => (await ask(status, key))?.status === 201, 'the payment');
+  assert.equal((await cancel(status, key)).state, 'done');
+});
+
+test('after an unknown outcome, a payment that never arrived is cancelled for good', async (t) => {
+  const { order, link, url } = await setUp(t);
+  link.always = faults.loseRequest;
+  const { key } = await failure(send(url, payment, { deadline: 400 }));
+  const status = `${service.url}/status/pay_order`;
+
+  assert.equal(await ask(status, key), null);
+  assert.deepEqual(await cancel(status, key), { state: 'cancelled' });
+
+  link.always = faults.none;
+  assert.equal((await (await send(url, payment, { key })).json()).state, 'cancelled');
+  assert.equal(await order.charges(), 0);
+});
+
+test('a wrong status path is an error, and never "no record"', async () => {
+  for (const path of ['/status/misspelt', '/elsewhere/pay_order']) {
+    const error = await failure(ask(service.url + path, newKey()));
+    assert.ok(error instanceof OutcomeUnknownError);
+    assert.equal(error.response.status, 404);
+  }
 });

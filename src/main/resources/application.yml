@@ -33,6 +33,8 @@ logging:
     # Tomcat would log a malformed query, and with it a token.
     org.apache.tomcat.util.http.Parameters: warn
     org.apache.coyote.http11.Http11Processor: warn
+onceguard:
+  status-path: /status
 payments:
   provider-url: http://127.0.0.1:${local.server.port}/stand-in-provider
   timeout: 2s

@@ -18,6 +18,9 @@ public final class IdempotencyException extends RuntimeException {
     /** The reason. */
     private final RefusalCode code;
 
+    /** Whether the key was cancelled. */
+    private final boolean cancelled;
+
     /** Creates a refusal whose message is the code's description. */
     public IdempotencyException(RefusalCode code) {
         this(code, code.description());
@@ -25,8 +28,26 @@ public final class IdempotencyException extends RuntimeException {
 
     /** Creates a refusal whose message clients see in place of the code's description. */
     public IdempotencyException(RefusalCode code, String message) {
+        this(code, message, false);
+    }
+
+    private IdempotencyException(RefusalCode code, String message, boolean cancelled) {
         super(message, null, false, false);
         this.code = requireNonNull(code, "code");
+        this.cancelled = cancelled;
+    }
+
+    /** Creates the {@code duplicate} that a {@linkplain Operations#cancel cancelled} key gets. */
+    public static IdempotencyException ofCancelled() {
+        return new IdempotencyException(
+                RefusalCode.DUPLICATE,
+                "This was cancelled, and nothing of it stands. Send it again with a new key.",
+                true);
+    }
+
+    /** Returns whether the key was cancelled, so that nothing of its work stands and a new key is safe. */
+    public boolean cancelled() {
+        return cancelled;
     }
 
     /** Returns why the work did not start. */

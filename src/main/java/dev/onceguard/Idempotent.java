@@ -75,4 +75,18 @@ public @interface Idempotent {
      * For tests it also runs on the memory store, where the record and the work are not atomic.
      */
     boolean transactional() default false;
+
+    /**
+     * Exceptions, thrown or as a cause, that make the work's {@link Step#withUndo steps be undone}, newest first. The client
+     * gets the exception once all is undone, and {@code in_progress} until then. A later try has new derived keys. It is for
+     * methods whose work is over when they return.
+     */
+    Class<? extends Throwable>[] undoFor() default {};
+
+    /**
+     * Has the operation end even if its client never returns. Its arguments are stored, and any instance that has the method
+     * takes up what has failed or crashed. Once this time has run out, it is undone if it can be. It implies {@link
+     * OnCrash#RERUN}, and is for methods whose parameters are plain data and whose every effect is in a {@link Step}.
+     */
+    String finishWithin() default "";
 }

@@ -24,6 +24,7 @@ public final class Operation {
     private final @Nullable Duration waitFor;
     private final @Nullable Duration retention;
     private final boolean transactional;
+    private final List<Class<? extends Throwable>> undoFor;
 
     private Operation(
             String businessType,
@@ -35,7 +36,9 @@ public final class Operation {
             List<Class<? extends Throwable>> noRetryFor,
             @Nullable Duration waitFor,
             @Nullable Duration retention,
-            boolean transactional) {
+            boolean transactional,
+            List<Class<? extends Throwable>> undoFor) {
+        this.undoFor = undoFor;
         this.businessType = businessType;
         this.key = key;
         this.token = token;
@@ -60,7 +63,8 @@ public final class Operation {
                 List.of(),
                 null,
                 null,
-                false);
+                false,
+                List.of());
     }
 
     /** Returns an operation that spends the current caller's token. */
@@ -101,6 +105,11 @@ public final class Operation {
     /** Sets whether the work and its record commit together. */
     public Operation withTransactional(boolean together) {
         return toBuilder().transactional(together).build();
+    }
+
+    /** Sets the exceptions that make the work's steps be undone. */
+    public Operation withUndoFor(List<Class<? extends Throwable>> exceptions) {
+        return toBuilder().undoFor(List.copyOf(exceptions)).build();
     }
 
     /** Returns the business type. */
@@ -151,5 +160,10 @@ public final class Operation {
     /** Returns whether the work and its record commit together. */
     public boolean transactional() {
         return transactional;
+    }
+
+    /** Returns the exceptions that make the work's steps be undone. */
+    public List<Class<? extends Throwable>> undoFor() {
+        return undoFor;
     }
 }

@@ -29,6 +29,7 @@ public final class Step<T extends @Nullable Object> {
     private final @Nullable Duration lag;
     private final OnCrash onCrash;
     private final boolean transactional;
+    private final @Nullable Undo<T> undo;
 
     private Step(
             String name,
@@ -37,7 +38,8 @@ public final class Step<T extends @Nullable Object> {
             @Nullable Lookup<T> lookup,
             @Nullable Duration lag,
             OnCrash onCrash,
-            boolean transactional) {
+            boolean transactional,
+            @Nullable Undo<T> undo) {
         this.name = name;
         this.resultType = resultType;
         this.retryFor = retryFor;
@@ -45,6 +47,7 @@ public final class Step<T extends @Nullable Object> {
         this.lag = lag;
         this.onCrash = onCrash;
         this.transactional = transactional;
+        this.undo = undo;
     }
 
     /**
@@ -62,7 +65,7 @@ public final class Step<T extends @Nullable Object> {
         if (name.isBlank() || !NAME.matcher(name).matches()) {
             throw new IllegalArgumentException("A step's name must have 1 to 255 characters, and no control character");
         }
-        return new Step<>(name, resultType.getType(), List.of(), null, null, OnCrash.HOLD, false);
+        return new Step<>(name, resultType.getType(), List.of(), null, null, OnCrash.HOLD, false, null);
     }
 
     /** Returns a step with no result, for {@link Steps#runWithoutResult}. */
@@ -72,12 +75,12 @@ public final class Step<T extends @Nullable Object> {
 
     /** Sets the exceptions, thrown or as a cause, which mean that the step had no effect. A retry runs it again. */
     public Step<T> withRetryFor(List<Class<? extends Throwable>> exceptions) {
-        return new Step<>(name, resultType, List.copyOf(exceptions), lookup, lag, onCrash, transactional);
+        return new Step<>(name, resultType, List.copyOf(exceptions), lookup, lag, onCrash, transactional, undo);
     }
 
     /** Sets how a retry finds out whether an earlier try had its effect. */
     public Step<T> withLookup(Lookup<T> finder) {
-        return new Step<>(name, resultType, retryFor, requireNonNull(finder), null, onCrash, transactional);
+        return new Step<>(name, resultType, retryFor, requireNonNull(finder), null, onCrash, transactional, undo);
     }
 
     /**
@@ -88,7 +91,7 @@ public final class Step<T extends @Nullable Object> {
         if (delay.isNegative() || delay.toDays() > 3650) {
             throw new IllegalArgumentException("A lookup's lag must be from 0 to 3650 days");
         }
-        return new Step<>(name, resultType, retryFor, requireNonNull(finder), delay, onCrash, transactional);
+        return new Step<>(name, resultType, retryFor, requireNonNull(finder), delay, onCrash, transactional, undo);
     }
 
     /**
@@ -96,12 +99,21 @@ public final class Step<T extends @Nullable Object> {
      * operation's retention from the step's first call, since a provider need keep a key no longer.
      */
     public Step<T> withOnCrash(OnCrash choice) {
-        return new Step<>(name, resultType, retryFor, lookup, lag, requireNonNull(choice), transactional);
+        return new Step<>(name, resultType, retryFor, lookup, lag, requireNonNull(choice), transactional, undo);
     }
 
     /** Sets whether the step's writes and its record commit together, in a transaction of the JDBC store's database. */
     public Step<T> withTransactional(boolean together) {
-        return new Step<>(name, resultType, retryFor, lookup, lag, onCrash, together);
+        return new Step<>(name, resultType, retryFor, lookup, lag, onCrash, together, undo);
+    }
+
+    /**
+     * Sets how the effect is taken back, under {@link Idempotent#undoFor()} and {@link Idempotent#finishWithin()}. A step with
+     * no undo is a point of no return: once it may have had its effect, nothing is undone. A step that has nothing to undo
+     * says so with an empty one.
+     */
+    public Step<T> withUndo(Undo<T> action) {
+        return new Step<>(name, resultType, retryFor, lookup, lag, onCrash, transactional, requireNonNull(action));
     }
 
     /** Returns the name. */
@@ -137,6 +149,23 @@ public final class Step<T extends @Nullable Object> {
     /** Returns whether the step's writes and its record commit together. */
     public boolean transactional() {
         return transactional;
+    }
+
+    /** Returns the undo, or null if it has none. */
+    public @Nullable Undo<T> undo() {
+        return undo;
+    }
+
+    /** Takes a step's effect back. */
+    @FunctionalInterface
+    public interface Undo<T extends @Nullable Object> {
+        /**
+         * Is tried until it returns, and may run twice, even at once.
+         *
+         * @param result the step's result, which is null under {@link Steps#runWithoutResult}
+         * @param attempt has a derived key of the undo's own
+         */
+        void undo(T result, Attempt attempt) throws Exception;
     }
 
     /** Finds the effect of an earlier try, for example by asking a provider about the derived key. */

@@ -11,6 +11,7 @@ import dev.onceguard.webflux.gateway.GuardedProxy;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilterFactory;
 import dev.onceguard.webflux.gateway.InterimResponses;
 import dev.onceguard.webflux.gateway.Sending;
+import dev.onceguard.webflux.gateway.StatusReaders;
 import lombok.extern.apachecommons.CommonsLog;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -67,5 +68,10 @@ class GatewayConfiguration {
             }
         });
         return new IdempotentGatewayFilterFactory(proxy, checks, types);
+    }
+
+    @Bean
+    StatusReaders onceguardStatusReaders(IdempotentGatewayFilterFactory filters, GuardedProxy proxy) {
+        return new StatusReaders(filters, proxy);
     }
 }

@@ -12,15 +12,20 @@ import dev.onceguard.core.journal.store.JournalKeeper;
 import dev.onceguard.core.journal.store.JournalStore;
 import dev.onceguard.core.journal.store.LateResults;
 import dev.onceguard.core.journal.store.Settlements;
+import dev.onceguard.core.steps.EarlierCalls;
 import dev.onceguard.core.steps.Journals;
 import dev.onceguard.core.steps.OldSteps;
+import dev.onceguard.core.steps.Performer;
 import dev.onceguard.core.steps.StepGuard;
 import dev.onceguard.core.steps.StepRunner;
+import dev.onceguard.core.steps.Undoer;
 import dev.onceguard.method.DefaultSteps;
 import dev.onceguard.method.json.JsonValues;
 import java.time.Duration;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Wires journals and steps. */
 @Configuration(proxyBeanMethods = false)
@@ -42,25 +47,38 @@ class JournalConfiguration {
             Settlements settlements,
             Sealing sealing,
             GuardEvents events,
+            ObjectProvider<Performer> performer,
             OnceguardProperties properties) {
         Duration life = properties.unfinishedRetention();
         return new Journals(
                 new JournalKeeper.Services(journals, store, new LateResults(journals, store, events, life), life),
                 settlements,
                 sealing,
-                events);
+                events,
+                SingletonSupplier.of(performer::getObject));
+    }
+
+    @Bean
+    EarlierCalls onceguardEarlierCalls(JournalStore journals, JsonValues json) {
+        return new EarlierCalls(journals, json);
     }
 
     @Bean
     StepRunner onceguardStepRunner(
             Guard guard,
-            JournalStore journals,
+            EarlierCalls earlier,
             StoreClient store,
             Sealing sealing,
             JsonValues json,
             GuardEvents events,
             OnceguardProperties properties) {
-        return new StepRunner(guard, journals, new OldSteps(store, sealing, properties.readOldSteps()), json, events);
+        return new StepRunner(guard, earlier, new OldSteps(store, sealing, properties.readOldSteps()), json, events);
+    }
+
+    @Bean
+    Performer onceguardPerformer(
+            Guard guard, JournalStore journals, EarlierCalls earlier, JsonValues json, GuardEvents events) {
+        return new Performer(journals, new Undoer(guard, earlier, json, events));
     }
 
     @Bean

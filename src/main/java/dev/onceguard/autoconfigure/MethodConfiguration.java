@@ -4,6 +4,7 @@ import dev.onceguard.CallerResolver;
 import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
+import dev.onceguard.core.HandedCaller;
 import dev.onceguard.core.ResultJudge;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.method.BeanMethodAdapter;
@@ -15,8 +16,8 @@ import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.StartupChecks;
+import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
-import dev.onceguard.webflux.CarriedCaller;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -86,7 +87,7 @@ class MethodConfiguration {
     @Bean
     DefaultIdempotencyGuard onceguardIdempotencyGuard(
             Guard guard, GuardEvents events, ResultJudge classifiers, JsonValues json, CallerResolver callers) {
-        return new DefaultIdempotencyGuard(guard, events, classifiers, json, CarriedCaller.before(callers));
+        return new DefaultIdempotencyGuard(guard, events, classifiers, json, HandedCaller.before(callers));
     }
 
     @Bean
@@ -96,7 +97,9 @@ class MethodConfiguration {
             Expressions expressions,
             JsonValues json,
             CallerResolver callers,
-            PolicyRefusals refusals) {
-        return new BeanMethodAdapter(guard, classifiers, expressions, json, CarriedCaller.before(callers), refusals);
+            PolicyRefusals refusals,
+            Resumables resumables) {
+        return new BeanMethodAdapter(
+                guard, classifiers, expressions, json, HandedCaller.before(callers), refusals, resumables);
     }
 }

@@ -2,7 +2,7 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.core.Doubts;
 import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.Retentions;
+import dev.onceguard.core.KnownTypes;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.core.journal.store.Settlements;
@@ -54,9 +54,8 @@ class ObserveConfiguration {
     static class Operator {
         @Bean
         @ConditionalOnAvailableEndpoint
-        OperatorEndpoint onceguardEndpoint(
-                Doubts doubts, Settlements journals, JsonValues json, Retentions retentions) {
-            Listings listings = new Listings(doubts, journals, retentions);
+        OperatorEndpoint onceguardEndpoint(Doubts doubts, Settlements journals, JsonValues json, KnownTypes known) {
+            Listings listings = new Listings(doubts, journals, known);
             return new OperatorEndpoint(listings, new Resolutions(doubts, journals, listings, json));
         }
     }

@@ -8,11 +8,12 @@ import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.Doubts;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
+import dev.onceguard.core.HandedCaller;
 import dev.onceguard.core.Keyring;
+import dev.onceguard.core.KnownTypes;
 import dev.onceguard.core.MemoryTransactions;
 import dev.onceguard.core.OrderlyShutdown;
 import dev.onceguard.core.ResultJudge;
-import dev.onceguard.core.Retentions;
 import dev.onceguard.core.Sealing;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.Tokens;
@@ -55,6 +56,8 @@ import org.springframework.util.function.SingletonSupplier;
     TransactionConfiguration.class,
     JournalConfiguration.class,
     MethodConfiguration.class,
+    FinishingConfiguration.class,
+    StatusConfiguration.class,
     RouteConfiguration.class,
     RouteReportConfiguration.class,
     WebConfiguration.class,
@@ -92,8 +95,8 @@ public class OnceguardAutoConfiguration {
     }
 
     @Bean
-    Retentions onceguardRetentions(OnceguardProperties properties) {
-        return new Retentions(properties.retention());
+    KnownTypes onceguardKnownTypes(OnceguardProperties properties) {
+        return new KnownTypes(properties.retention());
     }
 
     @Bean
@@ -147,9 +150,9 @@ public class OnceguardAutoConfiguration {
             Sealing sealing,
             Transactions transactions,
             GuardEvents events,
-            Retentions retentions,
+            KnownTypes known,
             OnceguardProperties properties) {
-        return new Guard(store, doubts, journals, sealing, transactions, events, retentions, properties.settings());
+        return new Guard(store, doubts, journals, sealing, transactions, events, known, properties.settings());
     }
 
     @Bean
@@ -165,7 +168,7 @@ public class OnceguardAutoConfiguration {
             BusinessTypes types,
             CallerResolver callers,
             OnceguardProperties properties) {
-        return new Tokens(guard, store, events, types, CarriedCaller.before(callers), properties.settings());
+        return new Tokens(guard, store, events, types, HandedCaller.before(callers), properties.settings());
     }
 
     @Bean

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -29,6 +30,8 @@ import org.springframework.util.unit.DataSize;
  * @param retention How long a record is kept after its run ends.
  * @param unfinishedRetention How long an operation that stopped halfway is kept, from its first step.
  * @param readOldSteps Whether a step looks for the record that version 0.2.0 may have left of it.
+ * @param statusPath Path under which a client asks about its key, and cancels it. Off unless it is set.
+ * @param refuseLateKeys Whether a version 7 UUID that is older than the retention, and has no record, is refused.
  * @param lease How long a run may go without a heartbeat before it counts as vanished.
  * @param upstreamTimeout In a gateway: longest wait for a guarded request's answer from its backend.
  * @param storeTimeout Longest wait for one store call, whatever the driver's and the pool's settings are.
@@ -47,11 +50,14 @@ public record OnceguardProperties(
         @DefaultValue("24h") Duration retention,
         @DefaultValue("30d") Duration unfinishedRetention,
         @DefaultValue("true") boolean readOldSteps,
+        @Nullable String statusPath,
+        @DefaultValue("false") boolean refuseLateKeys,
         @DefaultValue("30s") Duration lease,
         @DefaultValue("2s") Duration storeTimeout,
         @DefaultValue("60s") Duration upstreamTimeout,
         @DefaultValue Caller caller,
         @DefaultValue Encryption encryption,
+        @DefaultValue Finishing finishing,
         @DefaultValue Redis redis,
         @DefaultValue Jdbc jdbc,
         @DefaultValue Memory memory,
@@ -98,6 +104,17 @@ public record OnceguardProperties(
     }
 
     /**
+     * The background, which finishes work that has finishWithin.
+     *
+     * @param threads Most tries that this instance makes at once. With 0 it leaves them to other instances.
+     */
+    public record Finishing(@DefaultValue("4") int threads) {
+        public Finishing {
+            Assert.isTrue(threads >= 0 && threads <= 1000, "onceguard.finishing.threads must be from 0 to 1000");
+        }
+    }
+
+    /**
      * The JDBC store.
      *
      * @param initializeSchema When to create the table at start-up.
@@ -134,6 +151,10 @@ public record OnceguardProperties(
         Assert.notEmpty(keyHeaders, "onceguard.key-headers must name a header");
         requireHeaderNames("onceguard.key-headers", keyHeaders);
         Assert.hasText(tokenParameter, "onceguard.token-parameter must not be blank");
+        statusPath = StringUtils.hasText(statusPath) ? statusPath.strip().replaceFirst("^/?(.*?)/?$", "/$1") : null;
+        Assert.isTrue(
+                statusPath == null || statusPath.matches("(/[\\w.~-]+)+"),
+                "onceguard.status-path must be a path with no pattern, such as /operations");
         businessTypes.forEach(BusinessTypes::checked);
         Durations.checked("onceguard.token-ttl", tokenTtl);
         Durations.checked("onceguard.retention", retention);
@@ -194,7 +215,14 @@ public record OnceguardProperties(
     }
 
     Settings settings() {
-        return new Settings(tokenTtl, retention, lease, limits.runTime(), limits.waiters(), limits.tokensPerSecond());
+        return new Settings(
+                tokenTtl,
+                retention,
+                lease,
+                limits.runTime(),
+                limits.waiters(),
+                limits.tokensPerSecond(),
+                refuseLateKeys);
     }
 
     HttpSettings httpSettings() {

@@ -4,9 +4,9 @@ import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.core.Guard;
+import dev.onceguard.core.HandedCaller;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.PolicyRefusals;
-import dev.onceguard.webflux.CarriedCaller;
 import dev.onceguard.webflux.DefaultReactiveGuard;
 import dev.onceguard.webflux.MonoMethodAdapter;
 import dev.onceguard.webflux.ReactiveCallerResolver;
@@ -25,7 +25,7 @@ class ReactorConfiguration {
     @Bean
     @ConditionalOnMissingBean
     ReactiveCallerResolver onceguardThreadCallers(CallerResolver callers) {
-        return new ThreadCallers(CarriedCaller.before(callers));
+        return new ThreadCallers(HandedCaller.before(callers));
     }
 
     @Bean

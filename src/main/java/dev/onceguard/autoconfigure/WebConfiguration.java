@@ -8,6 +8,7 @@ import dev.onceguard.http.Admission;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
+import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.web.CaptureFilter;
 import dev.onceguard.web.GuardedHandlerInterceptor;
 import dev.onceguard.web.GuardedRoutes;
@@ -62,8 +63,10 @@ class WebConfiguration {
             CallerResolver callers,
             Admission admission,
             PolicyRefusals refusals,
-            OnceguardProperties properties) {
-        return new HandlerMethodAdapter(guard, calls, callers, admission, refusals, properties.httpSettings());
+            OnceguardProperties properties,
+            Resumables resumables) {
+        return new HandlerMethodAdapter(
+                guard, calls, callers, admission, refusals, properties.httpSettings(), resumables);
     }
 
     @Bean

@@ -27,7 +27,7 @@ import org.springframework.util.Assert;
  * runs those after it for the first try only. An instance is immutable, and can be shared between threads and clients.
  */
 public final class IdempotentRetries implements ClientHttpRequestInterceptor {
-    private static final String KEY_HEADER = "Idempotency-Key";
+    static final String KEY_HEADER = "Idempotency-Key";
 
     private final Duration deadline;
     private final Backoff backoff;
@@ -43,8 +43,16 @@ public final class IdempotentRetries implements ClientHttpRequestInterceptor {
                 Duration.ofSeconds(30), new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5)));
     }
 
-    /**
-     * Returns a copy that starts no retry later than this after the call began. A try that is under way is not cut short.
+    /** Returns a random key. It is a UUID of version 7, from which a server can tell that it is older than its retention. */
+    public static String newKey() {
+        UUID random = UUID.randomUUID();
+        return new UUID(
+                        (System.currentTimeMillis() << 16) | 0x7000 | (random.getMostSignificantBits() & 0xfff),
+                        random.getLeastSignificantBits())
+                .toString();
+    }
+
+    /** Returns a copy that starts no retry later than this after the call began. A try that is under way is not cut short.
      * Zero allows one try.
      */
     public IdempotentRetries withDeadline(Duration deadline) {
@@ -68,7 +76,7 @@ public final class IdempotentRetries implements ClientHttpRequestInterceptor {
         }
         String key = request.getHeaders().getFirst(KEY_HEADER);
         if (key == null) {
-            key = UUID.randomUUID().toString();
+            key = newKey();
             request.getHeaders().set(KEY_HEADER, key);
         }
         return new Tries(key, request, body, execution).runUntil(deadline, backoff);

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.client.RestClientException;
 
 /**
- * The request may or may not have taken effect. Look the result up, or send the same request later with the same
+ * The request may or may not have taken effect. {@linkplain KeyStatus Ask about it or cancel it}, or send the same request later with the same
  * {@link #key()}. A new key could do the work twice.
  */
 public final class OutcomeUnknownException extends RestClientException {

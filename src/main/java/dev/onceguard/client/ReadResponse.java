@@ -3,7 +3,6 @@ package dev.onceguard.client;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZonedDateTime;
@@ -11,6 +10,7 @@ import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
@@ -28,44 +28,39 @@ final class ReadResponse implements ClientHttpResponse {
     private static final Set<String> NOTHING_STARTED =
             Set.of("store_unavailable", "upstream_unavailable", "too_many_tokens");
 
-    /** The two members of an error's JSON body that matter here. */
-    private record Problem(@Nullable String code, boolean retryable) {
-        static final Problem NONE = new Problem(null, false);
-
-        static Problem in(byte[] body) {
-            try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), body)) {
-                if (json.nextToken() != JsonToken.START_OBJECT) {
-                    return NONE;
-                }
-                String code = null;
-                boolean retryable = false;
-                for (String name = json.nextName(); name != null; name = json.nextName()) {
-                    JsonToken value = json.nextToken();
-                    if (name.equals("code") && value == JsonToken.VALUE_STRING) {
-                        code = json.getString();
-                    }
-                    retryable |= name.equals("retryable") && value == JsonToken.VALUE_TRUE;
-                    json.skipChildren();
-                }
-                return new Problem(code, retryable);
-            } catch (JacksonException notJson) {
-                return NONE;
-            }
-        }
-    }
-
     private final HttpStatusCode status;
     private final String statusText;
     private final HttpHeaders headers;
     private final byte[] body;
-    private final Problem problem;
+    private final @Nullable String code;
 
     private ReadResponse(ClientHttpResponse response) throws IOException {
         status = response.getStatusCode();
         statusText = response.getStatusText();
         headers = response.getHeaders();
         body = response.getBody().readAllBytes();
-        problem = status.isError() ? Problem.in(body) : Problem.NONE;
+        code = status.isError() ? member("code", JsonToken.VALUE_STRING::equals) : null;
+    }
+
+    /** The text of a member of its JSON body, if that is a text, a number or a flag. */
+    @Nullable
+    String member(String name) {
+        return member(name, token -> token.isScalarValue() && token != JsonToken.VALUE_NULL);
+    }
+
+    private @Nullable String member(String wanted, Predicate<JsonToken> kind) {
+        try (JsonParser json = JSON.createParser(ObjectReadContext.empty(), body)) {
+            String found = null;
+            for (String name = json.nextToken() == JsonToken.START_OBJECT ? json.nextName() : null;
+                    name != null;
+                    name = json.nextName()) {
+                found = kind.test(json.nextToken()) && name.equals(wanted) ? json.getString() : found;
+                json.skipChildren();
+            }
+            return found;
+        } catch (JacksonException notJson) {
+            return null;
+        }
     }
 
     /** RestClient reads a body after its interceptors have returned, when it is too late to retry. So it is read here. */
@@ -91,16 +86,17 @@ final class ReadResponse implements ClientHttpResponse {
     }
 
     boolean saysOutcomeUnknown() {
-        return "outcome_unknown".equals(problem.code());
+        return "outcome_unknown".equals(code);
     }
 
     boolean asksForRetry() {
-        return problem.retryable() || (problem.code() == null && TRANSIENT.contains(status.value()));
+        return (status.isError() && member("retryable", JsonToken.VALUE_TRUE::equals) != null)
+                || (code == null && TRANSIENT.contains(status.value()));
     }
 
     /** Not so {@code in_progress}, nor a bare 502, 503 or 504, which a proxy may send after it passed the request on. */
     boolean saysNothingStarted() {
-        return problem.code() == null ? status.value() == 429 : NOTHING_STARTED.contains(problem.code());
+        return code == null ? status.value() == 429 : NOTHING_STARTED.contains(code);
     }
 
     /** Empty unless the header names a time still to come, so that a zero cannot make the client spin. */
@@ -137,7 +133,7 @@ final class ReadResponse implements ClientHttpResponse {
     }
 
     @Override
-    public InputStream getBody() {
+    public ByteArrayInputStream getBody() {
         return new ByteArrayInputStream(body);
     }
 

@@ -23,10 +23,11 @@ import org.jspecify.annotations.Nullable;
 public final class Guard {
     private final StoreClient store;
     private final Bidder claims;
+    private final Journaling journals;
     private final Sealing sealing;
     private final Transactions transactions;
     private final GuardEvents events;
-    private final Retentions retentions;
+    private final KnownTypes known;
     private final Settings settings;
 
     // Owners count up from a random start, which is as unique as a random UUID for each and far cheaper.
@@ -40,21 +41,29 @@ public final class Guard {
             Sealing sealing,
             Transactions transactions,
             GuardEvents events,
-            Retentions retentions,
+            KnownTypes known,
             Settings settings) {
         this.store = store;
-        this.claims = new Bidder(store, doubts, journals, sealing, settings.waiters());
+        this.claims = new Bidder(store, doubts, journals, sealing, settings);
+        this.journals = journals;
         this.sealing = sealing;
         this.transactions = transactions;
         this.events = events;
-        this.retentions = retentions;
+        this.known = known;
         this.settings = settings;
     }
 
     /** Throws an IllegalArgumentException if this guard cannot carry the policy out. */
     public void check(Policy policy, @Nullable WorkMethod method) {
         transactions.check(policy, method);
-        retentions.note(policy);
+        if (!policy.isStep()) {
+            known.note(policy, false);
+        }
+    }
+
+    /** The policy guards requests, so their clients may ask about their keys. */
+    public void serve(Policy policy) {
+        known.note(policy, true);
     }
 
     /** Runs the call or replays its answer, on this thread, or throws the refusal. With no key, the submission is null. */
@@ -130,24 +139,29 @@ public final class Guard {
             Transactions callers,
             Trace trace) {
         Decision decision;
+        RunRecord record;
         try {
             decision = decided.get();
             if (!(decision.result() instanceof ClaimResult.Granted)) {
                 return replay(policy, decision, call::replay, trace);
             }
+            record = requireNonNullElseGet(decision.journal(), () -> first(policy, decision));
         } catch (Throwable e) {
             events.notRun(submission, trace, e);
             throw e;
         }
-        RunRecord record = requireNonNullElseGet(
-                decision.journal(),
-                () -> new PlainRecord(
-                        store, sealing, decision.claim(), ((ClaimResult.Granted) decision.result()).number()));
         return new Run(events, trace, policy, decision.claim(), record, run -> callers.of(run, call.method()))
                 .perform(call);
     }
 
-    /** Runs work that has been granted in another way than by a claim, as a step is by its journal. */
+    private RunRecord first(Policy policy, Decision granted) {
+        int number = ((ClaimResult.Granted) granted.result()).number();
+        return policy.undoes()
+                ? journals.first(policy, granted.claim(), number)
+                : new PlainRecord(store, sealing, granted.claim(), number);
+    }
+
+    /** Runs work that its journal has granted: a step, an undo, or a try in the background. */
     public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace)
             throws Throwable {
         return new Run(events, trace, policy, claim, record, run -> transactions.of(run, call.method())).perform(call);
@@ -157,7 +171,7 @@ public final class Guard {
             Policy policy, Submission submission, GuardedCall call, Transactions callers, Executor blocking) {
         Claim claim = claim(policy, submission);
         return callers.makeWayFor(claim.id())
-                .thenCompose(free -> claims.decide(policy, claim, call.account(), callers, blocking));
+                .thenCompose(free -> claims.decide(policy, claim, call, callers, blocking));
     }
 
     /** Returns what the reader makes of the first answer, or throws the refusal. */
@@ -185,12 +199,13 @@ public final class Guard {
         throw refusal(result);
     }
 
-    private Claim claim(Policy policy, Submission submission) {
+    /** The claim of a new attempt. */
+    public Claim claim(Policy policy, Submission submission) {
         return claim(
                 submission,
                 new UUID(instance.getMostSignificantBits(), attempts.incrementAndGet()),
                 policy.reruns() ? Claim.Mode.RERUN : Claim.Mode.HOLD,
-                retentions.of(policy));
+                known.retention(policy));
     }
 
     private Claim claim(Submission submission, UUID owner, Claim.Mode mode, Duration retention) {
@@ -207,7 +222,9 @@ public final class Guard {
     }
 
     private static IdempotencyException refusal(ClaimResult result) {
-        return new IdempotencyException(
-                result instanceof ClaimResult.Refused refused ? refused.code() : RefusalCode.DUPLICATE);
+        return result instanceof ClaimResult.Cancelled
+                ? IdempotencyException.ofCancelled()
+                : new IdempotencyException(
+                        result instanceof ClaimResult.Refused refused ? refused.code() : RefusalCode.DUPLICATE);
     }
 }

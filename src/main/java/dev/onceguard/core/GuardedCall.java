@@ -17,6 +17,11 @@ public interface GuardedCall {
     @Nullable
     Object replay(Answer first);
 
+    /** Null unless its policy has {@code finishWithin}. */
+    default @Nullable Resumable resumable() {
+        return null;
+    }
+
     /** The work is about to start. */
     default void starting(Run run) {}
 

@@ -1,5 +1,6 @@
 package dev.onceguard.core;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.OnDuplicate;
@@ -30,6 +31,8 @@ public record Policy(
         @Nullable Duration waitFor,
         @Nullable Duration retention,
         boolean transactional,
+        List<Class<? extends Throwable>> undoFor,
+        @Nullable Duration finishWithin,
         @Nullable List<Class<? extends Throwable>> retryFor) {
     /** What names an operation. */
     public enum KeySource {
@@ -50,6 +53,17 @@ public record Policy(
         }
         if (retention != null) {
             Durations.checked("retention", retention);
+        }
+        if (finishWithin != null) {
+            Durations.checked("finishWithin", finishWithin);
+        }
+        if (finishWithin != null || !undoFor.isEmpty()) {
+            Assert.isTrue(
+                    !transactional,
+                    "undoFor and finishWithin work through steps, which cannot run inside a transaction. Remove transactional, and use withTransactional on the step that writes");
+            Assert.isTrue(
+                    required && keySource != KeySource.REQUEST,
+                    "undoFor and finishWithin need a key for every call. Remove required = false or debounce");
         }
         Assert.isTrue(
                 !transactional || noRetryFor.isEmpty(),
@@ -73,6 +87,7 @@ public record Policy(
                 .message("")
                 .onCrash(OnCrash.HOLD)
                 .noRetryFor(List.of())
+                .undoFor(List.of())
                 .replayFor(Statuses.NONE);
     }
 
@@ -95,6 +110,23 @@ public record Policy(
 
     /** Whether the work is safe to repeat when nobody knows what became of it. */
     boolean reruns() {
-        return transactional || debounce() || onCrash == OnCrash.RERUN;
+        return transactional || debounce() || onCrash == OnCrash.RERUN || finishWithin != null;
+    }
+
+    /** Whether its steps may be undone. */
+    public boolean undoes() {
+        return finishWithin != null || !undoFor.isEmpty();
+    }
+
+    /** A refusal is no failure of the work's, and a run that ends in doubt is left as it stands. */
+    public boolean isUndoneBy(Throwable thrown) {
+        return Causes.include(thrown, undoFor)
+                && !(thrown instanceof IdempotencyException)
+                && WorkEnd.of(this, thrown, true) == WorkEnd.THREW;
+    }
+
+    /** Whether the end of its run may still take the work's answer back, so that none of it may leave before. */
+    public boolean mayRetract() {
+        return transactional || undoes();
     }
 }

@@ -2,6 +2,7 @@ package dev.onceguard.core;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Slot;
@@ -94,7 +95,7 @@ public final class Run {
     private @Nullable Object proceed(GuardedCall call) throws Throwable {
         Runnable leave = enter();
         try {
-            Object result = call.proceed();
+            Object result = record.perform(call);
             transaction.flush();
             return result;
         } catch (Throwable e) {
@@ -220,21 +221,27 @@ public final class Run {
         String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED ? "executed" : "failed";
         events.count(policy, outcome);
         trace.end(outcome);
-        return record.end(new RunRecord.Ending(verdict, stands, answer.join(), workFailure));
+        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), workFailure));
     }
 
     // 5. The adapter leaves.
 
     /**
      * The one way out, which an adapter takes whatever has happened. It waits until the store has the verdict, unless that
-     * still depends on async work or on the caller's transaction. It throws what a failed commit threw.
+     * still depends on async work or on the caller's transaction. It throws what a failed commit threw, or the {@link #refusal}.
      */
     @SneakyThrows
     public void end() {
         endWithoutWaiting().join();
-        if (failure != null) {
-            throw failure;
+        Throwable instead = failure != null ? failure : refusal();
+        if (instead != null) {
+            throw instead;
         }
+    }
+
+    /** As {@link RunRecord#refusal}. */
+    public @Nullable IdempotencyException refusal() {
+        return record.refusal();
     }
 
     /** As {@link #end}, for a thread that must not block. The stage never fails. */

@@ -1,6 +1,7 @@
 package dev.onceguard.core;
 
 import dev.onceguard.Attempt;
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.TransactionalStore;
@@ -19,17 +20,30 @@ public interface RunRecord {
     record Ending(
             Verdict verdict,
             boolean committed,
+            WorkEnd work,
             ClientAnswer answer,
             @Nullable Throwable thrown) {}
 
     Attempt attempt();
 
-    /** Keeps the run's claim alive until the stage is complete. */
-    void hold(CompletableFuture<?> until, BufferBudget.Account account);
+    /** Keeps the run's claim alive until the stage is complete. A step has none: its operation's lease covers it. */
+    default void hold(CompletableFuture<?> until, BufferBudget.Account account) {}
+
+    /** Does the work, and whatever must follow it while the lease is held. */
+    default @Nullable Object perform(GuardedCall call) throws Throwable {
+        return call.proceed();
+    }
 
     /** Makes the run done as part of this thread's transaction. Returns false if that must roll back. */
-    boolean completeInTransaction(TransactionalStore store, Answer answer);
+    default boolean completeInTransaction(TransactionalStore store, Answer answer) {
+        return false;
+    }
 
     /** Completes once the store has the verdict, or will be sent it until it has. */
     CompletableFuture<?> end(Ending ending);
+
+    /** What the client gets in place of the work's own answer, once the run has ended. Null if that answer stands. */
+    default @Nullable IdempotencyException refusal() {
+        return null;
+    }
 }

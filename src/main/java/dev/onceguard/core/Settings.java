@@ -4,4 +4,10 @@ import java.time.Duration;
 
 /** The properties that the core obeys. */
 public record Settings(
-        Duration tokenTtl, Duration retention, Duration lease, Duration runTime, int waiters, int tokensPerSecond) {}
+        Duration tokenTtl,
+        Duration retention,
+        Duration lease,
+        Duration runTime,
+        int waiters,
+        int tokensPerSecond,
+        boolean refuseLateKeys) {}

@@ -68,6 +68,11 @@ public final class StoreClient implements AutoCloseable {
                 });
     }
 
+    /** Sends what this instance still owes the record. */
+    public CompletableFuture<?> flush(RecordId id) {
+        return backlog.flush(id);
+    }
+
     CompletableFuture<Optional<RecordView>> find(RecordId id) {
         return store.call(target -> target.find(id));
     }

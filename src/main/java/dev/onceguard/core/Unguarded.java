@@ -3,12 +3,17 @@ package dev.onceguard.core;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
+import dev.onceguard.Operations;
+import dev.onceguard.Operations.Cancellation;
+import dev.onceguard.Operations.State;
+import dev.onceguard.Operations.Status;
 import dev.onceguard.SpentToken;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.TokenResult;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.UUID;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
@@ -18,7 +23,7 @@ import org.springframework.core.ParameterizedTypeReference;
 /** The API with the guard turned off: all work runs, and every token passes. */
 @SuppressWarnings("NullAway") // It does not see that Result's T may be null.
 @RequiredArgsConstructor
-public final class Unguarded implements TokenGenerator, IdempotencyGuard, Steps {
+public final class Unguarded implements TokenGenerator, IdempotencyGuard, Steps, Operations {
     private final PlainTransactions plain;
 
     @Override
@@ -74,5 +79,16 @@ public final class Unguarded implements TokenGenerator, IdempotencyGuard, Steps 
     @Override
     public Attempt currentAttempt() {
         return CurrentWork.randomAttempt();
+    }
+
+    @Override
+    public Optional<Status> status(String businessType, @Nullable String caller, String key) {
+        return Optional.empty();
+    }
+
+    /** Nothing is remembered, so nothing can be barred. */
+    @Override
+    public Cancellation cancel(String businessType, @Nullable String caller, String key) {
+        return new Cancellation(State.IN_DOUBT, false);
     }
 }

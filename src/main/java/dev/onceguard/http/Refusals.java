@@ -3,23 +3,20 @@ package dev.onceguard.http;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
-import java.io.ByteArrayOutputStream;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.ResourceBundle;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ProblemDetail;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.json.JsonFactory;
 
 /** A refusal's status, and its RFC 9457 problem. */
 public final class Refusals {
-    private static final JsonFactory JSON = new JsonFactory();
 
+    private static final String CANCELLED = Operations.State.CANCELLED.code();
     private static final String BUNDLE = "dev.onceguard.http.refusals";
     // English, and the languages of the bundle.
     private static final List<Locale> LANGUAGES = List.of(Locale.ENGLISH, Locale.CHINESE);
@@ -40,27 +37,27 @@ public final class Refusals {
     static ProblemDetail problem(IdempotencyException refusal, @Nullable String acceptLanguage) {
         RefusalCode code = refusal.code();
         ProblemDetail problem = ProblemDetail.forStatus(status(code));
+        String english = refusal.cancelled() ? String.valueOf(refusal.getMessage()) : code.description();
         problem.setDetail(String.valueOf(refusal.getMessage())
-                .replace(code.description(), translated(code, accepted(acceptLanguage))));
+                .replace(
+                        english,
+                        translated(refusal.cancelled() ? CANCELLED : code.code(), english, accepted(acceptLanguage))));
         problem.setProperty("code", code.code());
         problem.setProperty("retryable", refusal.retryable());
+        if (refusal.cancelled()) {
+            problem.setProperty("state", CANCELLED);
+        }
         return problem;
     }
 
     /** Written here so that the application's naming rules and converters cannot change the members. */
     static byte[] json(ProblemDetail problem) {
-        Map<String, ?> members = requireNonNull(problem.getProperties());
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (JsonGenerator json = JSON.createGenerator(ObjectWriteContext.empty(), bytes)) {
-            json.writeStartObject()
-                    .writeStringProperty("title", problem.getTitle())
-                    .writeNumberProperty("status", problem.getStatus())
-                    .writeStringProperty("detail", problem.getDetail())
-                    .writeStringProperty("code", String.valueOf(members.get("code")))
-                    .writeBooleanProperty("retryable", Objects.equals(members.get("retryable"), true))
-                    .writeEndObject();
-        }
-        return bytes.toByteArray();
+        Map<String, @Nullable Object> members = new LinkedHashMap<>();
+        members.put("title", problem.getTitle());
+        members.put("status", problem.getStatus());
+        members.put("detail", problem.getDetail());
+        members.putAll(requireNonNull(problem.getProperties()));
+        return FlatJson.of(members);
     }
 
     /** The languages that the client accepts, best first. Some clients write a locale as zh_CN. */
@@ -77,14 +74,14 @@ public final class Refusals {
         }
     }
 
-    private static String translated(RefusalCode code, List<Locale> accepted) {
+    private static String translated(String name, String english, List<Locale> accepted) {
         Locale language = accepted.stream()
                 .map(locale -> Locale.forLanguageTag(locale.getLanguage()))
                 .filter(LANGUAGES::contains)
                 .findFirst()
                 .orElse(Locale.ENGLISH);
         return language.equals(Locale.ENGLISH)
-                ? code.description()
-                : ResourceBundle.getBundle(BUNDLE, language).getString(code.code());
+                ? english
+                : ResourceBundle.getBundle(BUNDLE, language).getString(name);
     }
 }

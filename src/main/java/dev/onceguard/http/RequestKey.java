@@ -4,6 +4,7 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the key or token that a request carries. */
@@ -19,13 +20,17 @@ public final class RequestKey {
      * @param tokenParameter where else a token may travel; null when a key is expected
      */
     static @Nullable String read(IncomingRequest request, List<String> headers, @Nullable String tokenParameter) {
+        return read(spellings(request, headers, tokenParameter), tokenParameter != null);
+    }
+
+    static @Nullable String read(List<String> spellings, boolean token) {
         String found = null;
-        for (String spelling : spellings(request, headers, tokenParameter)) {
+        for (String spelling : spellings) {
             String key = spelling.startsWith("\"") ? StructuredString.read(spelling) : spelling;
             if (key == null || key.isEmpty() || key.length() > LONGEST || !isPrintable(key)) {
                 throw invalid();
             }
-            if (tokenParameter != null) {
+            if (token) {
                 key = key.replace("%3A", ":").replace("%3a", ":");
             }
             if (found != null && !found.equals(key)) {
@@ -38,10 +43,15 @@ public final class RequestKey {
 
     /** The first header that has a value counts. A later one, such as X-Request-Id, may be a proxy's and no key at all. */
     static List<String> spellings(IncomingRequest request, List<String> headers, @Nullable String tokenParameter) {
-        List<String> spellings =
-                new ArrayList<>(tokenParameter == null ? List.of() : request.parameter(tokenParameter));
+        return spellings(
+                request::headers, headers, tokenParameter == null ? List.of() : request.parameter(tokenParameter));
+    }
+
+    static List<String> spellings(
+            Function<String, List<String>> request, List<String> headers, List<String> elsewhere) {
+        List<String> spellings = new ArrayList<>(elsewhere);
         for (String name : headers) {
-            spellings.addAll(request.headers(name));
+            spellings.addAll(request.apply(name));
             spellings.removeIf(String::isBlank);
             if (!spellings.isEmpty()) {
                 break;

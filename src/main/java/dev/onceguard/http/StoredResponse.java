@@ -95,6 +95,11 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
         return withBody.apply(bytes.toByteArray());
     }
 
+    /** As {@link #readFrom}. */
+    public static @Nullable StoredResponse headOf(Answer answer) {
+        return readFrom(new ByteArrayInputStream(answer.bytes()));
+    }
+
     /** Reads an answer up to its body, which is left in the stream. Returns null if it is no whole response, or cannot be read. */
     public static @Nullable StoredResponse readFrom(ByteArrayInputStream answer) {
         DataInputStream in = new DataInputStream(answer);

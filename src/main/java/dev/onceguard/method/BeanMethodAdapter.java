@@ -8,7 +8,9 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.OnDuplicate;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.ResultJudge;
+import dev.onceguard.core.Resumable;
 import dev.onceguard.core.WorkMethod;
+import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.store.Submission;
 import java.io.InputStream;
@@ -45,6 +47,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
     private final JsonValues json;
     private final CallerResolver callers;
     private final PolicyRefusals refusals;
+    private final Resumables resumables;
 
     /** Whether the work behind a value of this type can go on after the value is returned. */
     private static boolean isUnfinished(Class<?> type) {
@@ -76,6 +79,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
         method.require(
                 !isFuture(method) || !method.policy().transactional(),
                 "a transaction cannot follow a future. Return the value itself");
+        method.requireBlocking(!isFuture(method));
         ResolvableType type = ResolvableType.forType(valueType(method));
         method.require(
                 !isUnfinished(type.toClass()),
@@ -101,9 +105,16 @@ public final class BeanMethodAdapter implements MethodAdapter {
 
     private @Nullable Object execute(GuardedMethod method, MethodInvocation invocation) throws Throwable {
         Submission submission = submission(method, invocation.getArguments(), callers);
-        try (ValueCall call = call(method, invocation::proceed)) {
+        Resumable resumable = resumables.of(
+                method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
+        try (ValueCall call = call(method, resumable, invocation::proceed)) {
             return guard.execute(method.policy(), submission, call);
         }
+    }
+
+    @Override
+    public int status(GuardedMethod method, @Nullable Object result) {
+        return classifiers.isFailure(method.policy().type(), result) ? 500 : 200;
     }
 
     /** Returns null if the key is missing. */
@@ -117,13 +128,14 @@ public final class BeanMethodAdapter implements MethodAdapter {
     }
 
     /** The body of a reactive method gives its Mono as a future. */
-    public ValueCall call(GuardedMethod method, ValueCall.Body body) {
+    public ValueCall call(GuardedMethod method, @Nullable Resumable resumable, ValueCall.Body body) {
         return new ValueCall(
                 json,
                 classifiers,
                 method.work(),
                 valueType(method),
                 isFuture(method) || method.work().isReactive(),
+                resumable,
                 body);
     }
 

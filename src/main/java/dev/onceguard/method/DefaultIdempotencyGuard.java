@@ -49,11 +49,12 @@ public final class DefaultIdempotencyGuard implements IdempotencyGuard {
                 .waitFor(operation.waitFor())
                 .retention(operation.retention())
                 .transactional(operation.transactional())
+                .undoFor(operation.undoFor())
                 .build();
         guard.check(policy, null);
         BeanMethodAdapter.requireFinished(resultType.getType());
-        try (ValueCall call =
-                new ValueCall(json, classifier, null, resultType.getType(), false, () -> work.run(currentAttempt()))) {
+        try (ValueCall call = new ValueCall(
+                json, classifier, null, resultType.getType(), false, null, () -> work.run(currentAttempt()))) {
             return new Result<>((T) guard.execute(policy, submission(operation), call), call.wasReplayed());
         } catch (IdempotencyException e) {
             throw events.refused(policy.type(), e);

@@ -10,7 +10,8 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** A bean as start-up sees it: the class behind any proxy, and the instance if there is one yet. */
-public record FoundBean(Class<?> type, @Nullable Object instance) {
+public record FoundBean(
+        String name, Class<?> type, @Nullable Object instance) {
     /** It creates no bean. */
     public static List<FoundBean> allIn(ConfigurableListableBeanFactory beans) {
         List<FoundBean> all = new ArrayList<>();
@@ -18,7 +19,7 @@ public record FoundBean(Class<?> type, @Nullable Object instance) {
             Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
             Class<?> type = bean == null ? beans.getType(name, false) : AopProxyUtils.ultimateTargetClass(bean);
             if (type != null) {
-                all.add(new FoundBean(ClassUtils.getUserClass(type), bean));
+                all.add(new FoundBean(name, ClassUtils.getUserClass(type), bean));
             }
         }
         return all;

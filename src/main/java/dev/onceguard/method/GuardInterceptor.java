@@ -44,8 +44,12 @@ public final class GuardInterceptor {
         method.requireProxy();
         adapter(method.work()).check(method);
         expressions.check(method);
+        method.requireBlocking(!method.work().isReactive());
         try {
             check(method.policy(), method.work());
+            if (adapter(method.work()).servesRequests()) {
+                serve(method.policy());
+            }
         } catch (IllegalArgumentException e) {
             throw GuardedMethod.misplaced(method.method(), e.getMessage());
         }
@@ -57,7 +61,12 @@ public final class GuardInterceptor {
         refusals.check(policy);
     }
 
-    MethodAdapter adapter(WorkMethod method) {
+    /** As {@link Guard#serve}. */
+    public void serve(Policy policy) {
+        guard.serve(policy);
+    }
+
+    public MethodAdapter adapter(WorkMethod method) {
         return adapters.stream()
                 .filter(adapter -> adapter.serves(method))
                 .findFirst()

@@ -50,6 +50,13 @@ public record GuardedMethod(WorkMethod work, Idempotent annotation, Policy polic
                 "a proxy cannot follow a suspend function without kotlinx-coroutines-reactor and kotlin-reflect. Add both");
     }
 
+    /** Undos and the background follow the work on its own thread. */
+    public void requireBlocking(boolean blocks) {
+        require(
+                blocks || !policy.undoes(),
+                "undoFor and finishWithin need work that is over when it returns. Return the value itself; under WebFlux, put them on a blocking bean method, and call that in ReactiveIdempotencyGuard.blocking");
+    }
+
     public Method method() {
         return work.method();
     }

@@ -16,6 +16,11 @@ public interface MethodAdapter {
     /** Throws at start-up if the method cannot be guarded this way. */
     void check(GuardedMethod method);
 
+    /** What the result of a blocking method says, as in HTTP. A failure that has no status of its own counts as 500. */
+    default int status(GuardedMethod method, @Nullable Object result) {
+        return 200;
+    }
+
     /** With no annotation of its own, the method is a handler that a class or a rule may cover, depending on the request. */
     @Nullable
     Object invoke(WorkMethod method, @Nullable GuardedMethod annotated, MethodInvocation invocation) throws Throwable;

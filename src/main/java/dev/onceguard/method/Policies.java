@@ -47,6 +47,8 @@ public final class Policies {
                 .retention(
                         debounce != null ? debounce : duration("retention", placeholders.apply(annotation.retention())))
                 .transactional(annotation.transactional())
+                .undoFor(List.of(annotation.undoFor()))
+                .finishWithin(duration("finishWithin", placeholders.apply(annotation.finishWithin())))
                 .build();
     }
 

@@ -31,6 +31,7 @@ public final class PolicyRefusals {
 
     private IdempotencyException reworded(Policy policy, IdempotencyException refusal, Locale locale) {
         if (policy.message().isEmpty()
+                || refusal.cancelled()
                 || (refusal.code() != RefusalCode.IN_PROGRESS && refusal.code() != RefusalCode.DUPLICATE)) {
             return refusal;
         }

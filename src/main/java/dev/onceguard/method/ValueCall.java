@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.core.GuardedCall;
 import dev.onceguard.core.ResultJudge;
+import dev.onceguard.core.Resumable;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkEnd;
 import dev.onceguard.core.WorkMethod;
@@ -30,6 +31,7 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
     private final Type type;
 
     private final boolean future;
+    private final @Nullable Resumable resumable;
     private final Body body;
     private final BufferBudget.Account account;
     private boolean replayed;
@@ -40,7 +42,9 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
             @Nullable WorkMethod method,
             Type type,
             boolean future,
+            @Nullable Resumable resumable,
             Body body) {
+        this.resumable = resumable;
         this.json = json;
         this.classifier = classifier;
         this.method = method;
@@ -70,6 +74,11 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
         Object value = json.replay(first, type);
         replayed = true;
         return future ? completedFuture(value) : value;
+    }
+
+    @Override
+    public @Nullable Resumable resumable() {
+        return resumable;
     }
 
     boolean wasReplayed() {

@@ -67,7 +67,15 @@ final class Descriptions {
         shown.put("expiresAt", time(System.currentTimeMillis() + found.slot().life()));
         if (journal != null) {
             shown.put("attempt", journal.tries());
-            shown.put("derivedKey", journal.submission().derivedKey(journal.round()));
+            shown.put("derivedKey", journal.attempt().derivedKey());
+            shown.put("round", journal.round());
+            Journal.Plan plan = journal.plan();
+            if (plan != null) {
+                shown.put("finishBy", time(journal.startedAt() + plan.deadline()));
+            }
+            if (found.slot() instanceof Slot.Versioned slot && slot.isScheduled() && slot.isUnsettled()) {
+                shown.put("nextTryAt", time(System.currentTimeMillis() + slot.dueIn()));
+            }
             if (!journal.failure().isEmpty()) {
                 shown.put("failure", journal.failure());
             }

@@ -1,7 +1,7 @@
 package dev.onceguard.observe;
 
 import dev.onceguard.core.Doubts;
-import dev.onceguard.core.Retentions;
+import dev.onceguard.core.KnownTypes;
 import dev.onceguard.core.journal.Journal;
 import dev.onceguard.core.journal.Settling;
 import dev.onceguard.core.journal.StepEntry;
@@ -15,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.regex.Pattern;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
@@ -27,7 +26,7 @@ public final class Listings {
 
     private final Doubts doubts;
     private final Settlements journals;
-    private final Retentions retentions;
+    private final KnownTypes known;
 
     Map<String, Object> page(String cursor, int limit) {
         Assert.isTrue(limit >= 1 && limit <= LARGEST_PAGE, "limit must be from 1 to " + LARGEST_PAGE);
@@ -76,9 +75,7 @@ public final class Listings {
     @Nullable
     Map<String, Object> find(String type, String caller, String key, @Nullable String step) {
         RecordView record = doubts.find(RecordId.ofKey(type, caller, key));
-        if (record == null
-                && key.matches(Pattern.quote(type) + ":[0-9a-fA-F]{32}")
-                && RecordId.TYPE.matcher(type).matches()) {
+        if (record == null && RecordId.isTokenOf(type, key)) {
             record = doubts.find(RecordId.ofToken(key));
         }
         Found found = record == null || record.state() != null ? null : journals.find(record.id());
@@ -100,9 +97,10 @@ public final class Listings {
         if (record.state() == RecordState.DONE) {
             long expiry = System.currentTimeMillis() + record.lifeLeft();
             shown.put("expiresAt", Descriptions.time(expiry));
-            retentions
-                    .ofType(type)
-                    .ifPresent(kept -> shown.put("endedAt", Descriptions.time(expiry - kept.toMillis())));
+            KnownTypes.Uses uses = known.of(type);
+            if (uses.shortest().equals(uses.longest())) {
+                shown.put("endedAt", Descriptions.time(expiry - uses.longest().toMillis()));
+            }
         }
         return shown;
     }

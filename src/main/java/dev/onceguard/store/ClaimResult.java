@@ -24,6 +24,9 @@ public sealed interface ClaimResult {
     /** The record is a journal, which a claim leaves alone. */
     record Journaled() implements ClaimResult {}
 
+    /** The key is barred. */
+    record Cancelled() implements ClaimResult {}
+
     /** The work may start. The number is above 1 after a takeover. */
     record Granted(int number) implements ClaimResult {}
 

@@ -40,6 +40,11 @@ public record RecordId(String name) {
         return new RecordId(token);
     }
 
+    /** Whether the text has the form of a token of that type. */
+    public static boolean isTokenOf(String type, String text) {
+        return TOKEN.matcher(text).matches() && new RecordId(text).tokenType().equals(type);
+    }
+
     public boolean isStep() {
         return name.endsWith(STEP);
     }

@@ -112,6 +112,10 @@ public sealed interface Slot {
             return lease + pause;
         }
 
+        public boolean isDue() {
+            return isScheduled() && dueIn() <= 0;
+        }
+
         @Override
         public boolean isUnsettled() {
             return state == RecordState.IN_DOUBT || (state == RecordState.RUNNING && lease <= 0);

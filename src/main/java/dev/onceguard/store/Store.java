@@ -1,8 +1,12 @@
 package dev.onceguard.store;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +74,19 @@ public interface Store extends AutoCloseable {
      * having.
      */
     CompletableFuture<Boolean> resolve(RecordId id, UUID owner, @Nullable Answer answer);
+
+    /** Returns about {@code count} journals whose next try is due, other than those given. It never scans the store. */
+    CompletableFuture<List<RecordId>> due(int count, Set<RecordId> except);
+
+    /** Tries what {@link #due} and its index need. It fails with an IllegalStateException if that is forbidden. */
+    default CompletableFuture<?> checkIndex() {
+        return due(1, Set.of());
+    }
+
+    /** The attempt has completed a journal that could have become due. An index that is kept apart may now forget it. */
+    default CompletableFuture<?> unschedule(Claim claim) {
+        return completedFuture(true);
+    }
 
     /** Says what the store is. It fails if the store could not take a claim now. */
     CompletableFuture<Map<String, String>> describe();

@@ -75,6 +75,16 @@ public final class Transitions {
         return request.matches(submission.request()) ? otherwise.get() : Change.none(ClaimResult.KEY_REUSED);
     }
 
+    /** Whether it is the token of another caller, spent or not. */
+    public static boolean isAnothers(Slot found, Submission asked) {
+        if (found instanceof Slot.Token token) {
+            return !asked.maySpend(token.value());
+        }
+        return found instanceof Slot.Owned run
+                ? !run.spender().equals(asked.spender())
+                : found instanceof Slot.Done done && !done.spender().equals(asked.spender());
+    }
+
     private static Change<ClaimResult> contest(Slot.Owned run, Claim claim) {
         if (run.is(claim.state(), claim.owner())) {
             return Change.none(new ClaimResult.Granted(run.attempt().number()));

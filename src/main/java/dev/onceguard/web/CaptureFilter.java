@@ -63,8 +63,13 @@ public final class CaptureFilter extends OncePerRequestFilter implements Ordered
                     earlier != null ? request : exchange.request, earlier != null ? response : exchange.response);
             send(exchange, request, response);
         } catch (Throwable e) {
-            if (exchange.delivery != null) {
-                exchange.delivery.abort(e);
+            try {
+                if (exchange.delivery != null) {
+                    exchange.delivery.abort(e);
+                }
+            } catch (IdempotencyException instead) {
+                refusals.resolveException(request, response, null, instead);
+                return;
             }
             throw e;
         } finally {
@@ -78,8 +83,8 @@ public final class CaptureFilter extends OncePerRequestFilter implements Ordered
             if (exchange.delivery != null) {
                 exchange.delivery.send();
             }
-        } catch (IdempotencyException failedCommit) {
-            refusals.resolveException(request, response, null, failedCommit);
+        } catch (IdempotencyException instead) {
+            refusals.resolveException(request, response, null, instead);
         } catch (Error e) {
             // As Spring MVC does. Tomcat answers a bare OutOfMemoryError by dropping the connection.
             throw new ServletException("The response could not be completed", e);

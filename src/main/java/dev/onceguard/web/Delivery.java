@@ -24,6 +24,6 @@ sealed interface Delivery permits FirstDelivery, ReplayDelivery {
     /** The filter chain has returned. */
     void send() throws IOException;
 
-    /** The filter chain, or {@link #send}, has thrown. */
+    /** The filter chain, or {@link #send}, has thrown. It throws the refusal that the client gets in its place, if there is one. */
     void abort(Throwable thrown);
 }

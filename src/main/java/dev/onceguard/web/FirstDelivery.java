@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.budget.Buffer;
 import dev.onceguard.http.HandlerErrors;
@@ -16,7 +17,7 @@ final class FirstDelivery implements Delivery {
     private final Run run;
     private final RereadableRequestWrapper request;
     private final BufferingResponseWrapper response;
-    /** What the response goes back to if a commit fails. */
+    /** What the response goes back to if the work's answer is taken back. */
     private final Map<String, List<String>> headersBefore = new LinkedHashMap<>();
 
     private boolean awaitsDispatch;
@@ -25,7 +26,7 @@ final class FirstDelivery implements Delivery {
         this.run = run;
         this.request = exchange.request;
         this.response = exchange.response;
-        if (run.policy().transactional()) {
+        if (run.policy().mayRetract()) {
             response.getHeaderNames().forEach(name -> headersBefore.put(name, List.copyOf(response.getHeaders(name))));
         }
 
@@ -51,9 +52,9 @@ final class FirstDelivery implements Delivery {
         return !run.isAnswered() && response.getStatus() >= 400;
     }
 
-    /** The body cannot be kept. Nothing of a transactional answer leaves before the commit, however large it is. */
+    /** The body cannot be kept. Nothing of an answer that may be taken back leaves before its run ends, however large it is. */
     private boolean mayFlow() {
-        if (run.policy().transactional()) {
+        if (run.policy().mayRetract()) {
             return false;
         }
         // Work that is still writing the body may yet set another status.
@@ -80,7 +81,7 @@ final class FirstDelivery implements Delivery {
         }
     }
 
-    /** Throws what a failed commit threw, with the handler's response taken back. */
+    /** Throws what the run's end threw, with the handler's response taken back. */
     @Override
     public void send() throws IOException {
         if (awaitsDispatch && request.isAsyncStarted()) {
@@ -93,13 +94,17 @@ final class FirstDelivery implements Delivery {
         }
         try {
             run.end();
-        } catch (Throwable failedCommit) {
-            response.abandon();
-            response.reset();
-            headersBefore.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
-            throw failedCommit;
+        } catch (Throwable instead) {
+            takeBack();
+            throw instead;
         }
         response.send();
+    }
+
+    private void takeBack() {
+        response.abandon();
+        response.reset();
+        headersBefore.forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
     }
 
     private void answer() {
@@ -114,6 +119,11 @@ final class FirstDelivery implements Delivery {
         } finally {
             run.endWithoutWaiting().join();
             response.abandon();
+        }
+        IdempotencyException instead = run.refusal();
+        if (instead != null && !response.isCommitted()) {
+            takeBack();
+            throw instead;
         }
     }
 

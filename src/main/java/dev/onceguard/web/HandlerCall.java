@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.GuardedCall;
+import dev.onceguard.core.Resumable;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.core.budget.BufferBudget;
@@ -29,6 +30,12 @@ final class HandlerCall implements GuardedCall {
     private final @Nullable String caller;
     private final HandlerInspector calls;
     private final int responseLimit;
+    private final @Nullable Resumable resumable;
+
+    @Override
+    public @Nullable Resumable resumable() {
+        return resumable;
+    }
 
     @Override
     public WorkMethod method() {
@@ -65,6 +72,7 @@ final class HandlerCall implements GuardedCall {
         handler.require(
                 !(exchange.delivery != null && handler.policy().transactional() && AsyncWork.isAsync(result)),
                 "a transaction cannot follow an async result. Return the value itself");
+        handler.requireBlocking(!AsyncWork.isAsync(result));
         return handler.work().isReactive() && result != null ? MonoResults.asCurrentWork(result, caller) : result;
     }
 

@@ -4,6 +4,7 @@ import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Policy;
+import dev.onceguard.core.Resumable;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
@@ -13,6 +14,7 @@ import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.PolicyRefusals;
+import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.store.Submission;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -27,6 +29,7 @@ import org.springframework.scheduling.annotation.Async;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.context.request.async.DeferredResult;
+import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter;
 import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
 
@@ -41,6 +44,7 @@ public final class HandlerMethodAdapter implements MethodAdapter {
     private final Admission admission;
     private final PolicyRefusals refusals;
     private final HttpSettings settings;
+    private final Resumables resumables;
 
     @Override
     public boolean serves(WorkMethod method) {
@@ -64,6 +68,7 @@ public final class HandlerMethodAdapter implements MethodAdapter {
             method.require(
                     !method.policy().transactional(),
                     "a transaction cannot follow an async handler. Return the value itself");
+            method.requireBlocking(false);
             type = type.getGeneric();
         }
         Class<?> body = HandlerInspector.bodyOf(type);
@@ -119,9 +124,16 @@ public final class HandlerMethodAdapter implements MethodAdapter {
         String caller = callers.currentCaller();
         Submission submission =
                 calls.submission(method, arrival.incoming(), arrival.fingerprint(), invocation.getArguments(), caller);
+        Resumable resumable = resumables.of(
+                method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
         return guard.execute(
                 method.policy(),
                 submission,
-                new HandlerCall(method, invocation, exchange, caller, calls, settings.responseSize()));
+                new HandlerCall(method, invocation, exchange, caller, calls, settings.responseSize(), resumable));
+    }
+
+    @Override
+    public int status(GuardedMethod method, @Nullable Object result) {
+        return calls.status(method, result, result instanceof ModelAndView view ? view.getStatus() : null);
     }
 }

@@ -48,7 +48,7 @@ public final class MonoMethodAdapter implements MethodAdapter {
                     Submission submission =
                             values.submission(method, invocation.getArguments(), () -> name.orElse(null));
                     return Mono.using(
-                            () -> values.call(method, () -> subscriber
+                            () -> values.call(method, null, () -> subscriber
                                     .start(() -> Monos.proceed(invocation))
                                     .toFuture()),
                             call -> subscriber

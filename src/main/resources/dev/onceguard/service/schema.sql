@@ -49,3 +49,7 @@ CREATE TABLE IF NOT EXISTS lab_payment_steps (
   failed     BOOLEAN NOT NULL
 );
 CREATE INDEX IF NOT EXISTS lab_payment_steps_payment ON lab_payment_steps (payment);
+
+CREATE TABLE IF NOT EXISTS lab_reservations (
+  payment VARCHAR(36) PRIMARY KEY
+);

@@ -67,6 +67,10 @@ public final class Benchmark {
         SCENARIOS.put("postgres", Benchmark::postgres);
         SCENARIOS.put("dbos", StepsBench::againstDbos);
         SCENARIOS.put("many-steps", StepsBench::many);
+        SCENARIOS.put("finishing", FinishingBench::cost);
+        SCENARIOS.put("lapse", FinishingBench::lapse);
+        SCENARIOS.put("backlog", FinishingBench::backlog);
+        SCENARIOS.put("due", FinishingBench::due);
         SCENARIOS.put("lab", LabBench::run);
         SCENARIOS.put("bodies", Benchmark::bodies);
     }

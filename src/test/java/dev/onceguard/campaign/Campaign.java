@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
@@ -20,13 +19,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Collectors;
 import lombok.SneakyThrows;
 
 /** Runs retrying clients against three instances under random faults, and checks the promise. */
 public final class Campaign {
     static final List<String> STORES = List.of(
-            "redis", "sentinel", "transactional", "checkout", "checkout-redis", "gateway", "webflux", "mongodb");
+            "redis",
+            "sentinel",
+            "transactional",
+            "checkout",
+            "checkout-redis",
+            "finishing",
+            "finishing-redis",
+            "gateway",
+            "webflux",
+            "mongodb");
 
     /** Cold instances on a slow machine answer too little in a few seconds for the rarer faults to be drawn. */
     private static final int LEAST_ANSWERED = 3000;
@@ -35,6 +42,7 @@ public final class Campaign {
     private final Path file;
     private final Journal journal;
     private final Clients clients;
+    private final Shoppers shoppers = new Shoppers(history);
     /** Whether the work's effects are rows of a database, and need no operator. */
     private final boolean transactional;
     /** Whether they are transfers in another database. It has no operator either, so that no key may have two. */
@@ -44,7 +52,7 @@ public final class Campaign {
     private Campaign(String store) {
         file = Files.createTempFile("onceguard-journal", ".txt");
         journal = new Journal(file);
-        transactional = store.equals("transactional") || store.startsWith("checkout");
+        transactional = store.equals("transactional") || store.startsWith("checkout") || store.startsWith("finishing");
         transfers = store.equals("webflux");
         String path = transactional ? "/" + store.replace("-redis", "") : "/work";
         clients = new Clients(history, transfers ? TransferApp::pathOf : job -> path, transfers);
@@ -83,7 +91,11 @@ public final class Campaign {
                 "server.tomcat.max-keep-alive-requests=-1",
                 "logging.level.root=OFF")) {
             campaign.storm(stage, seconds, seed, !broken);
-            campaign.check(stage);
+            if (stage.market != null) {
+                campaign.shoppers.check(stage);
+            } else {
+                campaign.check(stage);
+            }
             History history = campaign.history;
             System.out.printf(
                     "%s: %d answered requests for %d keys, %d faults, %d violations%n  %s%n  %s%n",
@@ -107,8 +119,12 @@ public final class Campaign {
         long end = System.nanoTime() + SECONDS.toNanos(seconds);
         BooleanSupplier over = () -> System.nanoTime() > end && history.answered() >= LEAST_ANSWERED;
         List<Integer> direct = stage.instances.stream().map(AppProcess::port).toList();
-        CompletableFuture<Void> load = Together.inBackground(() -> clients.runUntil(
-                over, direct, stage.clientProxies.stream().map(FaultProxy::port).toList(), seed));
+        List<Integer> proxied =
+                stage.clientProxies.stream().map(FaultProxy::port).toList();
+        CompletableFuture<Void> load = Together.inBackground(
+                stage.market != null
+                        ? () -> shoppers.runUntil(over, direct, proxied, seed)
+                        : () -> clients.runUntil(over, direct, proxied, seed));
         CompletableFuture<Void> unguarded = Together.inBackground(() -> {
             if (stage.kind.equals("transactional")) {
                 clients.writeUnguardedUntil(over, direct);
@@ -167,15 +183,7 @@ public final class Campaign {
             System.out.println("The provider lost a reply or timed out " + stage.provider.faults + " times");
         }
         if (transactional) {
-            history.checkRows(stage
-                    .database
-                    .sql()
-                    .sql("SELECT job, id FROM effects")
-                    .query((row, n) -> Map.entry(row.getString(1), row.getString(2)))
-                    .list()
-                    .stream()
-                    .collect(Collectors.groupingBy(
-                            Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList()))));
+            history.checkRows(stage.rows());
         } else if (transfers) {
             history.checkTransfers(stage.database
                     .sql()

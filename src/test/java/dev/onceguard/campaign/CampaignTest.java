@@ -17,7 +17,9 @@ class CampaignTest {
     void twentySecondsOfFaultsBreakNoPromise(String store) {
         History history = Campaign.run(store, 20, 7, false);
         assertThat(history.violations).isEmpty();
-        assertThat(history.outcomes).containsKeys("201", "201 replay", "500");
+        assertThat(history.outcomes)
+                .containsKeys("201", "409 in_progress")
+                .containsKey(store.startsWith("finishing") ? "402" : "201 replay");
     }
 
     @Test
@@ -45,5 +47,11 @@ class CampaignTest {
         assertThat(Campaign.run("redis", 3, 7, true).violations)
                 .anyMatch(violation -> violation.contains("ran again"))
                 .anyMatch(violation -> violation.contains("different answers"));
+    }
+
+    @Test
+    void theCheckerCatchesAnUndoThatDoesNothing() {
+        assertThat(Campaign.run("finishing-redis", 3, 7, true).violations)
+                .anyMatch(violation -> violation.contains("is left halfway"));
     }
 }

@@ -3,6 +3,7 @@ package dev.onceguard.campaign;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.onceguard.testing.AppProcess;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,15 +46,21 @@ final class Operator {
     /** Each listed job and its id. */
     static Map<String, String> listed(AppProcess instance) {
         Map<String, String> ids = new HashMap<>();
+        entries(instance, "inDoubt")
+                .forEach(run -> ids.put(jobOf(run), run.get("id").asString()));
+        return ids;
+    }
+
+    static List<JsonNode> entries(AppProcess instance, String list) {
+        List<JsonNode> entries = new ArrayList<>();
         for (String cursor = ""; cursor != null; ) {
             JsonNode page = instance.actuator("GET", "onceguard?limit=1000&cursor=" + cursor)
                     .send()
                     .json();
-            page.required("inDoubt")
-                    .forEach(run -> ids.put(jobOf(run), run.get("id").asString()));
+            page.required(list).forEach(entries::add);
             cursor = page.has("next") ? page.get("next").asString() : null;
         }
-        return ids;
+        return entries;
     }
 
     /** A caller that is named by a header comes after a comma. A bean method has no caller, and its key is the whole job. */

@@ -35,6 +35,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import lombok.SneakyThrows;
 import org.springframework.util.FileSystemUtils;
@@ -52,6 +53,7 @@ final class Stage implements AutoCloseable {
     final Map<String, Integer> faults = new ConcurrentSkipListMap<>();
     Database database;
     Provider provider;
+    Market market;
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
     private final Map<String, Runnable> storeFaults = new LinkedHashMap<>();
     private final IdentityHashMap<Object, CompletableFuture<?>> busy = new IdentityHashMap<>();
@@ -69,7 +71,7 @@ final class Stage implements AutoCloseable {
         this.history = history;
         List<String> properties = new ArrayList<>(List.of(more));
         switch (kind) {
-            case "redis", "gateway", "webflux", "checkout-redis" -> {
+            case "redis", "gateway", "webflux", "checkout-redis", "finishing-redis" -> {
                 RedisProcess redis = own(RedisProcess.durable());
                 storeProxy = own(new FaultProxy(redis.port));
                 properties.add("spring.data.redis.url=redis://127.0.0.1:" + storeProxy.port());
@@ -116,6 +118,8 @@ final class Stage implements AutoCloseable {
         }
         if (kind.startsWith("checkout")) {
             openShop(properties);
+        } else if (kind.startsWith("finishing")) {
+            openMarket(properties);
         }
         instances = switch (kind) {
             case "gateway" -> launchGateways(properties);
@@ -136,6 +140,25 @@ final class Stage implements AutoCloseable {
             database.sql().sql("CREATE UNIQUE INDEX ON effects (job)").update();
             properties.add("spring.datasource.url=" + database.url());
         }
+    }
+
+    private void openMarket(List<String> properties) {
+        market = own(new Market());
+        database = database != null ? database : own(CheckoutApp.database());
+        properties.addAll(List.of(market.property(), "onceguard.status-path=/status"));
+        properties.add(0, "spring.datasource.url=" + database.url());
+    }
+
+    /** The ids of each job's rows. */
+    Map<String, List<String>> rows() {
+        return database
+                .sql()
+                .sql("SELECT job, id FROM effects")
+                .query((row, n) -> Map.entry(row.getString(1), row.getString(2)))
+                .list()
+                .stream()
+                .collect(Collectors.groupingBy(
+                        Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
     }
 
     private List<AppProcess> launchApplications(List<String> properties) {
@@ -214,6 +237,7 @@ final class Stage implements AutoCloseable {
                 FLAGS,
                 switch (kind) {
                     case "checkout", "checkout-redis" -> CheckoutApp.class;
+                    case "finishing", "finishing-redis" -> FinishingApp.class;
                     case "webflux" -> TransferApp.class;
                     default -> CampaignApp.class;
                 },
@@ -241,7 +265,10 @@ final class Stage implements AutoCloseable {
         Object wire = toStore ? store : proxy;
         AppProcess current = instances.get(random.nextInt(2));
         String storeFault = List.copyOf(storeFaults.keySet()).get(random.nextInt(storeFaults.size()));
-        switch (random.nextInt(provider != null || backend != null || r2dbcProxy != null ? 10 : isMixed() ? 14 : 13)) {
+        switch (random.nextInt(
+                provider != null || market != null || backend != null || r2dbcProxy != null
+                        ? 10
+                        : isMixed() ? 14 : 13)) {
             // An Error can cost a checkout its stored receipt, and a burst can make Sentinel fail over unasked.
             // The gateway runs from its jar, which is not instrumented. Reactor does not signal an OutOfMemoryError.
             case 10, 11, 12 ->

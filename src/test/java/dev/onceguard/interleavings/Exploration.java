@@ -1,6 +1,9 @@
 package dev.onceguard.interleavings;
 
+import dev.onceguard.core.journal.Cancelling;
+import dev.onceguard.core.journal.Journal;
 import dev.onceguard.core.journal.StepRules;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -24,10 +27,16 @@ final class Exploration {
     final String violation;
 
     Exploration(Rules rules) {
+        this(rules, "");
+    }
+
+    /** It goes past any violation that does not start with those words. */
+    Exploration(Rules rules, String sought) {
         this.rules = rules;
         this.steps = rules.steps();
         reach(null, "start", World.first(rules));
-        while (!open.isEmpty() && open.peek().violation() == null) {
+        while (!open.isEmpty()
+                && (open.peek().violation() == null || !open.peek().violation().startsWith(sought))) {
             expand(open.remove());
         }
         violation = open.isEmpty() ? "" : open.peek().violation() + ": " + history(open.peek());
@@ -52,6 +61,16 @@ final class Exploration {
         for (Effect.Flying call : world.flying()) {
             next.accept("a call lands late", world.without(call).landing(call.effect()));
             next.accept("a call is lost", world.without(call));
+        }
+        if (rules.finishes()) {
+            Journal cancelled = world.journal() == null
+                    ? Cancelling.barring(Try.REQUEST, Duration.ofMillis(100), 0, world.now())
+                    : world.journal().phase() == Journal.Phase.CANCELLED
+                            ? null
+                            : Cancelling.cancelled(world.journal(), world.now());
+            if (cancelled != null) {
+                next.accept("the client cancels", world.storing(cancelled));
+            }
         }
         long then = world.now() + 1;
         if (then <= rules.ticks()

@@ -4,15 +4,17 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.core.journal.Journal;
 import dev.onceguard.core.journal.Ownership;
+import dev.onceguard.core.journal.Schedule;
 import dev.onceguard.core.journal.StepEntry;
 import dev.onceguard.core.journal.StepMoves;
 import dev.onceguard.core.journal.StepRules;
+import dev.onceguard.core.journal.Undoing;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Transitions;
+import java.time.Duration;
 import java.util.List;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import lombok.RequiredArgsConstructor;
@@ -39,9 +41,13 @@ final class Moves {
                         world,
                         self.noting(note(Note.Kind.RETURNED, done(entry()))).next());
             case SUCCEEDED ->
-                end(journal -> Ownership.completed(
-                        journal, Answer.NULL, 200, Set.of(Rules.RESERVE, Rules.CHARGE, Rules.SAVE), world.now()));
-            case FAILED -> end(journal -> Ownership.released(journal, world.now()));
+                end(journal -> Ownership.completed(journal, Answer.NULL, 200, entry -> true, world.now()));
+            case FAILED ->
+                end(journal -> Schedule.failed(
+                        self.background() || !journal.effects().isEmpty() ? journal : journal.withPlan(null),
+                        world.now()));
+            case CONFIRM -> confirm();
+            case UNDO -> undo();
             case GONE -> {}
         }
         if (!self.notes().isEmpty()) {
@@ -57,16 +63,67 @@ final class Moves {
             return;
         }
         Claim claim = self.claim();
-        Journal held = world.journal() == null
+        Journal found = world.journal();
+        Journal held = found == null
                 ? Ownership.opened(Transitions.opened(claim), claim, claim.retention(), world.now())
-                : Ownership.bid(world.journal(), claim, world.now()).next();
+                : Ownership.bid(found, claim, claim.retention(), world.now()).next();
         if (held != null) {
-            go("claims", world.storing(held), self.withView(held).withAt(Try.At.STEP));
-            fault(
-                    "claims, and loses the reply",
-                    world.storing(held),
-                    self.withView(held).withAt(Try.At.FAILED));
+            take(
+                    "claims",
+                    rules.finishes()
+                            ? Schedule.planned(
+                                    held, "checkout", Answer.NULL, Duration.ofMillis(rules.finishWithin()), world.now())
+                            : held,
+                    self);
         }
+        Journal resumed = found == null ? null : Schedule.resumed(found, claim, world.now());
+        if (resumed != null) {
+            take("is made in the background", resumed, self.withBackground(true));
+        }
+    }
+
+    private void take(String how, Journal held, Try taker) {
+        go(
+                how,
+                world.storing(held),
+                !held.isHeldBy(self.claim().owner())
+                        ? self.gone()
+                        : taker.withView(held)
+                                .withAt(held.phase() == Journal.Phase.UNDOING ? Try.At.UNDO : Try.At.STEP));
+    }
+
+    private void confirm() {
+        fault("cannot reach the store", world, self.withAt(Try.At.FAILED));
+        write(self, UnaryOperator.identity(), (stored, after) -> go("confirms", stored, after.withAt(Try.At.UNDO)));
+    }
+
+    private void undo() {
+        StepEntry entry = Undoing.next(self.view());
+        if (entry == null) {
+            go("has nothing to undo", world, self.withAt(Try.At.FAILED));
+            return;
+        }
+        StepRules step = steps.stream()
+                .filter(each -> each.name().equals(entry.name()))
+                .findFirst()
+                .orElseThrow();
+        String key = self.view().derivedKey(step.name());
+        if (entry.state() == StepEntry.State.BEGUN && !(step.looksUp() && world.has(key))) {
+            go(
+                    "finds nothing",
+                    world,
+                    !step.looksUp() || step.isTooEarly(entry, world.now())
+                            ? self.withAt(Try.At.FAILED)
+                            : self.noting(new Note(Note.Kind.NOT_FOUND, step, null, 0))
+                                    .withAt(Try.At.CONFIRM));
+            return;
+        }
+        go(
+                "undoes",
+                world.undoing(key),
+                self.noting(new Note(Note.Kind.UNDONE, step, null, 0)).withAt(Try.At.CONFIRM));
+        fault("fails to undo", world, self.withAt(Try.At.FAILED));
+        fault("undoes, and loses the reply", world.undoing(key), self.withAt(Try.At.FAILED));
     }
 
     private void reach() {
@@ -76,7 +133,7 @@ final class Moves {
         }
         switch (step().course(self.view(), world.now())) {
             case REPLAY -> go("replays", world, self.next());
-            case HOLD -> go("is held", world, self.withAt(Try.At.FAILED));
+            case HOLD, FAIL, STOP -> go("is held", world, self.withAt(Try.At.FAILED));
             case CALL -> go("reaches", world, self.withBefore(entry()).withAt(Try.At.BEGIN));
             case LOOK_UP ->
                 go(
@@ -86,11 +143,10 @@ final class Moves {
                                 ? self.noting(note(
                                                 Note.Kind.LOOKED_UP, done(entry().withCaller(Slot.Versioned.NOBODY))))
                                         .next()
-                                : self.withBefore(entry())
-                                        .withAt(
-                                                step().tooEarlyBy(entry(), world.now()) > 0
-                                                        ? Try.At.FAILED
-                                                        : Try.At.BEGIN));
+                                : step().isTooEarly(entry(), world.now())
+                                        ? self.noting(note(Note.Kind.WAITING, null))
+                                                .withAt(Try.At.FAILED)
+                                        : self.withBefore(entry()).withAt(Try.At.BEGIN));
         }
     }
 
@@ -109,10 +165,14 @@ final class Moves {
     }
 
     private void call() {
-        fault(
-                "is declined",
-                world,
-                self.noting(note(Note.Kind.DECLINED, self.before())).withAt(Try.At.FAILED));
+        Try declined = self.noting(note(Note.Kind.DECLINED, self.before()));
+        fault("is turned down", world, declined.withAt(Try.At.FAILED));
+        if (rules.finishes() && step().name().equals(Rules.CHARGE)) {
+            fault(
+                    "is declined",
+                    world,
+                    declined.noting(note(Note.Kind.DECIDED, null)).withAt(Try.At.CONFIRM));
+        }
         if (step().transactional()) {
             write(self.noting(note(Note.Kind.LOOKED_UP, done(entry()))), UnaryOperator.identity(), (stored, after) -> {
                 go("commits", stored.landing(effect()), after.next());

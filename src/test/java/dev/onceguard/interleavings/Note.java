@@ -1,9 +1,11 @@
 package dev.onceguard.interleavings;
 
 import dev.onceguard.core.journal.Journal;
+import dev.onceguard.core.journal.Schedule;
 import dev.onceguard.core.journal.StepEntry;
 import dev.onceguard.core.journal.StepMoves;
 import dev.onceguard.core.journal.StepRules;
+import dev.onceguard.core.journal.Undoing;
 import org.jspecify.annotations.Nullable;
 
 /** A change that a try has noted and the store has not confirmed. It is a value, so that equal states are seen as such. */
@@ -13,13 +15,21 @@ record Note(Kind kind, StepRules step, @Nullable StepEntry entry, long time) {
         DECLINED,
         ENDED,
         LOOKED_UP,
-        RETURNED
+        RETURNED,
+        WAITING,
+        DECIDED,
+        UNDONE,
+        NOT_FOUND
     }
 
     Journal apply(Journal journal) {
         return switch (kind) {
             case BEGUN -> StepMoves.begun(journal, step, time);
             case DECLINED -> StepMoves.declined(journal, step.name(), entry, time);
+            case WAITING -> Schedule.waiting(journal);
+            case DECIDED -> Undoing.decided(journal);
+            case UNDONE -> Undoing.undone(journal, step.name());
+            case NOT_FOUND -> Undoing.notFound(journal, step.name());
             case ENDED -> StepMoves.ended(journal, step.name(), time);
             case LOOKED_UP, RETURNED -> StepMoves.done(journal, entry);
         };

@@ -20,9 +20,10 @@ import org.jspecify.annotations.Nullable;
  * @param faults how many crashes, lost replies and failed calls one history may have. Pauses are free
  * @param lag what the charge's lookup is told of the provider's lateness
  * @param checksOwner false takes the ownership check out
+ * @param finishWithin 0 for a checkout that neither undoes nor finishes by itself
  */
 @With
-record Rules(int tries, int faults, int ticks, int lag, boolean checksOwner) {
+record Rules(int tries, int faults, int ticks, int lag, boolean checksOwner, int finishWithin) {
     static final int LATENESS = 1;
     static final String RESERVE = "reserve";
     static final String CHARGE = "charge";
@@ -31,11 +32,17 @@ record Rules(int tries, int faults, int ticks, int lag, boolean checksOwner) {
     /** The stock honours keys, the provider ignores them and can be searched, and the order commits with its entry. */
     List<StepRules> steps() {
         return Stream.of(
-                        Step.of(RESERVE).withOnCrash(OnCrash.RERUN),
-                        Step.of(CHARGE).withLookup(attempt -> Optional.empty(), Duration.ofMillis(lag)),
+                        Step.of(RESERVE).withOnCrash(OnCrash.RERUN).withUndo((made, attempt) -> {}),
+                        Step.of(CHARGE)
+                                .withLookup(attempt -> Optional.empty(), Duration.ofMillis(lag))
+                                .withUndo((made, attempt) -> {}),
                         Step.of(SAVE).withTransactional(true))
                 .map(step -> StepRules.of(step, false, Duration.ZERO))
                 .toList();
+    }
+
+    boolean finishes() {
+        return finishWithin > 0;
     }
 
     @Nullable

@@ -25,7 +25,8 @@ record Try(
         int step,
         @Nullable Journal view,
         List<Note> notes,
-        @Nullable StepEntry before) {
+        @Nullable StepEntry before,
+        boolean background) {
     enum At {
         WAITING,
         STEP,
@@ -34,13 +35,15 @@ record Try(
         RETURN,
         SUCCEEDED,
         FAILED,
+        CONFIRM,
+        UNDO,
         GONE
     }
 
-    private static final Submission REQUEST = Submission.ofKey("checkout", "key", "", Digest.of("cart"));
+    static final Submission REQUEST = Submission.ofKey("checkout", "key", "", Digest.of("cart"));
 
     static Try waiting(int id) {
-        return new Try(id, At.WAITING, 0, null, List.of(), null);
+        return new Try(id, At.WAITING, 0, null, List.of(), null, false);
     }
 
     Try gone() {

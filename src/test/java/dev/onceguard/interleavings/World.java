@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import lombok.With;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * One state of the store, the outside world and the tries.
  *
  * @param journal null while the key is free
+ * @param undone the stock remembers these keys, as the manual requires of whoever takes keys
  */
 @With
 record World(
@@ -20,6 +22,7 @@ record World(
         long now,
         List<Try> tries,
         Set<Effect> books,
+        Set<String> undone,
         Set<Effect.Flying> flying,
         int faults) {
     static World first(Rules rules) {
@@ -27,6 +30,7 @@ record World(
                 null,
                 0,
                 IntStream.range(0, rules.tries()).mapToObj(Try::waiting).toList(),
+                Set.of(),
                 Set.of(),
                 Set.of(),
                 rules.faults());
@@ -47,7 +51,9 @@ record World(
     }
 
     World landing(Effect effect) {
-        return effect.step().equals(Rules.RESERVE) && has(effect.key()) ? this : withBooks(plus(books, effect));
+        return effect.step().equals(Rules.RESERVE) && (has(effect.key()) || undone.contains(effect.key()))
+                ? this
+                : withBooks(plus(books, effect));
     }
 
     World sending(Effect effect, long limit) {
@@ -58,6 +64,13 @@ record World(
         Set<Effect.Flying> rest = new HashSet<>(flying);
         rest.remove(call);
         return withFlying(rest);
+    }
+
+    World undoing(String key) {
+        return withUndone(plus(undone, key))
+                .withBooks(books.stream()
+                        .filter(effect -> !effect.key().equals(key))
+                        .collect(Collectors.toSet()));
     }
 
     boolean has(String key) {
@@ -86,6 +99,9 @@ record World(
         boolean done = journal != null && journal.hasSucceeded();
         if (done && count(Rules.SAVE) == 0) {
             return "it is done with no order";
+        }
+        if (journal != null && !journal.isUnderWay() && !done && !books.isEmpty()) {
+            return "something stands after it was undone";
         }
         return !books.isEmpty() && !done && (journal == null || !journal.isOpen()) ? "an effect is out of sight" : null;
     }

@@ -144,6 +144,11 @@ class OpenApiTest {
     @ParameterizedTest
     @MethodSource("routes")
     void everyRouteSucceedsWithItsOwnExamples(Route route) {
+        if (route.id().equals("askAboutKey")) {
+            // Nothing has become of the example's key until then.
+            call(route("cancelKey"), Map.of()).send();
+        }
+
         Reply reply = call(route, Map.of()).send();
         assertThat(reply.status()).as(reply.text()).isBetween(200, 299);
         assertDocumented(route, reply);
@@ -162,6 +167,8 @@ class OpenApiTest {
         "getOrder, id, 00000000-0000-0000-0000-000000000000, 404",
         "getOrder, id, nothing, 400",
         "find, Idempotency-Key, ffffffffffffffffffffffffffffffff, 204",
+        "askAboutKey, Idempotency-Key, unheard-of, 404 key_unknown",
+        "cancelKey, type, nothing, 404 business_type_unknown",
         "delay, millis, -1, 400 parameter_invalid"
     })
     void aChangedFieldGetsADocumentedAnswer(String id, String field, String value, String outcome) {

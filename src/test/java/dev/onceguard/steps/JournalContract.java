@@ -416,6 +416,7 @@ abstract class JournalContract extends StepsContract {
                 () -> steps.run(searchable, attempt -> attempt.number() + " " + attempt.derivedKey());
 
         assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo(RefusalCode.OUTCOME_UNKNOWN);
+        assertThat(stored().steps()).as("it outlasts the old record").containsExactly("charge in_doubt");
         assertThat(run(pay(), checkout)).isEqualTo(RefusalCode.IN_PROGRESS);
         stored().age(Duration.ofMinutes(1));
 
@@ -450,5 +451,38 @@ abstract class JournalContract extends StepsContract {
 
         assertThat(List.of(call.outcome(), call.outcome())).containsExactly("502", "502 replay");
         assertThat(stored().listed()).containsExactly("unfinished kept_failure");
+    }
+
+    @Test
+    void aDoubtOfTheLastReleaseStaysSettled() {
+        Claim old = oldStep();
+        app.bean(TimedStore.class).await(store -> store.doubt(old));
+        run(pay(), () -> step("charge", job, ""));
+
+        assertThat(settle("rerun", null)).isEqualTo("200");
+
+        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo("charge1");
+    }
+
+    @Test
+    void aTryThatFallsBackFromADoneStepWhoseResultItCannotReadHasDiverged() {
+        run(pay(), () -> step("charge", job, "") + Job.create().run("fail"));
+
+        run(
+                pay(),
+                () -> catchThrowable(() -> steps.run(Step.of("charge", Charge.class), attempt -> null))
+                        + step("fallback", job, ""));
+
+        assertThat(stored().listed()).containsExactly("unfinished diverged");
+    }
+
+    @Test
+    void anOperationThatIsClosedBarsItsKeyForAsLongAsItWouldHaveLasted() {
+        run(pay(), () -> step("charge", job, "") + Job.create().run("fail"));
+
+        assertThat(stored().post(stored().shown(), "close")).isEqualTo("200");
+
+        assertThat(run(pay(), () -> "not run")).isEqualTo(RefusalCode.DUPLICATE);
+        assertThat(Duration.ofMillis(stored().slot().life())).isGreaterThan(Duration.ofDays(29));
     }
 }

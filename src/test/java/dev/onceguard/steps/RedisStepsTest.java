@@ -3,14 +3,23 @@ package dev.onceguard.steps;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.OnCrash;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
+import dev.onceguard.Steps;
+import dev.onceguard.autoconfigure.OnceguardProperties;
 import dev.onceguard.core.StoreClient;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.TimedStore;
+import dev.onceguard.testing.App;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.RedisProcess;
+import dev.onceguard.testing.Together;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -66,5 +75,42 @@ class RedisStepsTest extends JournalContract {
         Callable<?> retry = () -> steps.run(step, attempt -> job.run(""));
         assertThat(List.of(attempt(6, retry), attempt(5, retry), job.runs()))
                 .containsExactly(RefusalCode.KEY_REUSED, 2, 2);
+    }
+
+    @Test
+    void aLateResultIsListedThoughBothTriesGiveTheSameAnswer() {
+        Step<String> step = Step.of("charge", String.class).withLookup(attempt -> Optional.empty());
+        try (FaultProxy link = new FaultProxy(redis.port);
+                App cutOff = App.start(
+                        Application.class,
+                        "spring.data.redis.url=redis://127.0.0.1:" + link.port(),
+                        "onceguard.lease=1s",
+                        "onceguard.store-timeout=500ms",
+                        "onceguard.key-prefix="
+                                + app.bean(OnceguardProperties.class).keyPrefix())) {
+            await().until(() -> cutOff.bean(TimedStore.class)
+                    .call(Store::describe)
+                    .handle((up, down) -> down == null)
+                    .join());
+            CompletableFuture<?> first = Together.background(
+                    () -> cutOff.bean(IdempotencyGuard.class).run(pay(), String.class, attempt -> {
+                        cutOff.bean(Steps.class).run(step, own -> "first" + job.run("wait"));
+                        return "paid";
+                    }));
+            await().until(() -> job.runs() == 1);
+            link.delayMillis = 60_000;
+            await().until(
+                            () -> run(pay(), () -> {
+                                steps.run(step, attempt -> "second");
+                                return "paid";
+                            }),
+                            "paid"::equals);
+            job.open();
+            first.join();
+
+            link.cut();
+
+            await().until(stored()::listed, List.of("inDoubt late")::equals);
+        }
     }
 }

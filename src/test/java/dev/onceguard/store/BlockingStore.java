@@ -6,6 +6,7 @@ import dev.onceguard.core.Sealing;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 
 /** A store whose calls wait for their replies, through the one time-out. */
@@ -56,6 +57,10 @@ public final class BlockingStore implements AutoCloseable {
 
     public boolean swap(RecordId id, Slot seen, Slot next) {
         return timed.await(target -> target.swap(id, seen, next));
+    }
+
+    public List<RecordId> due(RecordId... except) {
+        return timed.await(target -> target.due(10, Set.of(except)));
     }
 
     public RecordView.Page list(String cursor, int limit) {

@@ -2,6 +2,7 @@ package dev.onceguard.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.RefusalCode;
 import dev.onceguard.service.TokenService;
@@ -195,6 +196,31 @@ public abstract class StoreContract {
                 Slot.Versioned.NEVER,
                 owner.lifeMillis(),
                 ANSWER);
+    }
+
+    @ParameterizedTest(name = "of a token {0}")
+    @ValueSource(booleans = {true, false})
+    void aJournalIsDueOnceItsLeaseAndItsPauseHavePassed(boolean isToken) {
+        Claim claim = running(isToken ? token(Store.ANYONE, TOKEN_TTL) : key());
+        RecordId id = claim.id();
+        Slot.Versioned running = journal(claim, 1).withLease(0).withPause(0);
+        store().swap(id, store().read(id), running);
+        RecordId listed = store().due().get(0);
+        assertThat(store().read(listed)).isInstanceOf(Slot.Versioned.class);
+        assertThat(store().due(listed)).isEmpty();
+
+        store().renew(claim);
+        assertThat(store().due()).as("after a renewal").isEmpty();
+
+        Slot.Versioned free = running.withState(RecordState.IN_DOUBT).withVersion(2);
+        store().swap(id, running, free);
+        await().until(() -> store().due().equals(List.of(listed)));
+        assertThat(store().list("", 1).records()).hasSize(1);
+
+        store().swap(id, free, free.withVersion(3).withPause(60_000));
+        assertThat(store().due()).as("in its back-off").isEmpty();
+        store().swap(id, free.withVersion(3), free.withVersion(4).withPause(Slot.Versioned.NEVER));
+        assertThat(store().due()).isEmpty();
     }
 
     @ParameterizedTest(name = "of a token {0}")

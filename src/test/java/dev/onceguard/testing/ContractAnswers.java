@@ -45,7 +45,10 @@ public final class ContractAnswers {
             return Stream.of("type=contract", "paths=" + rule[0], rule[1])
                     .map(property -> "onceguard.routes[" + i + "]." + property);
         });
-        return Stream.of(routes, Stream.of("onceguard.limits.request-size=1MB"), Stream.of(more))
+        return Stream.of(
+                        routes,
+                        Stream.of("onceguard.limits.request-size=1MB", "onceguard.status-path=status/"),
+                        Stream.of(more))
                 .flatMap(Function.identity())
                 .toArray(String[]::new);
     }

@@ -2,18 +2,25 @@ package dev.onceguard.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.Operations;
+import dev.onceguard.client.IdempotentRetries;
+import dev.onceguard.client.KeyStatus;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.web.client.RestClient;
 
 /**
  * What a client may count on, whatever stands behind the port. Each route runs its {@link Job} with the request's {@code Script},
@@ -190,5 +197,51 @@ public abstract class HttpContract {
         assertThat(List.of(call.send().text(), call.send().text())).containsExactly("1:{}", "2:{}");
         assertThat(List.of(call.key(job.id).outcome(), call.key(job.id).outcome()))
                 .containsExactly("201", "201 replay");
+    }
+
+    @Test
+    void aClientLearnsWhatBecameOfItsKeyAndNobodyElseDoes() {
+        KeyStatus keys = keysOf("ann");
+        assertThat(keys.ask("contract", job.id)).isEmpty();
+        CompletableFuture<Reply> first = job.begin(order().header("User", "ann"), "");
+        assertThat(keys.cancel("contract", job.id))
+                .isEqualTo(new Operations.Cancellation(Operations.State.RUNNING, false));
+        job.open();
+        first.join();
+
+        assertThat(keys.ask("contract", job.id))
+                .contains(new Operations.Status(Operations.State.DONE, 201, "/orders/1"));
+        assertThat(keysOf("bob").ask("contract", job.id)).isEmpty();
+        assertThat(server().get("/status/contract").key(job.id).send().header("Cache-Control"))
+                .isEqualTo("no-store");
+        assertThat(server().get("/status/contract").outcome()).isEqualTo("400 key_missing");
+        assertThatThrownBy(() -> keys.ask("misspelt", job.id)).hasMessageContaining("business_type_unknown");
+    }
+
+    @Test
+    void aKeyThatIsCancelledNeverRuns() {
+        String key = IdempotentRetries.newKey();
+        assertThat(UUID.fromString(key).version()).isEqualTo(7);
+
+        assertThat(keysOf("ann").cancel("contract", key))
+                .isEqualTo(new Operations.Cancellation(Operations.State.CANCELLED, true));
+
+        Reply late = job.withoutKey(server(), "/orders")
+                .key(key)
+                .header("User", "ann")
+                .header("Accept-Language", "zh")
+                .send();
+        assertThat(late.outcome()).isEqualTo("409 duplicate");
+        assertThat(late.text()).contains("\"state\":\"cancelled\"", "已取消");
+        assertThat(job.runs()).isZero();
+    }
+
+    private KeyStatus keysOf(String user) {
+        return new KeyStatus(
+                RestClient.builder()
+                        .requestFactory(new SimpleClientHttpRequestFactory())
+                        .defaultHeader("User", user)
+                        .build(),
+                "http://127.0.0.1:" + server().port() + "/status");
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.onceguard.CallerResolver;
+import dev.onceguard.core.HandedCaller;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -31,7 +32,7 @@ class ThreadCallersTest {
 
     @Test
     void blockingCodeHasTheCallerThatItWasHanded() throws Exception {
-        CallerResolver callers = CarriedCaller.before(NEEDS_A_REQUEST);
+        CallerResolver callers = HandedCaller.before(NEEDS_A_REQUEST);
         assertThat(CarriedCaller.as("ann", callers::currentCaller)).isEqualTo("ann");
         assertThat(CarriedCaller.as("", callers::currentCaller)).isNull();
         assertThatThrownBy(callers::currentCaller).hasMessage("No request");

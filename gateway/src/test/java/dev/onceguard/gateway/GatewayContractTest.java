@@ -50,4 +50,14 @@ class GatewayContractTest extends HttpContract {
         Call call = job.at(gateway, "/other");
         assertThat(List.of(call.send().text(), call.send().text())).containsExactly("1:", "2:");
     }
+
+    @Test
+    void withOtherCredentialsAClientLearnsOnlyTheState() {
+        job.at(gateway, "/orders").header("Authorization", "Bearer ann").send();
+        Call ask = gateway.get("/status/contract").key(job.id).header("Origin", "https://shop.example");
+
+        assertThat(ask.header("Authorization", "Bearer ann").send().text()).contains("\"location\":\"/orders/1\"");
+        assertThat(ask.header("Authorization", "Bearer bob").send().text()).isEqualTo("{\"state\":\"done\"}");
+        assertThat(ask.send().header("Access-Control-Allow-Origin")).isEqualTo("https://shop.example");
+    }
 }

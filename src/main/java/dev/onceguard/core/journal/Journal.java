@@ -1,7 +1,10 @@
 package dev.onceguard.core.journal;
 
+import dev.onceguard.Attempt;
+import dev.onceguard.store.Digest;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -25,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure the class of the last failure, or empty
  * @param answer what repeats get once it has ended
  * @param answerUntil when an operation that was undone or cancelled stops answering, and its key is unbound
- * @param plan null unless it is to finish with no client
+ * @param plan null unless it is under way, and is to finish with no client
  * @param pagesUntil none of its pages expires before this
  */
 @With
@@ -86,7 +89,7 @@ public record Journal(
         BARS_OLD_STEPS,
         /** It has been logged and counted as unfinished. */
         REPORTED,
-        /** The try that completed it never reached a step that had an effect. */
+        /** The try that completed it never reached a step that had an effect, or went on without it. */
         DIVERGED,
         /** A 5xx is its answer, though an effect may stand. */
         KEPT_FAILURE,
@@ -100,10 +103,9 @@ public record Journal(
      * What the background needs in order to finish an operation.
      *
      * @param tries how many of them the background has made, which sets the back-off
-     * @param pause how long after the lease's end the next try is due
      */
     @With
-    public record Plan(String method, Payload arguments, long deadline, int tries, long pause) {}
+    public record Plan(String method, Payload arguments, long deadline, int tries) {}
 
     /** Lombok fills it in. Javadoc, which does not run Lombok, needs to see it. */
     @SuppressWarnings("NullAway.Init")
@@ -163,6 +165,24 @@ public record Journal(
                         && (is(Mark.DIVERGED)
                                 || is(Mark.KEPT_FAILURE)
                                 || effects().stream().anyMatch(entry -> entry.state() == StepEntry.State.BEGUN)));
+    }
+
+    /** Whether nothing of it stands, and any request may start its next round. */
+    public boolean isUnbound(long now) {
+        return (phase == Phase.UNDONE || phase == Phase.CANCELLED) && now >= answerUntil;
+    }
+
+    /** Its arguments are erased as it ends. */
+    Journal endedAs(Phase end) {
+        return toBuilder().phase(end).plan(null).build();
+    }
+
+    public Attempt attempt() {
+        return new Attempt(tries, submission.derivedKey(round));
+    }
+
+    public String derivedKeyOfUndo(String step) {
+        return HexFormat.of().formatHex(Digest.of("undo", derivedKey(step)).bytes());
     }
 
     public String derivedKey(String step) {

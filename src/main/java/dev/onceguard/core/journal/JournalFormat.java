@@ -114,11 +114,7 @@ public final class JournalFormat {
                 .refund(new Slot.Token(Bytes.text(in), in.getLong()))
                 .answer(payload(in))
                 .answerUntil(in.getLong())
-                .plan(
-                        in.get() == 0
-                                ? null
-                                : new Journal.Plan(
-                                        Bytes.text(in), payload(in), in.getLong(), in.getInt(), in.getLong()));
+                .plan(in.get() == 0 ? null : new Journal.Plan(Bytes.text(in), payload(in), in.getLong(), in.getInt()));
         Part recent = part(in);
         return new Head(
                 journal.entries(new EntryLog(List.of(), recent.entries())).build(), recent.earlier());
@@ -174,7 +170,6 @@ public final class JournalFormat {
             write(out, plan.arguments());
             out.writeLong(plan.deadline());
             out.writeInt(plan.tries());
-            out.writeLong(plan.pause());
         }
     }
 

@@ -11,6 +11,7 @@ import dev.onceguard.store.Submission;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -48,16 +49,35 @@ public final class Ownership {
                 now);
     }
 
-    public static Bid bid(Journal found, Claim claim, long now) {
+    /** A new round lasts for that life at least. A handler that finished in the background is granted with no write. */
+    public static Bid bid(Journal found, Claim claim, Duration life, long now) {
         Submission asked = claim.submission();
         if (!found.submission().spender().equals(asked.spender())) {
             return Bid.of(ClaimResult.NO_SUCH_TOKEN);
         }
+        if (found.isUnbound(now)) {
+            return granted(taken(
+                    found.toBuilder()
+                            .submission(asked)
+                            .phase(Phase.FORWARD)
+                            .failure("")
+                            .answer(Payload.NONE)
+                            .keptUntil(now + life.toMillis())
+                            .build(),
+                    claim,
+                    now));
+        }
+        if (found.phase() == Phase.CANCELLED) {
+            return Bid.of(new ClaimResult.Cancelled());
+        }
         if (!found.submission().request().matches(asked.request())) {
             return Bid.of(ClaimResult.KEY_REUSED);
         }
-        if (found.phase() == Phase.DONE) {
-            return Bid.of(new ClaimResult.Done(found.answer().bytes()));
+        if (!found.isUnderWay()) {
+            return Bid.of(
+                    found.phase() == Phase.FINISHED
+                            ? new ClaimResult.Granted(found.tries())
+                            : new ClaimResult.Done(found.answer().bytes()));
         }
         if (found.isHeldBy(claim.owner())) {
             return granted(renewed(found, claim, now));
@@ -71,13 +91,13 @@ public final class Ownership {
         return granted(taken(found, claim, now));
     }
 
-    static Bid granted(Journal next) {
+    private static Bid granted(Journal next) {
         return new Bid(new ClaimResult.Granted(next.tries()), next);
     }
 
     static Journal taken(Journal found, Claim claim, long now) {
         return renewed(
-                abandoned(found, now)
+                Schedule.heedingDeadline(abandoned(found, now), now)
                         .withHold(Hold.RUNNING)
                         .withOwner(claim.owner())
                         .withTries(found.tries() + 1),
@@ -112,23 +132,44 @@ public final class Ownership {
         return next;
     }
 
-    /** The verdict "released". The operation is unfinished if a step may have had an effect, and is otherwise freed. */
+    /** The verdict "released". The operation is unfinished if a step may have had an effect, or if the background is to go on. */
     public static Journal released(Journal journal, long now) {
         Journal free = abandoned(journal, now);
-        return free.effects().isEmpty() ? free.withPhase(Phase.FREED) : free.marked(Mark.REPORTED);
+        if (!free.effects().isEmpty()) {
+            return free.marked(Mark.REPORTED);
+        }
+        if (free.phase() == Phase.UNDOING) {
+            return Undoing.ended(free, now);
+        }
+        if (free.plan() != null) {
+            return free;
+        }
+        return free.round() > 1 ? Undoing.emptied(free, now) : free.withPhase(Phase.FREED);
     }
 
     public static Journal doubted(Journal journal, long now) {
         return abandoned(journal, now).withHold(Hold.IN_DOUBT);
     }
 
-    /** The verdict "done", for a try that reached these steps and answered with this status. */
-    public static Journal completed(Journal journal, Answer answer, int status, Set<String> reached, long now) {
+    /** The verdict "done", for a try that went through the steps which pass the test, and answered with this status. */
+    public static Journal completed(
+            Journal journal, Answer answer, int status, Predicate<StepEntry> wentThrough, long now) {
         List<StepEntry> effects = journal.effects();
-        Journal done = abandoned(journal, now).withPhase(Phase.DONE).withAnswer(Payload.of(answer));
+        Journal done = abandoned(journal, now).endedAs(Phase.DONE).withAnswer(Payload.of(answer));
         if (status >= 500 && !effects.isEmpty()) {
             done = done.marked(Mark.KEPT_FAILURE);
         }
-        return effects.stream().allMatch(entry -> reached.contains(entry.name())) ? done : done.marked(Mark.DIVERGED);
+        return effects.stream().allMatch(wentThrough) ? done : done.marked(Mark.DIVERGED);
+    }
+
+    /** A journal that is done and has no answer keeps its results, from which a retry can make one. */
+    public static Journal finished(Journal done, long now) {
+        Journal finished = done.withPhase(Phase.FINISHED);
+        return done.isOpen() ? finished : finished.withExpiresAt(now + done.retention());
+    }
+
+    /** Returns null if another retry was quicker. */
+    public static @Nullable Journal answered(Journal found, Answer answer) {
+        return found.phase() == Phase.FINISHED ? found.withPhase(Phase.DONE).withAnswer(Payload.of(answer)) : null;
     }
 }

@@ -19,8 +19,8 @@ public final class Settling {
     /** The next try may take it up, with the steps that it has. */
     public static Journal rerun(Journal journal, long now) {
         Assert.isTrue(
-                isInDoubt(journal, now),
-                "rerun is for an operation that is in doubt or has lapsed. This one is neither");
+                isInDoubt(journal, now) || journal.hold() == Journal.Hold.STUCK,
+                "rerun is for an operation that is in doubt, has lapsed or is stuck. This one is none of these");
         return Ownership.released(journal, now);
     }
 
@@ -29,16 +29,24 @@ public final class Settling {
         Assert.isTrue(
                 isInDoubt(journal, now) && journal.phase() == Phase.FORWARD,
                 "done is for an operation that is in doubt or has lapsed. To end this one as it stands, post close");
-        return Ownership.abandoned(journal, now).withPhase(Phase.DONE);
+        return lasting(journal, now).endedAs(Phase.DONE);
+    }
+
+    /** What a person ends bars its key for as long as it would have waited, since its client may return as late. */
+    private static Journal lasting(Journal journal, long now) {
+        Journal free = Ownership.abandoned(journal, now);
+        return journal.isUnderWay() ? free.withRetention(Math.max(free.retention(), free.expiresAt() - now)) : free;
     }
 
     /** A person has dealt with all of it. It leaves the list, and no step of it runs again. */
     public static Journal closed(Journal journal, long now) {
-        return Ownership.abandoned(journal, now).toBuilder()
-                .phase(journal.phase() == Phase.LATE ? Phase.FREED : Phase.DONE)
-                .marks(Set.of())
-                .entries(EntryLog.EMPTY)
-                .build();
+        Journal free = lasting(journal, now);
+        if (journal.phase() == Phase.UNDOING) {
+            return Undoing.ended(free.marked(Journal.Mark.CANCELLING), now);
+        }
+        return free.endedAs(journal.phase() == Phase.LATE ? Phase.FREED : Phase.DONE)
+                .withMarks(Set.of())
+                .withEntries(EntryLog.EMPTY);
     }
 
     /** The step had its effect, and this is its result. */

@@ -2,6 +2,7 @@ package dev.onceguard.core.journal;
 
 import dev.onceguard.core.journal.StepEntry.State;
 import dev.onceguard.store.Slot;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -63,9 +64,20 @@ public final class StepMoves {
     /** The owner has the step's result, from its call or from a lookup. */
     public static Journal done(Journal journal, StepEntry done) {
         StepEntry entry = journal.entry(done.name());
-        return entry != null && entry.state() == State.DONE && !entry.is(StepEntry.Mark.RESULT_WANTED)
+        return entry != null
+                        && (entry.state() == State.UNDONE
+                                || (entry.state() == State.DONE && !entry.is(StepEntry.Mark.RESULT_WANTED)))
                 ? journal
                 : journal.with(done);
+    }
+
+    /** The work has caught the failures of these steps, and goes on without them. */
+    public static Journal passed(Journal journal, List<String> steps) {
+        Journal next = journal;
+        for (String step : steps) {
+            next = marked(next, step, StepEntry.Mark.PASSED);
+        }
+        return next;
     }
 
     public static Journal marked(Journal journal, String step, StepEntry.Mark mark) {
@@ -91,7 +103,7 @@ public final class StepMoves {
                 ? entry.state() != State.FAILED
                 : entry.calls() == 1
                         && entry.caller().equals(Slot.Versioned.NOBODY)
-                        && entry.state() == State.DONE
+                        && (entry.state() == State.DONE || entry.state() == State.UNDONE)
                         && entry.result().equals(done.result());
         return known ? journal : null;
     }

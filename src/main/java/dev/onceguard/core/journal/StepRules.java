@@ -22,7 +22,11 @@ public record StepRules(
         LOOK_UP,
         REPLAY,
         /** It waits for a person. */
-        HOLD
+        HOLD,
+        /** It failed on an earlier try, whose path this one must keep to. */
+        FAIL,
+        /** No step may begin any more, and this one is new. */
+        STOP
     }
 
     public static StepRules of(Step<?> step, boolean hasResult, Duration defaultLag) {
@@ -31,6 +35,9 @@ public record StepRules(
         Set<StepEntry.Mark> marks = EnumSet.noneOf(StepEntry.Mark.class);
         if (hasResult) {
             marks.add(StepEntry.Mark.HAS_RESULT);
+        }
+        if (step.undo() != null) {
+            marks.add(StepEntry.Mark.HAS_UNDO);
         }
         if (looksUp || reruns) {
             marks.add(StepEntry.Mark.SETTLES_ITSELF);
@@ -46,6 +53,16 @@ public record StepRules(
 
     public Course course(Journal journal, long now) {
         StepEntry entry = journal.entry(name);
+        if (entry != null && entry.is(StepEntry.Mark.PASSED)) {
+            return Course.FAIL;
+        }
+        if (journal.phase() != Journal.Phase.FORWARD) {
+            return entry == null
+                    ? Course.STOP
+                    : entry.state() == StepEntry.State.BEGUN || entry.state() == StepEntry.State.FAILED
+                            ? Course.FAIL
+                            : Course.REPLAY;
+        }
         if (entry == null || entry.state() == StepEntry.State.FAILED) {
             return Course.CALL;
         }
@@ -59,8 +76,8 @@ public record StepRules(
         return reruns && now - entry.beganAt() < journal.retention() ? Course.CALL : Course.HOLD;
     }
 
-    /** How much too early a lookup that started then is for its silence to mean anything, or 0 if it is not. */
-    public long tooEarlyBy(StepEntry entry, long askedAt) {
-        return lag == 0 ? 0 : Math.max(0, lag - (askedAt - Math.min(entry.endedAt(), askedAt)));
+    /** Whether a lookup that started then is too early for its silence to mean anything. */
+    public boolean isTooEarly(StepEntry entry, long askedAt) {
+        return askedAt - Math.min(entry.endedAt(), askedAt) < lag;
     }
 }

@@ -1,50 +1,64 @@
 package dev.onceguard.core.steps;
 
 import dev.onceguard.Attempt;
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.OnDuplicate;
+import dev.onceguard.RefusalCode;
 import dev.onceguard.core.GuardEvents;
+import dev.onceguard.core.GuardedCall;
 import dev.onceguard.core.PlainRecord;
-import dev.onceguard.core.RunRecord;
 import dev.onceguard.core.Verdict;
+import dev.onceguard.core.WorkEnd;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.core.journal.Journal;
 import dev.onceguard.core.journal.Ownership;
+import dev.onceguard.core.journal.Schedule;
+import dev.onceguard.core.journal.Undoing;
 import dev.onceguard.core.journal.store.JournalKeeper;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Submission;
 import dev.onceguard.store.TransactionalStore;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
 
-/** The record of a try that has steps. It turns the try's verdict into what becomes of the journal. */
+/** The record of a try that has steps. It turns the try's verdict into what becomes of the journal, and of the client's answer. */
 @CommonsLog
 @RequiredArgsConstructor
-final class JournalRecord implements RunRecord {
-    private final Set<String> reached = ConcurrentHashMap.newKeySet();
-
-    final JournalKeeper keeper;
+final class JournalRecord implements SteppedRecord {
+    private final Progress progress;
 
     /** The same try as a record of format 1, which is what a journal ends as if nobody need look at it. */
     private final PlainRecord plain;
 
+    private final Supplier<Performer> performer;
     private final GuardEvents events;
 
-    /** Returns false if this try has reached a step of that name before. */
-    boolean reach(String step) {
-        return reached.add(step);
+    /** Whether it runs with no client. */
+    private final boolean background;
+
+    /** Null until the run has ended, and once the store has confirmed an end that lets the work's own answer stand. */
+    private volatile @Nullable IdempotencyException refusal;
+
+    @Override
+    public Progress progress() {
+        return progress;
     }
 
     @Override
     public Attempt attempt() {
-        Journal journal = keeper.view();
-        return new Attempt(journal.tries(), journal.submission().derivedKey(journal.round()));
+        return progress.keeper.view().attempt();
     }
 
     @Override
     public void hold(CompletableFuture<?> until, BufferBudget.Account account) {
         plain.hold(until, account);
+    }
+
+    @Override
+    public @Nullable Object perform(GuardedCall call) throws Throwable {
+        return performer.get().perform(progress, call);
     }
 
     @Override
@@ -54,49 +68,92 @@ final class JournalRecord implements RunRecord {
 
     @Override
     public CompletableFuture<?> end(Ending ending) {
+        JournalKeeper keeper = progress.keeper;
         if (!keeper.isTouched() || ending.committed()) {
             return plain.end(ending);
         }
         Journal before = keeper.view();
-        // A step's commit may have gone through unseen, so only the store can say that a failure stands over no effect.
-        if (ending.verdict() == Verdict.DONE
-                && ending.answer().status() < 500
-                && !ended(before, ending).isOpen()) {
-            return keeper.complete(applied -> plain.complete(ending.answer().stored(), applied));
+        Throwable thrown = ending.thrown();
+        if (progress.policy.undoes() && !saysWhatToDo(thrown)) {
+            refusal = new IdempotencyException(RefusalCode.IN_PROGRESS);
         }
-        return keeper.end(journal -> ended(journal, ending), after -> report(before, after));
+        Journal expected = ended(before, ending);
+        // A step's commit may have gone through unseen, so only the store can say that a failure stands over no effect.
+        CompletableFuture<?> stored = expected.phase() == Journal.Phase.DONE
+                        && !expected.isOpen()
+                        && ending.work() == WorkEnd.RETURNED
+                        && ending.answer().status() < 500
+                        && !keeper.mayOweLateResult()
+                ? keeper.complete(applied -> plain.complete(ending.answer().stored(), applied.andThen(own -> {
+                    if (own) {
+                        confirmed(before, expected);
+                    }
+                })))
+                : keeper.end(journal -> ended(journal, ending), after -> confirmed(before, after));
+        return stored.thenRun(() -> {
+            if (thrown != null && !(thrown instanceof IdempotencyException) && (background || refusal != null)) {
+                log.warn(
+                        "A try of " + progress.policy.type() + " failed, and no client is told why. Its record is "
+                                + progress.claim.id().opaque(),
+                        thrown);
+            }
+        });
+    }
+
+    private static boolean saysWhatToDo(@Nullable Throwable thrown) {
+        return thrown instanceof IdempotencyException own
+                && (own.code() == RefusalCode.IN_PROGRESS || own.code() == RefusalCode.OUTCOME_UNKNOWN);
     }
 
     private Journal ended(Journal journal, Ending ending) {
-        long now = keeper.now();
+        long now = progress.keeper.now();
         Throwable thrown = ending.thrown();
-        Journal tried =
-                thrown == null ? journal : journal.withFailure(thrown.getClass().getName());
-        return switch (ending.verdict()) {
-            case DONE ->
-                Ownership.completed(
-                        tried, ending.answer().stored(), ending.answer().status(), reached, now);
-            case RELEASED -> Ownership.released(tried, now);
-            case IN_DOUBT -> Ownership.doubted(tried, now);
-        };
-    }
-
-    private void report(Journal before, Journal after) {
-        if (after.hold() == Journal.Hold.IN_DOUBT) {
-            report(after, "in_doubt", "ended in doubt, and must be settled");
-        } else if (after.is(Journal.Mark.DIVERGED)) {
-            report(after, "diverged", "is done, but its last try never reached a step that had an effect");
-        } else if (after.hasSucceeded() && after.isOpen()) {
-            report(after, "unsettled", "is done, but a step is in doubt or a 5xx was kept over an effect");
-        } else if (after.is(Journal.Mark.REPORTED) && !before.is(Journal.Mark.REPORTED)) {
-            report(after, "unfinished", "failed after a step that may have had its effect, and is unfinished");
+        Journal tried = thrown == null
+                        || (thrown instanceof IdempotencyException
+                                && !journal.failure().isEmpty())
+                ? journal
+                : journal.withFailure(thrown.getClass().getName());
+        Answer answer = ending.answer().stored();
+        boolean done = ending.verdict() == Verdict.DONE;
+        if (journal.phase() == Journal.Phase.FORWARD) {
+            if (ending.verdict() == Verdict.IN_DOUBT) {
+                return Ownership.doubted(tried, now);
+            }
+            // A kept error would stop the operation that is to finish by itself.
+            if (done
+                    && (ending.work() == WorkEnd.RETURNED
+                            || journal.plan() == null
+                            || journal.effects().isEmpty())) {
+                Journal completed =
+                        Ownership.completed(tried, answer, ending.answer().status(), progress::wentThrough, now);
+                return background && !answer.isPresent() && progress.policy.onDuplicate() == OnDuplicate.REPLAY
+                        ? Ownership.finished(completed, now)
+                        : completed;
+            }
         }
+        // A client that is told of the failure does not expect the work to go on.
+        Journal left = Schedule.failed(
+                background || !journal.effects().isEmpty() || saysWhatToDo(thrown) ? tried : tried.withPlan(null), now);
+        if (left.isUnderWay()) {
+            return progress.isStuck(left) ? left.withHold(Journal.Hold.STUCK) : left;
+        }
+        return done && left.phase() == Journal.Phase.UNDONE ? Undoing.answering(left, answer, now) : left;
     }
 
-    private void report(Journal journal, String outcome, String words) {
-        Submission submission = journal.submission();
-        events.countOperation(submission.type(), outcome);
-        log.warn("An operation of " + submission.type() + " " + words + ". It is listed as "
-                + submission.id().opaque());
+    /** An error would send the customer off to pay again, while this payment is still being finished or undone. */
+    private void confirmed(Journal before, Journal after) {
+        boolean goesOn = after.phase() == Journal.Phase.UNDOING
+                || after.plan() != null
+                || (before.plan() != null && after.is(Journal.Mark.KEPT_FAILURE));
+        if (!goesOn) {
+            refusal = null;
+        }
+        Reports.of(before, after, background, events);
+    }
+
+    @Override
+    public @Nullable IdempotencyException refusal() {
+        IdempotencyException instead = refusal;
+        return instead == null || background ? null : events.refused(progress.policy.type(), instead);
     }
 }

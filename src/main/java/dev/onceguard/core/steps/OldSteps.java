@@ -36,7 +36,10 @@ public final class OldSteps {
     /** Gives a step that has no entry the one that its old record stands for. It throws what that record means for this try. */
     void adopt(JournalKeeper keeper, Claim claim, StepRules step) {
         Journal journal = keeper.view();
-        if (!enabled || journal.round() > 1 || journal.entry(step.name()) != null) {
+        if (!enabled
+                || journal.round() > 1
+                || journal.phase() != Journal.Phase.FORWARD
+                || journal.entry(step.name()) != null) {
             return;
         }
         Slot old = StoreClient.await(store.call(target -> target.read(claim.id())));
@@ -65,6 +68,8 @@ public final class OldSteps {
                     now + Math.min(0, barred.life() - claim.retention().toMillis()),
                     now - barred.age());
             keeper.confirm(own -> own.entry(step.name()) == null ? own.with(entry) : own);
+            // The doubt is the journal's now, and must not come back once it is settled.
+            bar(claim, barred, barred.life(), Answer.NONE);
         }
     }
 
@@ -78,7 +83,7 @@ public final class OldSteps {
         return ((ClaimResult.Done) opened).answer();
     }
 
-    /** A record that only an operator can settle is left as it is, and where it is listed. */
+    /** A record that is sealed with a key which this instance lacks is left as it is. */
     private Answer doubtOf(Slot.Owned run, Claim claim, StepRules step) {
         Digest request = requireNonNull(
                         sealing.reveal(RecordView.of(claim.id(), run).orElseThrow())
@@ -94,7 +99,7 @@ public final class OldSteps {
         if (step.transactional() && run.state() == RecordState.RUNNING) {
             return Answer.NONE;
         }
-        if (request.equals(Digest.UNKNOWN) || !(step.looksUp() || step.reruns())) {
+        if (request.equals(Digest.UNKNOWN)) {
             throw new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
         }
         // The fingerprint as it was stored, which is none if it was sealed. From here on the journal binds the key.

@@ -1,5 +1,7 @@
 package dev.onceguard.core.steps;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.Step;
 import dev.onceguard.core.CurrentWork;
 import dev.onceguard.core.PlainTransactions;
@@ -37,13 +39,17 @@ public final class StepGuard {
                 step,
                 "is inside an open transaction, whose rollback would undo writes that a step has recorded as done."
                         + " Remove @Transactional or transactional from the work, and use withTransactional on the step that writes");
-        JournalRecord record = journals.of(operation);
+        Progress progress = journals.of(operation);
+        progress.requireNeed();
+        Progress.Reached reached = progress.reach(step, type);
         require(
-                record.reach(step.name()),
+                reached != null,
                 step,
                 "has the name of an earlier one in this run. If it is another effect, add that effect's id to the name. If it is another try of the same effect, retry inside the step: a new name would repeat the effect");
         try {
-            return runner.run(operation, record.keeper, step, type, work);
+            Object result = runner.run(progress, requireNonNull(reached), work);
+            progress.returned(step, result);
+            return result;
         } catch (Throwable e) {
             operation.stepThrew(e);
             throw e;

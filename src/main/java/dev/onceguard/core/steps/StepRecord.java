@@ -8,7 +8,6 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.RunRecord;
 import dev.onceguard.core.Verdict;
-import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.core.journal.StepEntry;
 import dev.onceguard.core.journal.StepMoves;
 import dev.onceguard.core.journal.StepRules;
@@ -16,6 +15,7 @@ import dev.onceguard.core.journal.store.JournalKeeper;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.TransactionalStore;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The record of one run of a step, which is its entry in the journal. Only the step's own thread uses it. */
 @CommonsLog
 final class StepRecord implements RunRecord {
+    private final Progress progress;
     private final JournalKeeper keeper;
     private final StepRules step;
 
@@ -34,8 +35,9 @@ final class StepRecord implements RunRecord {
 
     private @Nullable Runnable ifCommitted;
 
-    StepRecord(JournalKeeper keeper, StepRules step) {
-        this.keeper = keeper;
+    StepRecord(Progress progress, StepRules step) {
+        this.progress = progress;
+        this.keeper = progress.keeper;
         this.step = step;
         this.before = keeper.view().entry(step.name());
     }
@@ -54,8 +56,11 @@ final class StepRecord implements RunRecord {
             return;
         }
         long now = keeper.now();
+        List<String> passed = progress.passed();
         try {
-            begun = StepMoves.callable(keeper.confirm(journal -> StepMoves.begun(journal, step, now)), step.name());
+            begun = StepMoves.callable(
+                    keeper.confirm(journal -> StepMoves.begun(StepMoves.passed(journal, passed), step, now)),
+                    step.name());
         } catch (IdempotencyException e) {
             keeper.note(journal -> StepMoves.declined(journal, step.name(), before, now), null);
             throw e;
@@ -65,10 +70,6 @@ final class StepRecord implements RunRecord {
             throw new IdempotencyException(RefusalCode.IN_PROGRESS);
         }
     }
-
-    /** The operation's lease covers its steps. */
-    @Override
-    public void hold(CompletableFuture<?> until, BufferBudget.Account account) {}
 
     @Override
     public boolean completeInTransaction(TransactionalStore store, Answer answer) {

@@ -1,87 +1,99 @@
 package dev.onceguard.core.steps;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
-import dev.onceguard.core.CurrentWork;
+import dev.onceguard.StepFailedException;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Policy;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.Trace;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.core.journal.StepMoves;
 import dev.onceguard.core.journal.StepRules;
 import dev.onceguard.core.journal.store.JournalKeeper;
-import dev.onceguard.core.journal.store.JournalStore;
-import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
-import java.lang.reflect.Type;
-import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 import lombok.RequiredArgsConstructor;
-import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one step through its journal: it is replayed, looked up, called or refused. */
-@CommonsLog
 @RequiredArgsConstructor
 public final class StepRunner {
     private final Guard guard;
-    private final JournalStore journals;
+    private final EarlierCalls earlier;
     private final OldSteps oldSteps;
     private final StoredValues values;
     private final GuardEvents events;
 
-    /** The type is that of the work's result, which is Void if it has none. */
     @Nullable
-    Object run(Run operation, JournalKeeper keeper, Step<?> step, Type type, Callable<?> work) throws Throwable {
-        Policy policy = policy(operation, step, step.transactional());
+    Object run(Progress progress, Progress.Reached reached, Callable<?> work) throws Throwable {
+        AtomicReference<@Nullable Throwable> ownFailure = new AtomicReference<>();
+        try {
+            return take(progress, reached, () -> {
+                try {
+                    return work.call();
+                } catch (IdempotencyException nested) {
+                    ownFailure.set(nested);
+                    throw nested;
+                }
+            });
+        } catch (Throwable e) {
+            // A refusal that says "try again" is no failure of the step's, and no reason to take another path.
+            if (e instanceof IdempotencyException refusal && refusal.retryable() && !e.equals(ownFailure.get())) {
+                throw progress.stop(refusal);
+            }
+            progress.threw(reached.step().name());
+            throw e;
+        }
+    }
+
+    private @Nullable Object take(Progress progress, Progress.Reached reached, Callable<?> work) throws Throwable {
+        Step<?> step = reached.step();
+        JournalKeeper keeper = progress.keeper;
+        Policy policy = policy(progress, step, step.transactional());
         guard.check(policy, null);
-        Claim claim = operation.claim().forStep(step.name());
-        StepRules rules = StepRules.of(step, type != Void.class, Duration.ZERO);
+        Claim claim = progress.claim.forStep(step.name());
         Trace trace = events.trace(policy, claim.submission());
         StepRules.Course course;
         StepRecord record;
         try {
-            if (keeper.isLost()) {
-                throw new IdempotencyException(RefusalCode.IN_PROGRESS);
-            }
-            oldSteps.adopt(keeper, claim, rules);
-            course = rules.course(keeper.view(), keeper.now());
-            record = new StepRecord(keeper, rules);
-            if (course == StepRules.Course.HOLD) {
-                throw new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
-            }
-            if (course == StepRules.Course.REPLAY) {
-                Recalled recalled = recall(keeper, step, type);
-                if (recalled != null) {
-                    events.count(policy, "replayed");
-                    trace.end("replayed");
-                    return recalled.value();
+            oldSteps.adopt(keeper, claim, reached.rules());
+            course = reached.rules().course(keeper.view(), keeper.now());
+            record = new StepRecord(progress, reached.rules());
+            switch (course) {
+                case HOLD -> throw new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
+                case STOP -> throw progress.stop(progress.waitForPerson());
+                case FAIL -> throw new StepFailedException(step.name());
+                case REPLAY -> {
+                    Progress.Result result = earlier.recall(progress, reached);
+                    if (result != null) {
+                        events.count(policy, "replayed");
+                        trace.end("replayed");
+                        return result.value();
+                    }
                 }
-            } else if (step.transactional()) {
-                // Now, while the step holds no connection.
-                record.begin();
+                case CALL, LOOK_UP -> {
+                    if (step.transactional()) {
+                        // Now, while the step holds no connection.
+                        record.begin();
+                    }
+                }
             }
         } catch (Throwable e) {
             events.notRun(claim.submission(), trace, e);
             throw e;
         }
-        try (StepCall call = new StepCall(values, type, () -> {
-            Optional<?> found = course == StepRules.Course.CALL ? Optional.empty() : lookUp(keeper, step, rules);
-            if (found.isPresent()) {
-                return type == Void.class ? null : found.get();
+        try (StepCall call = new StepCall(values, reached.type(), () -> {
+            Progress.Result found =
+                    course == StepRules.Course.CALL ? null : earlier.lookUp(progress, reached, record.attempt());
+            if (found != null) {
+                return found.value();
             }
             record.begin();
             return work.call();
         })) {
             return guard.perform(
-                    course == StepRules.Course.REPLAY ? policy(operation, step, false) : policy,
+                    course == StepRules.Course.REPLAY ? policy(progress, step, false) : policy,
                     claim,
                     record,
                     call,
@@ -89,53 +101,12 @@ public final class StepRunner {
         }
     }
 
-    private static Policy policy(Run operation, Step<?> step, boolean transactional) {
-        return Policy.of(operation.policy().type())
+    static Policy policy(Progress progress, Step<?> step, boolean transactional) {
+        return Policy.of(progress.policy.type())
                 .keySource(Policy.KeySource.COMPUTED)
-                .retention(operation.policy().retention())
+                .retention(progress.policy.retention())
                 .transactional(transactional)
                 .retryFor(step.retryFor())
                 .build();
-    }
-
-    private record Recalled(@Nullable Object value) {}
-
-    /** Returns null if the result cannot be read and the step has a lookup, which may supply it. */
-    private @Nullable Recalled recall(JournalKeeper keeper, Step<?> step, Type type) {
-        Answer kept = StoreClient.await(
-                journals.load(requireNonNull(keeper.view().entry(step.name())).result()));
-        try {
-            return new Recalled(values.recall(kept, type));
-        } catch (IdempotencyException unreadable) {
-            keeper.confirm(journal -> StepMoves.marked(journal, step.name(), StepEntry.Mark.RESULT_WANTED));
-            if (step.lookup() == null) {
-                throw new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
-            }
-            return null;
-        }
-    }
-
-    /** It is empty only if the step may be called. Only the journal's owner asks, and the key stays bound meanwhile. */
-    private static Optional<?> lookUp(JournalKeeper keeper, Step<?> step, StepRules rules) {
-        StepEntry entry = requireNonNull(keeper.view().entry(step.name()));
-        long askedAt = keeper.now();
-        Optional<?> found;
-        try {
-            found = requireNonNull(requireNonNull(step.lookup()).find(CurrentWork.attempt()));
-        } catch (Exception e) {
-            if (e instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-            }
-            log.warn("A step stays in doubt, because its lookup threw "
-                    + e.getClass().getName());
-            throw new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
-        }
-        if (found.isEmpty() && entry.state() == StepEntry.State.DONE) {
-            throw new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
-        }
-        if (found.isEmpty() && rules.tooEarlyBy(entry, askedAt) > 0) {
-            throw new IdempotencyException(RefusalCode.IN_PROGRESS);
-        }
-        return found;
     }
 }

@@ -97,20 +97,33 @@ public final class HandlerInspector {
                 return true;
             }
         }
-        String type = method.policy().type();
-        HttpStatusCode given = result instanceof ResponseEntity<?> entity ? entity.getStatusCode() : viewStatus;
-        return (given != null ? given.isError() : declaresError(method, result) || setErrorStatus.getAsBoolean())
-                || classifiers.isFailure(type, result)
-                || (result instanceof HttpEntity<?> entity
-                        && entity.hasBody()
-                        && classifiers.isFailure(type, entity.getBody()));
+        HttpStatusCode given = given(result, viewStatus);
+        return status(method, result, viewStatus) >= 400 || (given == null && setErrorStatus.getAsBoolean());
     }
 
-    private static boolean declaresError(GuardedMethod method, @Nullable Object result) {
+    /** The status that a handler's result gives by itself. One that only a classifier calls a failure counts as 500. */
+    public int status(GuardedMethod method, @Nullable Object result, @Nullable HttpStatusCode viewStatus) {
+        String type = method.policy().type();
+        HttpStatusCode given = given(result, viewStatus);
+        int status = given != null ? given.value() : declared(method, result);
+        return status < 400
+                        && (classifiers.isFailure(type, result)
+                                || (result instanceof HttpEntity<?> entity
+                                        && entity.hasBody()
+                                        && classifiers.isFailure(type, entity.getBody())))
+                ? 500
+                : status;
+    }
+
+    private static @Nullable HttpStatusCode given(@Nullable Object result, @Nullable HttpStatusCode viewStatus) {
+        return result instanceof ResponseEntity<?> entity ? entity.getStatusCode() : viewStatus;
+    }
+
+    private static int declared(GuardedMethod method, @Nullable Object result) {
+        int own = result instanceof ProblemDetail problem
+                ? problem.getStatus()
+                : result instanceof ErrorResponse error ? error.getStatusCode().value() : 200;
         ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(method.method(), ResponseStatus.class);
-        return (result instanceof ProblemDetail problem && problem.getStatus() >= 400)
-                || (result instanceof ErrorResponse error
-                        && error.getStatusCode().isError())
-                || (declared != null && declared.code().isError());
+        return own >= 400 || declared == null ? own : declared.code().value();
     }
 }

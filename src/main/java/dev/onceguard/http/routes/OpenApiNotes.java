@@ -3,6 +3,7 @@ package dev.onceguard.http.routes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.Idempotent;
+import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.http.Refusals;
 import dev.onceguard.method.GuardedMethod;
@@ -96,19 +97,30 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
                 .forEach((status, codes) -> operation.getResponses().putIfAbsent(status.toString(), refusal(codes)));
     }
 
-    private static ApiResponse refusal(List<RefusalCode> codes) {
+    static ApiResponse refusal(List<RefusalCode> codes) {
+        return problem(codes.stream().collect(Collectors.toMap(RefusalCode::code, RefusalCode::description)));
+    }
+
+    /** Each code with what it means. */
+    static ApiResponse problem(Map<String, String> meanings) {
+        List<String> codes = meanings.keySet().stream().sorted().toList();
+
         var problem = new ObjectSchema()
                 .addProperty("title", new StringSchema())
                 .addProperty("status", new IntegerSchema())
                 .addProperty("detail", new StringSchema())
-                .addProperty(
-                        "code",
-                        new StringSchema()
-                                ._enum(codes.stream().map(RefusalCode::code).toList()))
+                .addProperty("code", new StringSchema()._enum(codes))
                 .addProperty("retryable", new BooleanSchema());
+        if (codes.contains(RefusalCode.DUPLICATE.code())) {
+            problem.addProperty(
+                    "state",
+                    new StringSchema()
+                            ._enum(List.of(Operations.State.CANCELLED.code()))
+                            .description("Present if the key was cancelled, so that a new one is safe."));
+        }
         return new ApiResponse()
                 .description(codes.stream()
-                        .map(code -> "`" + code.code() + "`: " + code.description())
+                        .map(code -> "`" + code + "`: " + meanings.get(code))
                         .collect(Collectors.joining("\n\n")))
                 .content(new Content().addMediaType("application/problem+json", new MediaType().schema(problem)));
     }

@@ -70,7 +70,7 @@ public final class RouteReport implements SmartInitializingSingleton {
     private static Optional<String> missingProxy(HandlerMethod handler, List<FoundBean> found) {
         Stream<FoundBean> controllers = handler.getBean() instanceof String
                 ? found.stream().filter(bean -> bean.type() == handler.getBeanType())
-                : Stream.of(new FoundBean(handler.getBeanType(), handler.getBean()));
+                : Stream.of(new FoundBean("", handler.getBeanType(), handler.getBean()));
         return controllers
                 .filter(bean -> bean.instance() != null && !bean.isGuarded() && !bean.isMock())
                 .findAny()

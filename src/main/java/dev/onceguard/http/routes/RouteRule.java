@@ -104,7 +104,11 @@ public record RouteRule(
     /** An annotation on a controller class is a rule for that class's handlers. */
     static RouteRule ofClass(Class<?> controller, Idempotent annotation, UnaryOperator<String> placeholders) {
         String name = "@Idempotent on " + controller.getName();
-        check(name, () -> Policies.of(annotation, placeholders));
+        check(
+                name,
+                () -> Assert.isNull(
+                        Policies.of(annotation, placeholders).finishWithin(),
+                        "finishWithin is for one method. Put it on each handler that needs it"));
         return new RouteRule(
                 name,
                 patterns(name, List.of("/**")),

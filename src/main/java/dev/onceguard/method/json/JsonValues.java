@@ -1,6 +1,7 @@
 package dev.onceguard.method.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
@@ -86,24 +87,58 @@ public final class JsonValues implements StoredValues {
                     + " is too large to keep or cannot be written as JSON, so repeats will get duplicate");
             return Answer.NONE;
         }
-        Set<String> paths = new LinkedHashSet<>();
-        // JSON cannot tell a Double from a BigDecimal, so the answer says which reading gave the value back.
-        for (byte kind : new byte[] {RETURNED, RETURNED_DOUBLES}) {
-            answer.bytes()[0] = kind;
-            String path = difference(value, answer, type);
-            if (path == null) {
-                return answer;
-            }
-            paths.add(path);
+        String paths = differences(value, answer, type);
+        if (paths == null) {
+            return answer;
         }
         if (reported.add(type)) {
             log.error(
                     "A result of the type " + type.getTypeName()
-                            + " does not come back whole from JSON, at " + String.join(" or ", paths)
-                            + ", so repeats will get duplicate."
+                            + " does not come back whole from JSON, at " + paths + ", so repeats will get duplicate."
                             + " Return a record of plain values with exact types, and mark with @JsonIgnore what need not be stored.");
         }
         return Answer.NONE;
+    }
+
+    /** As {@link #keep}, for a value that must be kept. The IllegalArgumentException says where it would not come back. */
+    public Answer keepWhole(@Nullable Object value, Type type) {
+        Answer answer;
+        try {
+            byte[] json = mapping().write(value);
+            answer = new Answer(
+                    ByteBuffer.allocate(1 + json.length).put(RETURNED).put(json).array());
+        } catch (IOException | RuntimeException | StackOverflowError e) {
+            // Its message may quote the value.
+            throw new IllegalArgumentException(
+                    "cannot be written as JSON (" + e.getClass().getSimpleName() + ")");
+        }
+        requireKeepable(answer.bytes().length);
+        String paths = value == null ? null : differences(value, answer, type);
+        Assert.isTrue(
+                paths == null,
+                () -> "does not come back whole from JSON, at "
+                        + requireNonNull(paths).replace(Place.ROOT, "value"));
+        return answer;
+    }
+
+    public void requireKeepable(int size) {
+        if (size > sizeLimit) {
+            throw new IdempotencyException(RefusalCode.REQUEST_TOO_LARGE);
+        }
+    }
+
+    /** Returns null if the answer gives the value back. JSON cannot tell a Double from a BigDecimal, so the answer is made to say which. */
+    private @Nullable String differences(Object value, Answer answer, Type type) {
+        Set<String> paths = new LinkedHashSet<>();
+        for (byte kind : new byte[] {RETURNED, RETURNED_DOUBLES}) {
+            answer.bytes()[0] = kind;
+            String path = difference(value, answer, type);
+            if (path == null) {
+                return null;
+            }
+            paths.add(path);
+        }
+        return String.join(" or ", paths);
     }
 
     /** The path at which the answer does not give the value back, or null if it does. */

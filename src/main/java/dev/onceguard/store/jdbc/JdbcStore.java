@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -218,8 +219,17 @@ public final class JdbcStore implements TransactionalStore {
                             .filter(row -> row.id().equals(id(row.recordId())))
                             .flatMap(row -> unsettled(row).stream())
                             .toList(),
-                    rows.size() < count ? null : rows.get(count - 1).liveOwner());
+                    rows.size() < count ? null : rows.get(count - 1).storedLiveOwner());
         });
+    }
+
+    @Override
+    public CompletableFuture<List<RecordId>> due(int count, Set<RecordId> except) {
+        return connections.run(sql -> table.due(sql, prefix, count + except.size()).stream()
+                .map(id -> new RecordId(id.substring(prefix.length()).replaceAll("[{}]", "")))
+                .filter(id -> !except.contains(id))
+                .limit(count)
+                .toList());
     }
 
     private static Optional<RecordView> unsettled(TableRow row) {

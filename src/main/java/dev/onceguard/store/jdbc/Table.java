@@ -1,5 +1,7 @@
 package dev.onceguard.store.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ExactText;
@@ -8,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +32,9 @@ import org.springframework.jdbc.core.PreparedStatementSetter;
 final class Table {
     private static final String H2_CONCURRENT_UPDATE = "90131";
     private static final int MARIADB_RECORD_CHANGED = 1020;
+    /** Comes before a due time, and after any owner. */
+    private static final String DUE = "z";
+
     private static final String COLUMNS =
             "format, state, owner, live_owner, request, spender, attempt, token_value, token_life, retention,"
                     + " started_at, business_type, business_key, caller, answer";
@@ -68,6 +74,7 @@ final class Table {
     private final String select;
     private final Writes plain;
     private final Writes versioned;
+    private final Writes scheduled;
     private final String complete;
     private final String pastSnapshot;
 
@@ -80,6 +87,10 @@ final class Table {
                 + FROM;
         plain = writes(Map.of());
         versioned = writes(Map.of("started_at", now + " - ?"));
+        // The index of live owners is that of due times too, so finishing needs no migration. The version makes each
+        // unique.
+        scheduled =
+                writes(Map.of("started_at", now + " - ?", "live_owner", "CONCAT('" + DUE + "', " + now + " + ?, ?)"));
         complete =
                 "UPDATE onceguard_record SET format = 1, state = 'D', owner = NULL, live_owner = NULL, token_value = NULL, business_type = NULL,"
                         + " business_key = NULL, caller = NULL, request = ?, spender = ?, answer = ?, expires_at = "
@@ -124,6 +135,18 @@ final class Table {
                 sql, "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit, afterLiveOwner);
     }
 
+    /** Only their ids. A row's due time does not know of its lease's renewals, so those are looked at too. */
+    List<String> due(JdbcTemplate sql, String prefix, int limit) {
+        long time = requireNonNull(sql.queryForObject("SELECT " + now, Long.class));
+        return sql.query(
+                "SELECT r.id" + FROM + "r.live_owner > '" + DUE
+                        + "' AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ? AND r.expires_at > ?"
+                        + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(?, r.business_key)) ORDER BY r.live_owner LIMIT "
+                        + limit,
+                bind(List.of(DUE + (time + 1), time, time, prefix.length() + 1, prefix + "{", prefix)),
+                (found, number) -> found.getString(1));
+    }
+
     /** Inserts the row if none was seen, or else replaces the one that was. Returns false if another got there first. */
     boolean write(JdbcTemplate sql, @Nullable TableRow seen, TableRow row) {
         return contend(sql, writing(seen == null ? null : Match.of(seen), row));
@@ -133,11 +156,13 @@ final class Table {
     record Statement(String text, List<? extends @Nullable Object> values) {}
 
     Statement writing(@Nullable Match seen, TableRow row) {
-        List<@Nullable Object> values = new ArrayList<>(Arrays.asList(
-                row.format(),
-                String.valueOf(row.state()),
-                Objects.toString(row.owner(), null),
-                row.liveOwner(),
+        List<@Nullable Object> values = new ArrayList<>(
+                Arrays.asList(row.format(), String.valueOf(row.state()), Objects.toString(row.owner(), null)));
+        values.addAll(
+                row.isScheduled()
+                        ? Arrays.asList(row.leaseLeft() + row.retention(), row.request())
+                        : Collections.singletonList(row.liveOwner()));
+        values.addAll(Arrays.asList(
                 row.request(),
                 row.spender(),
                 row.attempt(),
@@ -154,7 +179,7 @@ final class Table {
                 row.leaseLeft(),
                 row.lifeLeft()));
         values.addAll(seen == null ? List.of(row.id()) : seen.values());
-        Writes writes = row.format() == TableRow.VERSIONED ? versioned : plain;
+        Writes writes = row.isScheduled() ? scheduled : row.format() == TableRow.VERSIONED ? versioned : plain;
         return new Statement(seen == null ? writes.insert() : writes.update() + seen.condition(), values);
     }
 
@@ -275,6 +300,7 @@ final class Table {
                 exact == null ? found.getString("business_key") : exact.key(),
                 exact == null ? found.getString("caller") : exact.caller(),
                 hasAnswer && answer != null ? new Answer(answer) : null,
-                found.getLong("expires_at"));
+                found.getLong("expires_at"),
+                found.getString("live_owner"));
     }
 }

@@ -49,7 +49,8 @@ record TableRow(
         @Nullable String key,
         @Nullable String caller,
         @Nullable Answer answer,
-        long storedExpiry) {
+        long storedExpiry,
+        @Nullable String storedLiveOwner) {
     static final int VERSIONED = 2;
 
     private static final int FORMAT = 1;
@@ -125,6 +126,10 @@ record TableRow(
         }
         // A sealed fingerprint may follow the token, behind a control character.
         return new RecordId(String.valueOf(key).split("\\p{Cc}", 2)[0]);
+    }
+
+    boolean isScheduled() {
+        return format == VERSIONED && retention != Slot.Versioned.NEVER;
     }
 
     boolean isLive() {

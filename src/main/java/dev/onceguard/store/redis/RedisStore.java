@@ -20,9 +20,11 @@ import dev.onceguard.store.Transitions;
 import dev.onceguard.store.Transitions.Change;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -36,7 +38,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  */
 public final class RedisStore implements Store {
     /** Errors with which Redis turns a command down before it has any effect: it is full, or its ACL says no. */
-    private static final Pattern FINAL_NO = Pattern.compile("OOM command|NOPERM|ACL failure|user executing the script");
+    private static final Pattern FINAL_NO = Pattern.compile("OOM command|" + Script.FORBIDDEN);
 
     // A swap loses only to another write that has won, so even a busy record settles in a few.
     private static final int MOST_TRIES = 20;
@@ -49,12 +51,15 @@ public final class RedisStore implements Store {
 
     private final ScriptRunner runner;
     private final Survey survey;
+    private final DueIndex index;
     private final String prefix;
 
     public RedisStore(RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas) {
         this.runner = ScriptRunner.open(factory, timeout, minReplicas);
-        this.survey = new Survey(factory, runner, prefix, id -> read(id, NOBODY, Duration.ZERO, GLANCE)
-                .thenApply(Seen::slot));
+        Function<RecordId, CompletableFuture<Slot>> find =
+                id -> read(id, NOBODY, Duration.ZERO, GLANCE).thenApply(Seen::slot);
+        this.survey = new Survey(factory, runner, prefix, find);
+        this.index = new DueIndex(runner, prefix + "due", find);
         this.prefix = prefix;
     }
 
@@ -157,7 +162,22 @@ public final class RedisStore implements Store {
 
     @Override
     public CompletableFuture<Boolean> swap(RecordId id, Slot seen, Slot next) {
-        return swap(id, seen, OptionalLong.empty(), next);
+        return index.around(id, seen, next, () -> swap(id, seen, OptionalLong.empty(), next));
+    }
+
+    @Override
+    public CompletableFuture<List<RecordId>> due(int count, Set<RecordId> except) {
+        return index.due(count, except);
+    }
+
+    @Override
+    public CompletableFuture<?> checkIndex() {
+        return index.check();
+    }
+
+    @Override
+    public CompletableFuture<?> unschedule(Claim claim) {
+        return index.remove(claim);
     }
 
     /** The time of the reading is given for a change of this store's own, which need not wait for replicas. */

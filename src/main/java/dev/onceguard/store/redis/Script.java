@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.regex.Pattern;
 import lombok.SneakyThrows;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.ClassPathResource;
@@ -21,7 +22,12 @@ enum Script {
     SCAN("scan"),
     OPEN("open"),
     IDENTIFY("identify"),
-    CHECK("check");
+    CHECK("check"),
+    HINT("hint"),
+    DUE("due");
+
+    /** How Redis says that its ACL forbids a command. */
+    static final Pattern FORBIDDEN = Pattern.compile("NOPERM|ACL failure|user executing the script");
 
     final byte[] source;
     final String sha;

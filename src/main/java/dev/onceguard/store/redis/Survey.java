@@ -95,10 +95,7 @@ final class Survey implements AutoCloseable {
     }
 
     private CompletableFuture<String> ask(Script script, List<String> keys, Object... arguments) {
-        byte[][] all = Stream.concat(keys.stream(), Stream.of(arguments))
-                .map(text -> text.toString().getBytes(UTF_8))
-                .toArray(byte[][]::new);
-        return runner.run(new ScriptCall(script, keys.size(), all)).thenApply(reply -> new String(reply, UTF_8));
+        return runner.run(ScriptCall.of(script, keys, arguments)).thenApply(reply -> new String(reply, UTF_8));
     }
 
     @Override

@@ -128,7 +128,14 @@ record RowContent(Slot slot, Map<UUID, Long> bars) {
         writeSlot(out, now);
         boolean open = (slot instanceof Slot.Owned run && run.state() != RecordState.SPENT)
                 || (slot instanceof Slot.Versioned versioned && versioned.state() != RecordState.DONE);
-        return new Row(version, bytes.toByteArray(), Instant.ofEpochMilli(now + life), open, null);
+        return new Row(
+                version,
+                bytes.toByteArray(),
+                Instant.ofEpochMilli(now + life),
+                open,
+                slot instanceof Slot.Versioned journal && journal.isScheduled()
+                        ? Instant.ofEpochMilli(now + journal.dueIn())
+                        : null);
     }
 
     private void writeSlot(DataOutputStream out, long now) throws IOException {

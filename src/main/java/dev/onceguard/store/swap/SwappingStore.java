@@ -20,8 +20,10 @@ import dev.onceguard.store.Transitions;
 import dev.onceguard.store.Transitions.Change;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -130,6 +132,25 @@ public class SwappingStore implements Store {
                                 .toList())
                         .thenApply(found -> new RecordView.Page(
                                 found.stream().flatMap(Optional::stream).toList(), encoded(page.next()))));
+    }
+
+    /** The rows may be another application's too, so it looks further while all that it finds are. */
+    @Override
+    public CompletableFuture<List<RecordId>> due(int count, Set<RecordId> except) {
+        return call(() -> {
+            for (int window = count + except.size(); ; window *= 4) {
+                List<String> ids = rows.due(window);
+                List<RecordId> ours = ids.stream()
+                        .filter(this::isOurs)
+                        .map(id -> new RecordId(id.substring(prefix.length())))
+                        .filter(id -> !except.contains(id))
+                        .limit(count)
+                        .toList();
+                if (!ours.isEmpty() || ids.size() < window) {
+                    return ours;
+                }
+            }
+        });
     }
 
     private static @Nullable String encoded(@Nullable String cursor) {

@@ -3,6 +3,7 @@ package dev.onceguard.webflux.gateway;
 import dev.onceguard.core.Policy;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.webflux.RefusalWriter;
+import java.util.function.BooleanSupplier;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -18,6 +19,15 @@ final class Cors {
      * about its own key. A debounced request has no key, so its refusal is shown to no other origin.
      */
     static void prepare(ServerWebExchange exchange, Policy policy) {
+        prepare(exchange, () -> RefusalWriter.isRefused(exchange) && !policy.debounce());
+    }
+
+    /** For a request that has a key, and that only the gateway answers. */
+    static void prepareForOwnAnswer(ServerWebExchange exchange) {
+        prepare(exchange, () -> true);
+    }
+
+    private static void prepare(ServerWebExchange exchange, BooleanSupplier ownAnswer) {
         String origin = exchange.getRequest().getHeaders().getOrigin();
         if (origin == null) {
             return;
@@ -25,9 +35,7 @@ final class Cors {
         exchange.getResponse()
                 .beforeCommit(() -> Mono.fromRunnable(() -> {
                     HttpHeaders headers = exchange.getResponse().getHeaders();
-                    if (RefusalWriter.isRefused(exchange)
-                            && !policy.debounce()
-                            && headers.getAccessControlAllowOrigin() == null) {
+                    if (ownAnswer.getAsBoolean() && headers.getAccessControlAllowOrigin() == null) {
                         headers.setAccessControlAllowOrigin(origin);
                         headers.setAccessControlAllowCredentials(true);
                     }

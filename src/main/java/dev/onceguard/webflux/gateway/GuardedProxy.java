@@ -87,7 +87,7 @@ public final class GuardedProxy {
     }
 
     /** Whether the caller's name rests on a login that the gateway has checked, or on the application's own resolver. */
-    private Mono<Boolean> isVerified() {
+    Mono<Boolean> isVerified() {
         return (callers instanceof ContextCallers ? ContextCallers.login() : callers.currentCaller()).hasElement();
     }
 

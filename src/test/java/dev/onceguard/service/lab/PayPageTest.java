@@ -118,4 +118,19 @@ class PayPageTest {
                 .allMatch(row -> row.endsWith("Second runs: 0"));
         assertThat(browser.texts("#in-process[hidden]")).hasSize(1);
     }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        CUSTOMER_LEAVES | Finished by itself | Charged, with no order   | Reserve replayed, Charge replayed, Record ran, Made in the background, with no client
+        CARD_DECLINED   | All undone         | Stock is held for nobody | Reserve ran, Charge ran error, Reserve undone, 402: the card was declined
+        """)
+    void aCheckoutEndsByItselfBesideATwinThatIsLeftHalfway(String fault, String guarded, String twin, String end) {
+        start(fault);
+        awaitEnd();
+
+        assertThat(browser.texts(".verdict")).containsExactly(guarded, twin);
+        assertThat(story()).endsWith(end);
+        page.screenshot("lab-" + fault);
+        page.assertFitsAPhoneInBothLanguages("lab-checkout-phone");
+    }
 }

@@ -1,4 +1,6 @@
 package dev.onceguard.test;
+import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -95,7 +97,15 @@ abstract class GuardContract {
         }
     }
 
-    private static Operation order(int key) {
+    @Test
+void workThatIsLeftHalfwayIsFinishedByAnotherInstance() { try (Instance one = new Instance(store(), prefix);
+Instance other = new Instance(otherStore(), prefix)) { assertThatExceptionOfType(IdempotencyException.class).isThrownBy(one.checkout()::pay);
+
+other.becomeReady();
+
+assertThat(other.checkout().saved()).succeedsWithin(Duration.ofSeconds(20)).isEqualTo("charged on try 1"); } }
+
+private static Operation order(int key) {
         return Operation.of(Instance.TYPE, key).withFingerprint("a request");
     }
 

@@ -1,4 +1,11 @@
 package dev.onceguard.test;
+import dev.onceguard.Idempotent;
+import dev.onceguard.Step;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.boot.SpringApplication;
+import org.springframework.util.Assert;
+import org.springframework.boot.context.event.ApplicationReadyEvent;
 
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Steps;
@@ -28,9 +35,29 @@ final class Instance implements AutoCloseable {
         context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("contract", properties));
         // Spring does not close an object that it is given ready made, so the store stays the test's.
         context.getBeanFactory().registerSingleton("storeUnderTest", store);
-        context.register(OnceguardAutoConfiguration.class);
-        context.refresh();
-    }
+        context.register(Checkout.class, OnceguardAutoConfiguration.class);
+context.refresh(); }
+
+/** Starts its background. */
+void becomeReady() { context.publishEvent(new ApplicationReadyEvent(new SpringApplication(), new String[0], context, Duration.ZERO)); }
+
+Checkout checkout() { return context.getBean(Checkout.class); }
+
+/** Work that fails after its first step, on its first try. */
+static class Checkout { private final CompletableFuture<String> saved = new CompletableFuture<>();
+private final Steps steps;
+private final IdempotencyGuard guard;
+
+Checkout(Steps steps, IdempotencyGuard guard) { this.steps = steps;
+this.guard = guard; }
+
+@Idempotent(value = "checkout", key = "'one'", finishWithin = "5m")
+public void pay() { int number = guard.currentAttempt().number();
+String charge = steps.run(Step.of("charge", String.class), attempt -> "charged on try " + number);
+Assert.state(number > 1, "The first try fails");
+steps.runWithoutResult(Step.of("save"), attempt -> saved.complete(charge)); }
+
+public CompletableFuture<String> saved() { return saved; } }
 
     IdempotencyGuard guard() {
         return context.getBean(IdempotencyGuard.class);

@@ -119,6 +119,11 @@ public final class JournalKeeper {
         return lost || System.nanoTime() - confirmedAt > claim.lease().toNanos() / 2;
     }
 
+    /** Whether it holds a result that may have come too late. A completion could take another's record for its own, and drop that. */
+    public synchronized boolean mayOweLateResult() {
+        return mayHaveLapsed() && pending.stream().anyMatch(noted -> noted.result() != null);
+    }
+
     private synchronized void add(Noted noted) {
         pending.add(noted);
         view = noted.change().apply(view);
@@ -146,12 +151,17 @@ public final class JournalKeeper {
         completing = now;
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // A hint that stays is dropped once it is due.
     private void completed(boolean applied) {
-        if (applied) {
-            services.journals().dropPages(view());
-        } else {
+        if (!applied) {
             setCompleting(false);
             services.store().sendLater(claim.id(), this::flush);
+            return;
+        }
+        Journal last = view();
+        services.journals().dropPages(last);
+        if (last.plan() != null) {
+            services.store().call(store -> store.unschedule(claim));
         }
     }
 
@@ -193,7 +203,8 @@ public final class JournalKeeper {
                 return completedFuture(lost || completing ? Optional.empty() : Optional.of(view));
             }
             batch = List.copyOf(pending);
-            presumed = stored;
+            // Only the store knows what a token was worth when it was spent.
+            presumed = stored.journal() == null && claim.id().isToken() ? null : stored;
         }
         return services.journals()
                 .change(claim.id(), presumed, found -> next(found, batch, ending))

@@ -10,6 +10,7 @@ import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.journal.Journal;
 import dev.onceguard.core.journal.JournalFormat;
 import dev.onceguard.core.journal.Payload;
+import dev.onceguard.core.journal.Schedule;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
@@ -108,6 +109,11 @@ public final class JournalStore {
                                         .thenCompose(now -> change(now.orClockOf(seen), change, triesLeft - 1)));
     }
 
+    /** Gives nothing if the store holds something else than what was seen. */
+    public CompletableFuture<Optional<Found>> write(Found seen, Journal next) {
+        return write(seen, next, alone);
+    }
+
     /** Gives nothing if the transaction finds something else than what was seen. */
     Optional<Found> writeInTransaction(TransactionalStore database, Found seen, Journal next) {
 
@@ -160,7 +166,7 @@ public final class JournalStore {
                 ThreadLocalRandom.current().nextLong(),
                 now,
                 journal.leaseEnd() - now,
-                Slot.Versioned.NEVER,
+                Schedule.pause(journal),
                 Math.max(1, journal.expiresAt() - now),
                 new Answer(ByteBuffer.allocate(heading.length + rest.length)
                         .put(heading)

@@ -2,7 +2,6 @@ package dev.onceguard.core.journal.store;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.Attempt;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.core.Doubts;
 import dev.onceguard.core.StoreClient;
@@ -90,7 +89,7 @@ public final class Settlements {
                     first.type(),
                     first.key(),
                     first.caller(),
-                    new Attempt(journal.tries(), first.derivedKey(journal.round())),
+                    journal.attempt(),
                     Instant.ofEpochMilli(journal.startedAt())));
             if (resolution == DoubtResolver.Resolution.UNKNOWN) {
                 return false;

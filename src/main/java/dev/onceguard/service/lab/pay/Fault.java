@@ -5,7 +5,9 @@ enum Fault {
     NONE,
     ANSWER_LOST,
     PROVIDER_TIMES_OUT,
-    WRITE_FAILS;
+    WRITE_FAILS,
+    CUSTOMER_LEAVES,
+    CARD_DECLINED;
 
     static final String HEADER = "Lab-Fault";
 }

@@ -36,7 +36,10 @@ import org.springframework.web.client.ResourceAccessException;
 @Hidden
 @ConditionalOnBooleanProperty(name = "onceguard.lab.enabled", matchIfMissing = true)
 class PayController {
-    private static final long AMOUNT = 1290;
+    static final long AMOUNT = 1290;
+
+    /** Always the stand-in, wherever payments.provider-url points. */
+    static final String STAND_IN = "http://127.0.0.1:${local.server.port}/stand-in-provider";
 
     private final Steps steps;
     private final JdbcClient sql;
@@ -46,11 +49,9 @@ class PayController {
     PayController(Steps steps, JdbcClient sql, Environment environment) {
         this.steps = steps;
         this.sql = sql;
-        // Always the stand-in, wherever payments.provider-url points.
-        String standIn = "http://127.0.0.1:${local.server.port}/stand-in-provider";
-        provider = new PaymentProvider(() -> environment.resolveRequiredPlaceholders(standIn), Duration.ofSeconds(10));
+        provider = new PaymentProvider(() -> environment.resolveRequiredPlaceholders(STAND_IN), Duration.ofSeconds(10));
         slowProvider = new PaymentProvider(
-                () -> environment.resolveRequiredPlaceholders(standIn + "?delayMillis=3000"), Duration.ofMillis(1500));
+                () -> environment.resolveRequiredPlaceholders(STAND_IN + "?delayMillis=3000"), Duration.ofMillis(1500));
     }
 
     @Idempotent(value = "lab_payment", onCrash = OnCrash.RERUN, retention = "1h")
@@ -78,7 +79,7 @@ class PayController {
                         Step.of("record", Charge.class).withRetryFor(List.of(DataIntegrityViolationException.class)),
                         attempt -> {
                             mark.accept(How.RAN);
-                            return record(charge, fault);
+                            return record(sql, charge, fault == Fault.WRITE_FAILS);
                         }));
     }
 
@@ -88,14 +89,9 @@ class PayController {
     Charge unguarded(
             @PathVariable UUID id, @RequestHeader("Lab-Try") int number, @RequestHeader(Fault.HEADER) Fault fault) {
         PaymentHistory story = new PaymentHistory(sql, id);
-        Charge charge = story.tell(number, "charge", mark -> {
-            mark.accept(How.RAN);
-            return charge(UUID.randomUUID().toString().replace("-", ""), id, fault);
-        });
-        return story.tell(number, "record", mark -> {
-            mark.accept(How.RAN);
-            return record(charge, fault);
-        });
+        Charge charge = story.ran(
+                number, "charge", () -> charge(UUID.randomUUID().toString().replace("-", ""), id, fault));
+        return story.ran(number, "record", () -> record(sql, charge, fault == Fault.WRITE_FAILS));
     }
 
     private Charge charge(String key, UUID id, Fault fault) {
@@ -103,9 +99,9 @@ class PayController {
     }
 
     /** The table takes no row without an amount. */
-    private Charge record(Charge charge, Fault fault) {
+    static Charge record(JdbcClient sql, Charge charge, boolean fails) {
         sql.sql("INSERT INTO lab_payments (charge_id, amount) VALUES (?, NULLIF(?, 0))")
-                .params(charge.chargeId(), fault == Fault.WRITE_FAILS ? 0 : charge.amount())
+                .params(charge.chargeId(), fails ? 0 : charge.amount())
                 .update();
         return charge;
     }
@@ -122,6 +118,10 @@ class PayController {
 
     @ExceptionHandler(DataIntegrityViolationException.class)
     ProblemDetail writeFailed() {
+        return notRecorded();
+    }
+
+    static ProblemDetail notRecorded() {
         return ProblemDetail.forStatusAndDetail(HttpStatus.SERVICE_UNAVAILABLE, "The payment was not recorded.");
     }
 }

@@ -5,6 +5,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
@@ -14,7 +15,8 @@ final class PaymentHistory {
     enum How {
         RAN,
         REPLAYED,
-        LOOKED_UP
+        LOOKED_UP,
+        UNDONE
     }
 
     record Line(int tryNumber, String step, How how, boolean failed) {}
@@ -35,6 +37,13 @@ final class PaymentHistory {
                     .params(payment.toString(), tryNumber, name, String.valueOf(how.get()), failed)
                     .update();
         }
+    }
+
+    <T> T ran(int tryNumber, String name, Supplier<T> step) {
+        return tell(tryNumber, name, mark -> {
+            mark.accept(How.RAN);
+            return step.get();
+        });
     }
 
     List<Line> lines() {

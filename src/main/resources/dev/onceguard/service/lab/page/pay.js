@@ -1,5 +1,5 @@
 // The "Pay" part: one payment through onceguard-client, watched while it goes on.
-import { OutcomeUnknownError, send } from './clients/js/index.js';
+import { ask as askAbout, newKey, OutcomeUnknownError, send } from './clients/js/index.js';
 import { byId, oneAtATime, onSubmit } from './dom.js';
 import { ask, NO_ANSWER, pause, read } from './service.js';
 import { drawStory } from './story.js';
@@ -10,11 +10,8 @@ const form = /** @type {HTMLFormElement} */ (byId('payment'));
 const guard = /** @type {HTMLInputElement} */ (byId('guard'));
 const payments = byId('payments');
 
-/** crypto.randomUUID is missing over plain HTTP, unless the host is localhost. */
-function randomId() {
-  const digits = Array.from(crypto.getRandomValues(new Uint8Array(32)), (byte) => (byte % 16).toString(16));
-  return digits.join('').replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-}
+/** These are checkouts, which nobody retries. Each is shown beside its unguarded twin. */
+const CHECKOUTS = ['CUSTOMER_LEAVES', 'CARD_DECLINED'];
 
 /**
  * The client decides whether and when to try again. This only numbers each try, and notes how it ended.
@@ -57,28 +54,45 @@ async function charge(payment) {
   }
 }
 
+/**
+ * Sends one request. From then on the page only watches, which moves nothing on.
+ * @param {Payment} payment
+ * @returns {Promise<Payment['end']>}
+ */
+async function checkOut(payment) {
+  const { id, guarded } = payment;
+  const url = `lab/payments/${id}/${guarded ? 'guarded' : 'unguarded'}-checkout`;
+  await notingTries(payment)(url, { method: 'POST', headers: { 'Idempotency-Key': id } }).catch(() => {});
+  if (payment.tries[0]?.problem?.code !== 'in_progress') return payment.tries[0]?.status ? 'refused' : 'paymentUnknown';
+  for (const end = Date.now() + 15_000; Date.now() < end; await pause(150)) {
+    const status = await askAbout(new URL('status/lab_checkout', document.baseURI), id, {}, { deadline: 2000 }).catch(
+      () => null,
+    );
+    if (status?.state === 'done') return 'paid';
+  }
+  return 'paymentUnknown';
+}
+
 /** @param {Payment} payment */
 async function refresh(payment) {
   // A silent service must not keep the story from ending.
   const init = { signal: AbortSignal.timeout(5000) };
-  const [steps, charges] = await Promise.all([
+  const [steps, charges, books] = await Promise.all([
     ask(`lab/payments/${payment.id}/steps`, init),
     ask(`stand-in-provider/charges/count?reference=${payment.id}`, init),
+    CHECKOUTS.includes(payment.fault) ? ask(`lab/payments/${payment.id}/books`, init) : undefined,
   ]);
   payment.steps = /** @type {Payment['steps'] | undefined} */ (steps.value) ?? payment.steps;
   payment.charges = /** @type {number | undefined} */ (charges.value);
+  payment.books = /** @type {Payment['books']} */ (books?.value);
 }
 
-async function pay() {
-  const fault = /** @type {Fault} */ (new FormData(form).get('fault'));
-  /** @type {Payment} */
-  const payment = { id: randomId(), fault, guarded: guard.checked, tries: [], steps: [], charges: 0 };
-  // The last payment stays beside this one, to compare a run with the guard and one without.
-  const before = [...payments.children].slice(0, 1);
-  const draw = () => payments.replaceChildren(drawStory(payment), ...before);
-  const ending = charge(payment);
-  // A screen reader waits for the whole story, and does not read each redrawing.
-  payments.ariaBusy = 'true';
+/**
+ * @param {Payment} payment
+ * @param {() => void} draw
+ */
+async function watch(payment, draw) {
+  const ending = CHECKOUTS.includes(payment.fault) ? checkOut(payment) : charge(payment);
   while (!payment.end) {
     draw();
     // The end is shown only with steps and a count that were read after it.
@@ -87,6 +101,19 @@ async function pay() {
     payment.end = end;
   }
   draw();
+}
+
+async function pay() {
+  const fault = /** @type {Fault} */ (new FormData(form).get('fault'));
+  const sides = CHECKOUTS.includes(fault) ? [true, false] : [guard.checked];
+  /** @type {Payment[]} */
+  const shown = sides.map((guarded) => ({ id: newKey(), fault, guarded, tries: [], steps: [], charges: 0 }));
+  // A single payment stays beside the last one, to compare a run with the guard and one without.
+  const before = [...payments.children].slice(0, 2 - shown.length);
+  // A screen reader waits for the whole story, and does not read each redrawing.
+  payments.ariaBusy = 'true';
+  const draw = () => payments.replaceChildren(...shown.map(drawStory), ...before);
+  await Promise.all(shown.map((payment) => watch(payment, draw)));
   payments.ariaBusy = 'false';
 }
 

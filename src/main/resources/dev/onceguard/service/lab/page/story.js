@@ -4,8 +4,8 @@ import { phrase } from './language.js';
 import { explain } from './service.js';
 
 /** @import { Reply } from './service.js' */
-/** @typedef {'NONE' | 'ANSWER_LOST' | 'PROVIDER_TIMES_OUT' | 'WRITE_FAILS'} Fault */
-/** @typedef {{ tryNumber: number, step: 'charge' | 'record', how: 'RAN' | 'REPLAYED' | 'LOOKED_UP', failed: boolean }} Step */
+/** @typedef {'NONE' | 'ANSWER_LOST' | 'PROVIDER_TIMES_OUT' | 'WRITE_FAILS' | 'CUSTOMER_LEAVES' | 'CARD_DECLINED'} Fault */
+/** @typedef {{ tryNumber: number, step: 'reserve' | 'charge' | 'record', how: 'RAN' | 'REPLAYED' | 'LOOKED_UP' | 'UNDONE', failed: boolean }} Step */
 /**
  * @typedef {object} Payment
  * @property {string} id
@@ -14,6 +14,7 @@ import { explain } from './service.js';
  * @property {(Reply<unknown> | undefined)[]} tries a try that is under way has no reply yet
  * @property {Step[]} steps
  * @property {number} [charges] missing if the provider could not be asked
+ * @property {{ reservations: number, orders: number }} [books] only of a checkout
  * @property {'paid' | 'refused' | 'paymentUnknown'} [end]
  */
 
@@ -22,6 +23,7 @@ function answer(reply) {
   if (!reply) return phrase('waiting', {}, 'soft');
   if (reply.value) return phrase('receipt', { status: reply.status }, 'good');
   if (reply.status === 0) return phrase('noAnswer', {}, 'bad');
+  if (reply.status === 402) return phrase('declined', {}, 'bad');
   if (!reply.problem?.code && reply.status === 504) return phrase('providerSilent', {}, 'bad');
   if (!reply.problem?.code && reply.status === 503) return phrase('notRecorded', {}, 'bad');
   return element('span', { className: 'bad' }, explain(reply));
@@ -35,7 +37,8 @@ function drawStep({ step, how, failed }) {
 
 /** @param {Payment} payment */
 function drawTries({ tries, steps }) {
-  return tries.map((reply, index) =>
+  const length = Math.max(tries.length, ...steps.map((step) => step.tryNumber));
+  return Array.from({ length }, (_, index) => tries[index]).map((reply, index) =>
     element(
       'li',
       { className: 'try' },
@@ -43,20 +46,34 @@ function drawTries({ tries, steps }) {
       ...steps.filter((step) => step.tryNumber === index + 1).map(drawStep),
       // The guard answers such a try by itself, so the handler reaches no step.
       reply?.replayed ? drawStep({ step: 'wholeAnswer', how: 'REPLAYED', failed: false }) : '',
-      element('p', { className: 'answer' }, answer(reply)),
+      element('p', { className: 'answer' }, index < tries.length ? answer(reply) : phrase('noClient', {}, 'soft')),
     ),
   );
 }
 
+/**
+ * What a checkout that has ended left halfway, if anything.
+ * @param {Payment} payment
+ */
+function leftover({ end, books, charges }) {
+  if (!end || !books || books.orders) return undefined;
+  if (charges) return 'noOrder';
+  return books.reservations ? 'stockHeld' : undefined;
+}
+
 /** @param {Payment} payment */
-function verdict({ end, charges }) {
+function verdict(payment) {
+  const { end, charges, books } = payment;
+  if (books && end && end !== 'paymentUnknown') {
+    return phrase(leftover(payment) ?? (books.orders ? 'finishedAlone' : 'allUndone'));
+  }
   if (end !== 'paid' || !charges) return end ? phrase(end) : '';
   return phrase(charges === 1 ? 'chargedOnce' : 'chargedAgain');
 }
 
 /** @param {Payment} payment */
 export function drawStory(payment) {
-  const { guarded, fault, charges } = payment;
+  const { guarded, fault, charges, books } = payment;
   return element(
     'article',
     {},
@@ -64,9 +81,10 @@ export function drawStory(payment) {
     element('ol', {}, ...drawTries(payment)),
     element(
       'div',
-      { className: (charges ?? 0) > 1 ? 'ledger twice' : 'ledger' },
+      { className: (charges ?? 0) > 1 || leftover(payment) ? 'ledger twice' : 'ledger' },
       phrase('providerCount'),
       element('strong', {}, String(charges ?? '?')),
+      books ? phrase('books', books) : '',
       element('b', { className: 'verdict' }, verdict(payment)),
     ),
   );

@@ -1,0 +1,63 @@
+package dev.onceguard.core;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
+
+/** How this instance uses each business type. A record does not say, and neither does a key that has none. */
+@RequiredArgsConstructor
+public final class KnownTypes {
+    /**
+     * What the policies of one type have between them.
+     *
+     * @param shortest of their retentions
+     * @param served whether one of them guards requests that have a key
+     */
+    public record Uses(Duration shortest, Duration longest, Set<Policy.KeySource> sources, boolean served) {
+        private Uses and(Uses other) {
+            Set<Policy.KeySource> all = EnumSet.copyOf(sources);
+            all.addAll(other.sources);
+            return new Uses(
+                    Collections.min(List.of(shortest, other.shortest)),
+                    Collections.max(List.of(longest, other.longest)),
+                    all,
+                    served || other.served);
+        }
+    }
+
+    private final Map<String, Uses> byType = new ConcurrentHashMap<>();
+    private final Duration usual;
+
+    Duration retention(Policy policy) {
+        return requireNonNullElse(policy.retention(), usual);
+    }
+
+    /** The flag says that it guards requests. */
+    public void note(Policy policy, boolean served) {
+        byType.merge(
+                policy.type(),
+                new Uses(
+                        retention(policy), retention(policy), Set.of(policy.keySource()), served && !policy.debounce()),
+                Uses::and);
+    }
+
+    /** A type that this instance has not met may be used in any way. */
+    public Uses of(String type) {
+        return byType.getOrDefault(type, new Uses(usual, usual, EnumSet.allOf(Policy.KeySource.class), false));
+    }
+
+    /** The types that clients may ask about, in order. */
+    public List<String> served() {
+        return byType.keySet().stream()
+                .filter(type -> of(type).served())
+                .sorted()
+                .toList();
+    }
+}

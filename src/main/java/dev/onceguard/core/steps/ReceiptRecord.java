@@ -1,0 +1,71 @@
+package dev.onceguard.core.steps;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.onceguard.Attempt;
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.core.GuardedCall;
+import dev.onceguard.core.Resumable;
+import dev.onceguard.core.WorkEnd;
+import dev.onceguard.core.journal.Ownership;
+import dev.onceguard.core.journal.store.JournalKeeper;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.RecordId;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The record of a retry whose handler has finished in the background. The work runs over its stored steps only to make an
+ * answer. It can begin none, so it needs no lease.
+ */
+@CommonsLog
+@RequiredArgsConstructor
+final class ReceiptRecord implements SteppedRecord {
+    private final Progress progress;
+    private final JournalKeeper.Services services;
+    private final Supplier<Performer> performer;
+
+    @Override
+    public Progress progress() {
+        return progress;
+    }
+
+    @Override
+    public Attempt attempt() {
+        return progress.keeper.view().attempt();
+    }
+
+    @Override
+    public @Nullable Object perform(GuardedCall call) throws Throwable {
+        Resumable resumable = call.resumable();
+        try {
+            Object result = performer.get().proceed(progress, call);
+            if (resumable == null || resumable.status().applyAsInt(result) < 400) {
+                return result;
+            }
+        } catch (Exception e) {
+            log.warn("An operation of " + progress.policy.type() + " is done, but its answer could not be made: "
+                    + e.getClass().getName());
+        }
+        throw new IdempotencyException(RefusalCode.DUPLICATE);
+    }
+
+    /** Later repeats get the same answer. */
+    @Override
+    public CompletableFuture<?> end(Ending ending) {
+        RecordId id = progress.claim.id();
+        Answer answer = ending.answer().stored();
+        return ending.work() != WorkEnd.RETURNED || ending.answer().status() >= 400 || !answer.isPresent()
+                ? completedFuture(true)
+                : services.journals()
+                        .change(
+                                id,
+                                null,
+                                found -> found.journal() == null ? null : Ownership.answered(found.journal(), answer))
+                        .handle((written, madeAgainNextTime) -> true);
+    }
+}

@@ -1,0 +1,100 @@
+package dev.onceguard.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.Operations;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.core.KnownTypes;
+import dev.onceguard.core.Policy;
+import dev.onceguard.core.journal.store.Inquiries;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Stages;
+import dev.onceguard.store.StoreException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.ProblemDetail;
+
+/** What {@code onceguard.status-path} answers, on any web stack. No method blocks. */
+@RequiredArgsConstructor
+public final class StatusRoute {
+    /** A whole response, which must never be cached. */
+    @SuppressWarnings("ArrayRecordComponent") // It is only ever written out.
+    public record Reply(int status, MediaType type, byte[] json) {}
+
+    private final Inquiries inquiries;
+    private final KnownTypes known;
+    private final HttpSettings settings;
+
+    /**
+     * The stage fails with a refusal, if with anything.
+     *
+     * @param cancels whether it is a DELETE
+     * @param caller empty for an anonymous one
+     * @param reader gives the head of a stored answer, or null if this request may not see it
+     */
+    public CompletableFuture<Reply> answer(
+            boolean cancels,
+            String type,
+            Function<String, List<String>> headers,
+            String caller,
+            Function<Answer, @Nullable StoredResponse> reader) {
+        KnownTypes.Uses uses = known.of(type);
+        // A computed key with no caller may be a bean method's, and is easy to guess.
+        if (!uses.served() || (caller.isEmpty() && uses.sources().contains(Policy.KeySource.COMPUTED))) {
+            return completedFuture(notFound(
+                    RefusalCode.BUSINESS_TYPE_UNKNOWN.code(),
+                    "No request of this caller's is guarded under that type."));
+        }
+        String key = RequestKey.read(
+                RequestKey.spellings(headers, settings.keyHeaders(), List.of()),
+                uses.sources().contains(Policy.KeySource.TOKEN));
+        if (key == null) {
+            throw new IdempotencyException(RefusalCode.KEY_MISSING);
+        }
+        CompletableFuture<Reply> reply = cancels
+                ? inquiries
+                        .cancel(type, caller, key)
+                        .thenApply(standing -> reply(
+                                !standing.accepted() ? 409 : standing.state() == Operations.State.CANCELLED ? 200 : 202,
+                                standing,
+                                reader))
+                : inquiries
+                        .status(type, caller, key)
+                        .thenApply(
+                                found -> found.map(standing -> reply(200, standing, reader))
+                                        .orElseGet(
+                                                () -> notFound(
+                                                        "key_unknown",
+                                                        "This key has no record. Its request may still be on its way, so cancel it before you use a new key.")));
+        return reply.exceptionallyCompose(failure -> failedFuture(
+                Stages.cause(failure) instanceof StoreException
+                        ? new IdempotencyException(RefusalCode.STORE_UNAVAILABLE)
+                        : failure));
+    }
+
+    private static Reply reply(
+            int code, Inquiries.Standing standing, Function<Answer, @Nullable StoredResponse> reader) {
+        Operations.Status status = DefaultOperations.status(standing, reader);
+        Map<String, @Nullable Object> members = new LinkedHashMap<>();
+        members.put("state", status.state().code());
+        members.put("status", status.status());
+        members.put("location", status.location());
+        return new Reply(code, MediaType.APPLICATION_JSON, FlatJson.of(members));
+    }
+
+    private static Reply notFound(String code, String detail) {
+        ProblemDetail problem = ProblemDetail.forStatusAndDetail(HttpStatus.NOT_FOUND, detail);
+        problem.setProperty("code", code);
+        problem.setProperty("retryable", false);
+        return new Reply(404, MediaType.APPLICATION_PROBLEM_JSON, Refusals.json(problem));
+    }
+}

@@ -1,0 +1,101 @@
+package dev.onceguard.method.finishing;
+
+import dev.onceguard.core.HandedCaller;
+import dev.onceguard.core.Policy;
+import dev.onceguard.core.Resumable;
+import dev.onceguard.core.Run;
+import dev.onceguard.core.WorkEnd;
+import dev.onceguard.core.WorkMethod;
+import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.core.steps.Finishable;
+import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.method.MethodAdapter;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.store.Answer;
+import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/** A method with {@code finishWithin}, as the background calls it: with no request and no login, but with the guard's caller. */
+@RequiredArgsConstructor
+final class BackgroundMethod implements Finishable {
+    private final GuardedMethod method;
+    private final Supplier<Object> bean;
+    private final MethodAdapter adapter;
+    private final StoredArguments stored;
+    private final JsonValues json;
+
+    @Override
+    public Policy policy() {
+        return method.policy();
+    }
+
+    @Override
+    public Finishable.Call callFor(String caller) {
+        return new BackgroundCall(caller);
+    }
+
+    @RequiredArgsConstructor
+    private final class BackgroundCall implements Finishable.Call {
+        private final @Nullable Object[] arguments = new Object[stored.parameters.size()];
+        private final BufferBudget.Account account = json.openAccount();
+        private final String caller;
+
+        @Override
+        public WorkMethod method() {
+            return method.work();
+        }
+
+        @Override
+        public BufferBudget.Account account() {
+            return account;
+        }
+
+        @Override
+        public Resumable resumable() {
+            return stored.toFill(arguments, result -> adapter.status(method, result));
+        }
+
+        @Override
+        public @Nullable Object replay(Answer first) {
+            throw new IllegalStateException("The background takes up only what has not ended");
+        }
+
+        /** Its undos have the caller too, so that is taken back only as the call is closed. */
+        @Override
+        public void starting(Run run) {
+            HandedCaller.set(caller);
+        }
+
+        @Override
+        public @Nullable Object proceed() throws Throwable {
+            return InnerInvocation.call(bean.get(), method.work(), arguments);
+        }
+
+        /** Only a request can have a handler's result rendered. */
+        @Override
+        public @Nullable Object returned(Run run, @Nullable Object result) {
+            run.workReturned(() -> adapter.status(method, result) >= 400);
+            if (run.workEnd() == WorkEnd.RETURNED) {
+                run.answered(
+                        200,
+                        () -> adapter.servesRequests()
+                                ? Answer.NONE
+                                : json.keep(result, method.work().valueType().getType(), account));
+            }
+            run.end();
+            return null;
+        }
+
+        @Override
+        public void threw(Run run) {
+            run.end();
+        }
+
+        @Override
+        public void close() {
+            HandedCaller.set(null);
+            account.close();
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package dev.onceguard.method.finishing;
+
+import dev.onceguard.core.Sealing;
+import dev.onceguard.core.steps.Finishable;
+import dev.onceguard.method.FoundBean;
+import dev.onceguard.method.GuardInterceptor;
+import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.TimedStore;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
+import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+
+/** Finds the methods that have {@code finishWithin}, and stops start-up for one that the background could not call. */
+@CommonsLog
+@RequiredArgsConstructor
+public final class FinishingMethods implements SmartInitializingSingleton {
+    private final Map<String, Finishable> byName = new ConcurrentHashMap<>();
+    private final ConfigurableListableBeanFactory beans;
+    private final MethodRegistry methods;
+    private final GuardInterceptor interceptor;
+    private final JsonValues json;
+    private final Sealing sealing;
+    private final TimedStore store;
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        for (FoundBean bean : FoundBean.allIn(beans)) {
+            if (!ScopedProxyUtils.isScopedTarget(bean.name())) {
+                methods.of(bean.type()).stream()
+                        .filter(method -> method.policy().finishWithin() != null && !bean.isMock())
+                        .forEach(method -> add(bean, method));
+            }
+        }
+        try {
+            if (!isEmpty()) {
+                store.await(Store::checkIndex);
+            }
+        } catch (StoreException e) {
+            log.warn("The store's index of due work could not be checked at start-up: " + e.getMessage());
+        }
+    }
+
+    private void add(FoundBean bean, GuardedMethod method) {
+        StoredArguments stored = new StoredArguments(method.work(), json);
+        method.require(
+                json.isAvailable(),
+                "finishWithin stores its arguments as JSON, and there is no Jackson. Add spring-boot-starter-json");
+        for (StoredArguments.Parameter parameter : stored.parameters) {
+            Class<?> obstacle = PlainData.obstacleIn(parameter.type());
+            method.require(
+                    obstacle == null,
+                    obstacle == null
+                            ? ""
+                            : "finishWithin stores its arguments, and the parameter " + parameter.name()
+                                    + " is or holds a " + obstacle.getName()
+                                    + ", which is no plain data. Take what the work needs of it as plain parameters, such as a @RequestBody record or a @RequestHeader, and a login as a java.security.Principal");
+        }
+        method.require(
+                !beans.containsBean(ScopedProxyUtils.getTargetBeanName(bean.name()))
+                        ? beans.isSingleton(bean.name())
+                        : !Set.of("request", "session")
+                                .contains(beans.getBeanDefinition(ScopedProxyUtils.getTargetBeanName(bean.name()))
+                                        .getScope()),
+                "finishWithin calls its bean with no request. Make it a singleton");
+        method.require(
+                byName.putIfAbsent(
+                                stored.method,
+                                new BackgroundMethod(
+                                        method,
+                                        () -> beans.getBean(bean.name()),
+                                        interceptor.adapter(method.work()),
+                                        stored,
+                                        json))
+                        == null,
+                "finishWithin finds it by its class and name, which an overload or a second bean has too. Rename one");
+        if (!sealing.keys().seals() && !stored.parameters.isEmpty()) {
+            log.warn(
+                    "finishWithin stores the arguments of " + stored.method
+                            + " unencrypted until its operation ends. If they hold a card or personal data, set onceguard.encryption.keys.");
+        }
+    }
+
+    public boolean isEmpty() {
+        return byName.isEmpty();
+    }
+
+    public @Nullable Finishable find(String name) {
+        return byName.get(name);
+    }
+}

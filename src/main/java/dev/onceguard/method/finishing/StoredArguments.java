@@ -1,0 +1,121 @@
+package dev.onceguard.method.finishing;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.core.Resumable;
+import dev.onceguard.core.WorkMethod;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.method.key.ParameterNames;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Bytes;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.lang.reflect.Type;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.security.Principal;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
+import lombok.SneakyThrows;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.GenericTypeResolver;
+import org.springframework.util.ClassUtils;
+
+/** The arguments of one method as a journal holds them. They go by name, so that two which change places are not mixed up. */
+final class StoredArguments {
+    /** A login, as far as the background knows it. */
+    private record NamedPrincipal(String name) implements Principal {
+        @Override
+        public String getName() {
+            return name;
+        }
+    }
+
+    record Parameter(String name, Type type) {}
+
+    private final JsonValues json;
+    final List<Parameter> parameters;
+
+    /** The name by which every instance knows the method. */
+    final String method;
+
+    StoredArguments(WorkMethod work, JsonValues json) {
+        this.json = json;
+        this.method = ClassUtils.getQualifiedMethodName(work.method(), work.beanClass());
+        String[] names = new ParameterNames().getParameterNames(work.method());
+        Type[] types = work.method().getGenericParameterTypes();
+        this.parameters = IntStream.range(0, types.length)
+                .mapToObj(i -> new Parameter(
+                        names == null ? "p" + i : names[i],
+                        GenericTypeResolver.resolveType(types[i], work.beanClass())))
+                .toList();
+    }
+
+    /** For a call with these arguments, which stored ones replace in the array itself. It throws if they cannot be stored. */
+    Resumable ofCall(@Nullable Object[] arguments, ToIntFunction<@Nullable Object> status) {
+        return new Resumable(method, write(arguments), stored -> read(stored, arguments), status);
+    }
+
+    /** For a call that has no arguments until stored ones fill the array. */
+    Resumable toFill(@Nullable Object[] arguments, ToIntFunction<@Nullable Object> status) {
+        return new Resumable(method, Answer.NONE, stored -> read(stored, arguments), status);
+    }
+
+    @SneakyThrows(IOException.class)
+    private Answer write(@Nullable Object[] arguments) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(bytes);
+        out.writeByte(arguments.length);
+        for (int i = 0; i < arguments.length; i++) {
+            byte[] value = keep(parameters.get(i), arguments[i]).bytes();
+            Bytes.writeTexts(out, parameters.get(i).name());
+            out.writeInt(value.length);
+            out.write(value);
+        }
+        json.requireKeepable(bytes.size());
+        return new Answer(bytes.toByteArray());
+    }
+
+    private Answer keep(Parameter parameter, @Nullable Object value) {
+        try {
+            return parameter.type() == Principal.class
+                    ? json.keepWhole(value == null ? null : ((Principal) value).getName(), String.class)
+                    : json.keepWhole(value, parameter.type());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "finishWithin cannot store the argument " + parameter.name() + " of " + method + ": it "
+                            + e.getMessage() + ". Pass a record of plain values with exact types.",
+                    e);
+        }
+    }
+
+    /** Leaves the array as it is unless each of its parameters can be read. */
+    private boolean read(Answer stored, @Nullable Object[] arguments) {
+        Map<String, Answer> byName = new HashMap<>();
+        @Nullable Object[] values = new Object[arguments.length];
+        try {
+            ByteBuffer in = ByteBuffer.wrap(stored.bytes());
+            for (int count = Byte.toUnsignedInt(in.get()); count > 0; count--) {
+                byName.put(Bytes.text(in), new Answer(Bytes.take(in, in.getInt())));
+            }
+            for (int i = 0; i < values.length; i++) {
+                values[i] = recall(
+                        parameters.get(i), byName.getOrDefault(parameters.get(i).name(), Answer.NONE));
+            }
+        } catch (BufferUnderflowException | IdempotencyException unreadable) {
+            return false;
+        }
+        System.arraycopy(values, 0, arguments, 0, values.length);
+        return true;
+    }
+
+    private @Nullable Object recall(Parameter parameter, Answer kept) {
+        if (parameter.type() != Principal.class) {
+            return json.recall(kept, parameter.type());
+        }
+        return json.recall(kept, String.class) instanceof String name ? new NamedPrincipal(name) : null;
+    }
+}

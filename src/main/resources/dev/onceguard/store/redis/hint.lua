@@ -1,0 +1,13 @@
+-- Sets or removes one hint of the index of due journals.
+-- KEYS: the index
+-- ARGV: the hint; in how many ms it is due, or none to remove it; the score that it must still have, or none; the reply
+-- Reply: that, or N if its score has changed
+if ARGV[3] ~= '' and redis.call('ZSCORE', KEYS[1], ARGV[1]) ~= ARGV[3] then
+  return 'N'
+end
+if ARGV[2] == '' then
+  redis.call('ZREM', KEYS[1], ARGV[1])
+else
+  redis.call('ZADD', KEYS[1], clock() + ARGV[2], ARGV[1])
+end
+return ARGV[4]

@@ -1,0 +1,10 @@
+package dev.onceguard.finishing;
+
+import dev.onceguard.encryption.CardApp;
+
+class MemoryFinishingTest extends StatusContract {
+    @Override
+    String[] store() {
+        return new String[] {"onceguard.store=memory", "onceguard.encryption.keys=" + CardApp.KEY_A};
+    }
+}
