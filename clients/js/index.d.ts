@@ -23,6 +23,45 @@ export declare class OutcomeUnknownError extends Error {
  * @throws {OutcomeUnknownError} if the server says so, or time ran out or `init.signal` aborted after a try may have arrived
  */
 export declare function send(url: string | URL, init?: RequestInit, options?: SendOptions): Promise<Response>;
+export type KeyStatus = {
+    state: 'running' | 'unfinished' | 'undoing' | 'in_doubt' | 'done' | 'undone' | 'cancelled';
+    /**
+     * That of the stored response, if there is one.
+     */
+    status?: number;
+    /**
+     * Its `Location`, if it has one.
+     */
+    location?: string;
+};
+/**
+ * @typedef {object} KeyStatus
+ * @property {'running' | 'unfinished' | 'undoing' | 'in_doubt' | 'done' | 'undone' | 'cancelled'} state
+ * @property {number} [status] That of the stored response, if there is one.
+ * @property {string} [location] Its `Location`, if it has one.
+ */
+/**
+ * Asks what became of a key.
+ *
+ * @param {string | URL} url the server's status path, a slash, and the business type
+ * @param {string} key
+ * @param {RequestInit} [init] must name the same caller as the request did
+ * @param {Omit<SendOptions, 'key'>} [options]
+ * @returns {Promise<KeyStatus | null>} null if it has no record, which promises nothing: its request may be on its way
+ * @throws {OutcomeUnknownError} if no state came back
+ */
+export declare function ask(url: string | URL, key: string, init?: RequestInit, options?: Omit<SendOptions, 'key'>): Promise<KeyStatus | null>;
+/**
+ * Cancels a key, if it can. Only the state `cancelled` makes a new key safe. `undoing` is worth asking about again.
+ *
+ * @param {string | URL} url as for `ask`
+ * @param {string} key
+ * @param {RequestInit} [init] must name the same caller as the request did
+ * @param {Omit<SendOptions, 'key'>} [options]
+ * @returns {Promise<KeyStatus>}
+ * @throws {OutcomeUnknownError} if no state came back
+ */
+export declare function cancel(url: string | URL, key: string, init?: RequestInit, options?: Omit<SendOptions, 'key'>): Promise<KeyStatus>;
 export type SendOptions = {
     /**
      * Milliseconds for all tries and the pauses between them. The default is 30,000.
@@ -47,7 +86,14 @@ export type Answer = {
     response: Response;
     code?: unknown;
     retryable?: unknown;
+    state?: unknown;
 };
+/**
+ * A random key. It is a UUID of version 7, from which a server can tell that it is older than its retention.
+ *
+ * @returns {string}
+ */
+export declare function newKey(): string;
 export type FormOptions = {
     /**
      * Gets each answer, whatever its status.

@@ -28,6 +28,7 @@ final class BufferingResponseWrapper extends HeaderRecordingWrapper {
     private boolean streamTaken;
     private boolean redirect;
     private boolean errorPage;
+    private @Nullable String errorMessage;
 
     BufferingResponseWrapper(HttpServletResponse response) {
         super(response);
@@ -66,7 +67,9 @@ final class BufferingResponseWrapper extends HeaderRecordingWrapper {
             super.sendRedirect(getHeader(HttpHeaders.LOCATION));
         } else if (body != null) {
             if (errorPage) {
+                errorPage = false;
                 body.discard();
+                super.sendError(getStatus(), errorMessage);
             }
             body.flow();
         }
@@ -170,20 +173,23 @@ final class BufferingResponseWrapper extends HeaderRecordingWrapper {
         sendError(status, null);
     }
 
-    /** The container renders the error page after the filters have returned, so this need not be held. */
+    /** The container would render its page whatever follows, so this is held too. */
     @Override
     public void sendError(int status, @Nullable String message) throws IOException {
         if (isMuted()) {
             return;
         }
-        if (body != null && body.isHeld()) {
-            // Its message stands in for the body, to which nothing more is added.
-            discard();
-            requireNonNull(body.whole()).append(requireNonNullElse(message, "").getBytes(UTF_8));
-            errorPage = true;
-            mute(true);
+        if (body == null || !body.isHeld()) {
+            super.sendError(status, message);
+            return;
         }
-        super.sendError(status, message);
+        // Its message stands in for the body, to which nothing more is added.
+        discard();
+        requireNonNull(body.whole()).append(requireNonNullElse(message, "").getBytes(UTF_8));
+        setStatus(status);
+        errorPage = true;
+        errorMessage = message;
+        mute(true);
     }
 
     @Override

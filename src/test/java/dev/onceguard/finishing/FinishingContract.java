@@ -21,6 +21,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 
 /** What finishing with no client does on every store. */
@@ -234,5 +236,13 @@ abstract class FinishingContract extends UndoingContract {
         background("checkout");
 
         assertThat(shop.calls).containsExactly("reserve", "charge", "undo charge", "undo reserve");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"busy", "timeout", "hang up", "conflict"})
+    void howeverItFailsAfterAnEffectItsClientGetsInProgress(String failure) {
+        shop.next("charge", failure);
+
+        assertThat(pay("checkout").outcome()).isEqualTo(IN_PROGRESS);
     }
 }

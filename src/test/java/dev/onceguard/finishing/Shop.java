@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.onceguard.Attempt;
 import dev.onceguard.Step;
 import dev.onceguard.testing.Job;
+import java.io.EOFException;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +15,9 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import lombok.SneakyThrows;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ResponseStatusException;
 
 /** The outside world of one checkout, which a test scripts. Shops are shared by all applications in one JVM. */
 final class Shop {
@@ -70,6 +75,8 @@ final class Shop {
         switch (outcome) {
             case "busy" -> throw new Busy();
             case "decline" -> throw new Declined();
+            case "hang up" -> hangUp();
+            case "conflict" -> throw new ResponseStatusException(HttpStatus.CONFLICT);
             case "lose" -> job.run("timeout");
             case "pause" -> job.run("wait");
             default -> {}
@@ -78,6 +85,12 @@ final class Shop {
         if (outcome.equals("timeout")) {
             job.run("timeout");
         }
+    }
+
+    /** A checked exception that no signature declares, and that Spring takes for a client that has gone. */
+    @SneakyThrows
+    private static void hangUp() {
+        throw new IOException(new EOFException());
     }
 
     Optional<String> find(Attempt attempt) {

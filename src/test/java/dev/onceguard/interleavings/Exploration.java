@@ -9,6 +9,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -57,7 +58,16 @@ final class Exploration {
 
     private void expand(World world) {
         BiConsumer<String, World> next = (move, to) -> reach(world, move, to);
-        world.tries().forEach(self -> new Moves(rules, steps, world, self, next).all());
+        List<Moves> all = world.tries().stream()
+                .map(self -> new Moves(rules, steps, world, self, next))
+                .toList();
+        Optional<Moves> unseen = all.stream().filter(Moves::isPrivate).findFirst();
+        if (unseen.isPresent()) {
+            // Any other order leads to the same states.
+            unseen.get().all();
+            return;
+        }
+        all.forEach(Moves::all);
         for (Effect.Flying call : world.flying()) {
             next.accept("a call lands late", world.without(call).landing(call.effect()));
             next.accept("a call is lost", world.without(call));

@@ -18,7 +18,7 @@ class InterleavingsTest {
         assertThat(all.violation).isEmpty();
         assertThat(all.moves())
                 .contains(
-                        "crashes",
+                        "crashes with its call on the way",
                         "begins, and loses the reply",
                         "a call lands late",
                         "has lost the journal",
@@ -54,11 +54,11 @@ class InterleavingsTest {
 
         assertSound(all);
         assertThat(all.states())
-                .anyMatch(world -> world.journal() != null && world.journal().hold() == Journal.Hold.STUCK);
+                .anyMatch(world -> world.journal() != null && world.journal().is(Journal.Mark.LAST_TRY));
     }
 
     private static void assertSound(Exploration all) {
-        System.out.println(all.states().size() + " states");
+
         assertThat(all.violation).isEmpty();
         assertThat(all.moves())
                 .contains(

@@ -20,7 +20,8 @@ import java.util.function.UnaryOperator;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** All that one try can do next. It only strings the real transitions together, in the order that the guard does. */
+/** All that one try can do next. It only strings the real transitions together, in the order that the guard does. A try may
+ * stop for good anywhere, which is a crash. */
 @RequiredArgsConstructor
 final class Moves {
     private final Rules rules;
@@ -50,12 +51,18 @@ final class Moves {
             case UNDO -> undo();
             case GONE -> {}
         }
-        if (!self.notes().isEmpty()) {
+        if (!self.notes().isEmpty() && !isPrivate()) {
             write(self, UnaryOperator.identity(), (stored, after) -> go("writes its notes", stored, after));
         }
-        if (self.view() != null) {
-            fault("crashes", world, self.gone());
-        }
+    }
+
+    /** Whether its next move is one that nobody else can see, and whose time does not matter. */
+    boolean isPrivate() {
+        return self.at() == Try.At.RETURN
+                || (self.at() == Try.At.UNDO && Undoing.next(self.view()) == null)
+                || (self.at() == Try.At.STEP
+                        && (self.step() == steps.size()
+                                || step().course(self.view(), world.now()) != StepRules.Course.LOOK_UP));
     }
 
     private void claim() {

@@ -83,7 +83,7 @@ public final class SecuredRedis implements RedisTopology {
         }
         await().atMost(Patience.START).until(() -> redis.nodes.stream()
                 .allMatch(node -> node.ask(Jedis::clusterInfo).contains("cluster_state:ok")));
-        redis.nodes.forEach(node -> grant(node, "ACL SETUSER onceguard +"));
+        redis.nodes.forEach(node -> grant(node, "ACL SETUSER onceguard +cluster"));
         redis.properties.add("spring.data.redis.cluster.nodes=" + redis.addresses(redis.nodes));
         return redis;
     }
