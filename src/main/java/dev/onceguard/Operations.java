@@ -6,17 +6,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Says what became of a key or a token, and cancels it. In both methods the caller is null for an anonymous one, and for a
- * key that is the same for everyone, as a bean method's is. Both throw {@code store_unavailable} if the store does not answer.
+ * key that is the same for everyone, as a bean method's is. A computed key is one value or a list, as for {@link Operation#of}. Both throw {@code store_unavailable} if the store does not answer.
  */
 public interface Operations {
     /** Returns nothing if there is no record. That promises nothing, since the request may still be on its way. */
-    Optional<Status> status(String businessType, @Nullable String caller, String key);
+    Optional<Status> status(String businessType, @Nullable String caller, Object key);
 
     /**
      * Bars a key that has no record or is all undone, for its retention. An operation that is unfinished under {@link
      * Idempotent#finishWithin()} starts to be undone, if it can be. Anything else is left as it is.
      */
-    Cancellation cancel(String businessType, @Nullable String caller, String key);
+    Cancellation cancel(String businessType, @Nullable String caller, Object key);
 
     /** Where an operation stands. */
     enum State {

@@ -35,8 +35,8 @@ class StatusConfiguration {
     }
 
     @Bean
-    Operations onceguardOperations(Inquiries inquiries) {
-        return new DefaultOperations(inquiries);
+    Operations onceguardOperations(Inquiries inquiries, KnownTypes known) {
+        return new DefaultOperations(inquiries, known);
     }
 
     @Bean

@@ -12,7 +12,7 @@ public record ClientAnswer(int status, Answer stored) {
     /** The client gets nothing that the application made of the work's end, but a timeout, a refusal or an exception. */
     static final ClientAnswer NONE = new ClientAnswer(0, Answer.NONE);
 
-    boolean isSuccess() {
+    public boolean isSuccess() {
         return status > 0 && status < 400;
     }
 

@@ -61,6 +61,12 @@ public final class CurrentWork {
         return entry().run();
     }
 
+    /** As {@link #run}, and null outside any work too. */
+    public static @Nullable Run outerRun() {
+        Entry entry = CURRENT.get();
+        return entry == null ? null : entry.run();
+    }
+
     public static Entry entry() {
         Entry entry = CURRENT.get();
         if (entry == null) {

@@ -18,9 +18,20 @@ public final class KnownTypes {
      * What the policies of one type have between them.
      *
      * @param shortest of their retentions
-     * @param served whether one of them guards requests that have a key
+     * @param guardsRequests whether one of them is a handler's or a gateway's
      */
-    public record Uses(Duration shortest, Duration longest, Set<Policy.KeySource> sources, boolean served) {
+    public record Uses(Duration shortest, Duration longest, Set<Policy.KeySource> sources, boolean guardsRequests) {
+        /** Whether a request's own key names its record. A client that asked about any other would be told of the wrong one. */
+        public boolean served() {
+            return guardsRequests
+                    && !sources.contains(Policy.KeySource.COMPUTED)
+                    && !sources.contains(Policy.KeySource.REQUEST);
+        }
+
+        public boolean hasCallers() {
+            return guardsRequests || sources.contains(Policy.KeySource.TOKEN);
+        }
+
         private Uses and(Uses other) {
             Set<Policy.KeySource> all = EnumSet.copyOf(sources);
             all.addAll(other.sources);
@@ -28,7 +39,7 @@ public final class KnownTypes {
                     Collections.min(List.of(shortest, other.shortest)),
                     Collections.max(List.of(longest, other.longest)),
                     all,
-                    served || other.served);
+                    guardsRequests || other.guardsRequests);
         }
     }
 
@@ -39,12 +50,10 @@ public final class KnownTypes {
         return requireNonNullElse(policy.retention(), usual);
     }
 
-    /** The flag says that it guards requests. */
-    public void note(Policy policy, boolean served) {
+    void note(Policy policy, boolean guardsRequests) {
         byType.merge(
                 policy.type(),
-                new Uses(
-                        retention(policy), retention(policy), Set.of(policy.keySource()), served && !policy.debounce()),
+                new Uses(retention(policy), retention(policy), Set.of(policy.keySource()), guardsRequests),
                 Uses::and);
     }
 

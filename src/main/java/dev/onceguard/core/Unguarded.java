@@ -82,13 +82,13 @@ public final class Unguarded implements TokenGenerator, IdempotencyGuard, Steps,
     }
 
     @Override
-    public Optional<Status> status(String businessType, @Nullable String caller, String key) {
+    public Optional<Status> status(String businessType, @Nullable String caller, Object key) {
         return Optional.empty();
     }
 
     /** Nothing is remembered, so nothing can be barred. */
     @Override
-    public Cancellation cancel(String businessType, @Nullable String caller, String key) {
+    public Cancellation cancel(String businessType, @Nullable String caller, Object key) {
         return new Cancellation(State.IN_DOUBT, false);
     }
 }

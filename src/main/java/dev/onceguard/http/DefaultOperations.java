@@ -1,35 +1,61 @@
 package dev.onceguard.http;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.Operations;
 import dev.onceguard.Operations.Cancellation;
 import dev.onceguard.Operations.Status;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.core.KnownTypes;
+import dev.onceguard.core.Policy;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.journal.store.Inquiries;
+import dev.onceguard.method.key.KeyText;
 import dev.onceguard.store.Answer;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
+import org.springframework.util.StringUtils;
 
 /** The {@link Operations} bean. */
 @RequiredArgsConstructor
 public final class DefaultOperations implements Operations {
     private final Inquiries inquiries;
+    private final KnownTypes known;
 
     @Override
-    public Optional<Status> status(String businessType, @Nullable String caller, String key) {
-        return StoreClient.await(inquiries.status(businessType, requireNonNullElse(caller, ""), key))
+    public Optional<Status> status(String businessType, @Nullable String caller, Object key) {
+        return StoreClient.await(inquiries.status(businessType, caller(businessType, caller), text(businessType, key)))
                 .map(standing -> status(standing, StoredResponse::headOf));
     }
 
     @Override
-    public Cancellation cancel(String businessType, @Nullable String caller, String key) {
-        Inquiries.Standing standing =
-                StoreClient.await(inquiries.cancel(businessType, requireNonNullElse(caller, ""), key));
+    public Cancellation cancel(String businessType, @Nullable String caller, Object key) {
+        Inquiries.Standing standing = StoreClient.await(
+                inquiries.cancel(businessType, caller(businessType, caller), text(businessType, key)));
         return new Cancellation(standing.state(), standing.accepted());
+    }
+
+    /** A name that no record has would make any key look free. */
+    private String caller(String type, @Nullable String caller) {
+        String name = requireNonNullElse(caller, "");
+        Assert.isTrue(
+                name.isEmpty() || known.of(type).hasCallers(),
+                () -> "The keys of " + type + " are the same for everyone, so the caller must be null");
+        return name;
+    }
+
+    private String text(String type, Object key) {
+        String text = known.of(type).sources().contains(Policy.KeySource.COMPUTED) ? KeyText.of(key) : key.toString();
+        if (!StringUtils.hasText(text)) {
+            throw new IdempotencyException(RefusalCode.KEY_MISSING);
+        }
+        return requireNonNull(text);
     }
 
     static Status status(Inquiries.Standing standing, Function<Answer, @Nullable StoredResponse> reader) {

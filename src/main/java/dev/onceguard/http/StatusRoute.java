@@ -48,11 +48,9 @@ public final class StatusRoute {
             String caller,
             Function<Answer, @Nullable StoredResponse> reader) {
         KnownTypes.Uses uses = known.of(type);
-        // A computed key with no caller may be a bean method's, and is easy to guess.
-        if (!uses.served() || (caller.isEmpty() && uses.sources().contains(Policy.KeySource.COMPUTED))) {
+        if (!uses.served()) {
             return completedFuture(notFound(
-                    RefusalCode.BUSINESS_TYPE_UNKNOWN.code(),
-                    "No request of this caller's is guarded under that type."));
+                    RefusalCode.BUSINESS_TYPE_UNKNOWN.code(), "No request is guarded by its own key under that type."));
         }
         String key = RequestKey.read(
                 RequestKey.spellings(headers, settings.keyHeaders(), List.of()),

@@ -85,6 +85,12 @@ class FinishingChecksTest {
         public void pay() {}
     }
 
+    static class InTransaction {
+        @Idempotent(value = "a", key = "1", finishWithin = "1h")
+        @org.springframework.transaction.annotation.Transactional
+        public void pay() {}
+    }
+
     static class Keyless {
         @Idempotent(value = "a", key = "1", undoFor = IOException.class, required = false)
         public void pay() {}
@@ -127,6 +133,7 @@ class FinishingChecksTest {
                 "Async | over when it returns",
                 "Reactive | ReactiveIdempotencyGuard.blocking",
                 "Transactional | use withTransactional on the step",
+                "InTransaction | inside its @Transactional",
                 "Keyless | need a key for every call",
                 "Overloaded | Rename one",
                 "Prototype | Make it a singleton"

@@ -3,9 +3,16 @@ package dev.onceguard.finishing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.OnCrash;
+import dev.onceguard.Operation;
+import dev.onceguard.Operations;
+import dev.onceguard.Step;
+import dev.onceguard.Steps;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.store.RecordId;
@@ -244,5 +251,44 @@ abstract class FinishingContract extends UndoingContract {
         shop.next("charge", failure);
 
         assertThat(pay("checkout").outcome()).isEqualTo(IN_PROGRESS);
+    }
+
+    @Test
+    void anAnswerThatCannotBeRenderedIsNoErrorAndALaterRetryCanStillGetIt() {
+        Call asImage = pay("typed").header("Accept", "image/png");
+
+        assertThat(List.of(asImage.outcome(), asImage.outcome(), pay("typed").outcome()))
+                .containsExactly(IN_PROGRESS, "409 duplicate", "200");
+
+        assertThat(shop.calls).hasSize(4);
+    }
+
+    @Test
+    void anErrorLeavesItInDoubtAndNoResolverCallsItDone() {
+        shop.next("save", "error");
+
+        assertThat(List.of(pay("checkout").outcome(), pay("checkout").outcome()))
+                .containsExactly(IN_PROGRESS, "409 outcome_unknown");
+        background("checkout");
+
+        assertThat(stored("checkout").listed()).contains("inDoubt in_doubt");
+        assertThat(shop.tries).hasSize(1);
+    }
+
+    @Test
+    void insideOtherGuardedWorkItRunsOnlyAsAStep() {
+        assertThat(pay("computed").outcome()).isEqualTo("500");
+        assertThat(shop.calls).isEmpty();
+
+        shop.next("save", "busy");
+        Operation outer = Operation.of("outer", shop.job.id);
+        assertThatThrownBy(
+                        () -> app.bean(IdempotencyGuard.class).run(outer, String.class, attempt -> app.bean(Steps.class)
+                                .run(Step.of("pay", String.class).withOnCrash(OnCrash.RERUN), step -> app.bean(
+                                                ShopApp.Desk.class)
+                                        .pay(new ShopApp.Cart(shop.job.id, ""), Map.of()))))
+                .isInstanceOf(IdempotencyException.class);
+        assertThat(app.bean(Operations.class).cancel("outer", null, shop.job.id).state())
+                .isEqualTo(Operations.State.UNFINISHED);
     }
 }

@@ -77,6 +77,7 @@ final class Shop {
             case "decline" -> throw new Declined();
             case "hang up" -> hangUp();
             case "conflict" -> throw new ResponseStatusException(HttpStatus.CONFLICT);
+            case "error" -> job.run("error");
             case "lose" -> job.run("timeout");
             case "pause" -> job.run("wait");
             default -> {}

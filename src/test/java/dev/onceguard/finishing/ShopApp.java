@@ -1,5 +1,6 @@
 package dev.onceguard.finishing;
 
+import dev.onceguard.DoubtResolver;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
@@ -41,6 +42,12 @@ public class ShopApp {
     private static final ThreadLocal<Boolean> ADVISED = ThreadLocal.withInitial(() -> false);
 
     private final Till till;
+    private final Desk desk;
+
+    @Bean
+    static DoubtResolver sawTheCharge() {
+        return doubt -> DoubtResolver.Resolution.DONE;
+    }
 
     static App start(String[] store, String... more) {
         return App.start(
@@ -115,6 +122,21 @@ public class ShopApp {
     @PostMapping("/undo")
     public ResponseEntity<String> undo(@RequestBody Cart cart) {
         return till.checkout(cart);
+    }
+
+    /** No converter writes it as an image. */
+    public record Receipt(String text) {}
+
+    @Idempotent(value = "typed", finishWithin = "1h")
+    @PostMapping("/typed")
+    public Receipt typed(@RequestBody Cart cart) {
+        return new Receipt(till.checkout(cart).getBody());
+    }
+
+    @Idempotent(value = "computed", key = "#cart.shop")
+    @PostMapping("/computed")
+    public String computed(@RequestBody Cart cart) {
+        return desk.pay(cart, Map.of());
     }
 
     @ExceptionHandler(Shop.Declined.class)

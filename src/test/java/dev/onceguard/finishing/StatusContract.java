@@ -2,9 +2,12 @@ package dev.onceguard.finishing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
 import dev.onceguard.Operations;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.testing.Call;
@@ -129,5 +132,17 @@ abstract class StatusContract extends FinishingContract {
         assertThat(told(cancel.key(Keys.madeAgo(Duration.ofHours(23))))).isEqualTo("200 cancelled");
         assertThat(List.of(cancel.outcome(), cancel.key("one").key("two").outcome()))
                 .containsExactly("400 key_missing", "400 key_invalid");
+    }
+
+    @Test
+    void aCancelThatWouldNameAnotherRecordThanItsWorkHasIsRefused() {
+        Operations operations = app.bean(Operations.class);
+        app.bean(IdempotencyGuard.class)
+                .run(Operation.of("plain", "Smith, " + shop.job.id), String.class, attempt -> "paid");
+
+        assertThat(told(ask("DELETE", "computed").header("User", "ann"))).isEqualTo("404 business_type_unknown");
+        assertThatIllegalArgumentException().isThrownBy(() -> operations.cancel("desk", "ann", shop.job.id));
+        assertThat(operations.cancel("plain", null, "Smith, " + shop.job.id).state())
+                .isEqualTo(Operations.State.DONE);
     }
 }

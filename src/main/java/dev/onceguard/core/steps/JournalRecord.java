@@ -82,14 +82,14 @@ final class JournalRecord implements SteppedRecord {
         CompletableFuture<?> stored = expected.phase() == Journal.Phase.DONE
                         && !expected.isOpen()
                         && ending.work() == WorkEnd.RETURNED
-                        && ending.answer().status() < 500
+                        && ending.answer().isSuccess()
                         && !keeper.mayOweLateResult()
                 ? keeper.complete(applied -> plain.complete(ending.answer().stored(), applied.andThen(own -> {
                     if (own) {
-                        confirmed(before, expected);
+                        confirmed(before, expected, ending);
                     }
                 })))
-                : keeper.end(journal -> ended(journal, ending), after -> confirmed(before, after));
+                : keeper.end(journal -> ended(journal, ending), after -> confirmed(before, after, ending));
         return stored.thenRun(() -> {
             if (thrown != null && !(thrown instanceof IdempotencyException) && (background || refusal != null)) {
                 log.warn(
@@ -119,16 +119,17 @@ final class JournalRecord implements SteppedRecord {
             if (ending.verdict() == Verdict.IN_DOUBT) {
                 return Ownership.doubted(tried, now);
             }
-            // A kept error would stop the operation that is to finish by itself.
-            if (done
-                    && (ending.work() == WorkEnd.RETURNED
-                            || journal.plan() == null
-                            || journal.effects().isEmpty())) {
+            if (done && ending.work() == WorkEnd.RETURNED && journal.plan() != null) {
+                boolean answered = ending.answer().isSuccess() && (!background || answer.isPresent());
                 Journal completed =
-                        Ownership.completed(tried, answer, ending.answer().status(), progress::wentThrough, now);
-                return background && !answer.isPresent() && progress.policy.onDuplicate() == OnDuplicate.REPLAY
-                        ? Ownership.finished(completed, now)
-                        : completed;
+                        Ownership.completed(tried, answered ? answer : Answer.NONE, 200, progress::wentThrough, now);
+                return answered || progress.policy.onDuplicate() == OnDuplicate.REJECT
+                        ? completed
+                        : Ownership.finished(completed, now);
+            }
+            // A kept error would stop the operation that is to finish by itself.
+            if (done && (journal.plan() == null || journal.effects().isEmpty())) {
+                return Ownership.completed(tried, answer, ending.answer().status(), progress::wentThrough, now);
             }
         }
         // A client that is told of the failure does not expect the work to go on.
@@ -140,12 +141,12 @@ final class JournalRecord implements SteppedRecord {
         return done && left.phase() == Journal.Phase.UNDONE ? Undoing.answering(left, answer, now) : left;
     }
 
-    /** An error would send the customer off to pay again, while this payment is still being finished or undone. */
-    private void confirmed(Journal before, Journal after) {
-        boolean goesOn = after.phase() == Journal.Phase.UNDOING
-                || after.plan() != null
-                || (before.plan() != null && after.is(Journal.Mark.KEPT_FAILURE));
-        if (!goesOn) {
+    /** An error would send the customer off to pay again, while this payment stands, or is still being finished or undone. */
+    private void confirmed(Journal before, Journal after, Ending ending) {
+        boolean unrendered = before.plan() != null
+                && ending.work() == WorkEnd.RETURNED
+                && !ending.answer().isSuccess();
+        if (after.phase() != Journal.Phase.UNDOING && after.plan() == null && !unrendered) {
             refusal = null;
         }
         Reports.of(before, after, background, events);

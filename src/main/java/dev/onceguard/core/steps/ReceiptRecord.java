@@ -28,6 +28,7 @@ final class ReceiptRecord implements SteppedRecord {
     private final Progress progress;
     private final JournalKeeper.Services services;
     private final Supplier<Performer> performer;
+    private volatile boolean unrendered;
 
     @Override
     public Progress progress() {
@@ -59,7 +60,8 @@ final class ReceiptRecord implements SteppedRecord {
     public CompletableFuture<?> end(Ending ending) {
         RecordId id = progress.claim.id();
         Answer answer = ending.answer().stored();
-        return ending.work() != WorkEnd.RETURNED || ending.answer().status() >= 400 || !answer.isPresent()
+        unrendered = ending.work() == WorkEnd.RETURNED && !ending.answer().isSuccess();
+        return !ending.answer().isSuccess() || !answer.isPresent()
                 ? completedFuture(true)
                 : services.journals()
                         .change(
@@ -67,5 +69,10 @@ final class ReceiptRecord implements SteppedRecord {
                                 null,
                                 found -> found.journal() == null ? null : Ownership.answered(found.journal(), answer))
                         .handle((written, madeAgainNextTime) -> true);
+    }
+
+    @Override
+    public @Nullable IdempotencyException refusal() {
+        return unrendered ? new IdempotencyException(RefusalCode.DUPLICATE) : null;
     }
 }

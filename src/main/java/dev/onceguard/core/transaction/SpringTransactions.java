@@ -57,6 +57,12 @@ public final class SpringTransactions implements Transactions {
     @Override
     public void check(Policy policy, @Nullable WorkMethod method) {
         TransactionAttribute declared = declared(method);
+        Assert.isTrue(
+                !policy.undoes()
+                        || declared == null
+                        || declared.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NOT_SUPPORTED
+                        || declared.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NEVER,
+                "undoFor and finishWithin work through steps, which cannot run inside its @Transactional. Remove that, and use withTransactional on the step that writes");
         if (policy.transactional()) {
             checkTransactional(requireNonNullElseGet(declared, DefaultTransactionAttribute::new));
             if (store.endsWithProcess()) {

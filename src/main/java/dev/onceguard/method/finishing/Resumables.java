@@ -1,7 +1,9 @@
 package dev.onceguard.method.finishing;
 
+import dev.onceguard.core.CurrentWork;
 import dev.onceguard.core.Policy;
 import dev.onceguard.core.Resumable;
+import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.json.JsonValues;
 import java.util.Map;
@@ -9,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /** Gives each call of a method with {@code finishWithin} what its journal needs. */
 @RequiredArgsConstructor
@@ -19,9 +22,16 @@ public final class Resumables {
     /** Returns null for any other method. */
     public @Nullable Resumable of(
             WorkMethod method, Policy policy, @Nullable Object[] arguments, ToIntFunction<@Nullable Object> status) {
-        return policy.finishWithin() == null
-                ? null
-                : byMethod.computeIfAbsent(method, work -> new StoredArguments(work, json))
-                        .ofCall(arguments, status);
+        if (policy.finishWithin() == null) {
+            return null;
+        }
+        Run outer = CurrentWork.outerRun();
+        // The outer key would be freed, and could be cancelled, while this work went on.
+        Assert.state(
+                outer == null || outer.policy().isStep() || outer.policy().debounce(),
+                () -> "finishWithin on " + policy.type()
+                        + " cannot take effect inside other guarded work, which would not know that it goes on. Put finishWithin on the outer method, take the outer guard off, or make this call in a RERUN step with the step's derived key.");
+        return byMethod.computeIfAbsent(method, work -> new StoredArguments(work, json))
+                .ofCall(arguments, status);
     }
 }

@@ -1,8 +1,7 @@
 package dev.onceguard.test;
-import java.time.Duration;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.onceguard.IdempotencyException;
@@ -12,6 +11,7 @@ import dev.onceguard.Operation;
 import dev.onceguard.SpentToken;
 import dev.onceguard.Step;
 import dev.onceguard.spi.RecordStore;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -98,14 +98,20 @@ abstract class GuardContract {
     }
 
     @Test
-void workThatIsLeftHalfwayIsFinishedByAnotherInstance() { try (Instance one = new Instance(store(), prefix);
-Instance other = new Instance(otherStore(), prefix)) { assertThatExceptionOfType(IdempotencyException.class).isThrownBy(one.checkout()::pay);
+    void workThatIsLeftHalfwayIsFinishedByAnotherInstance() {
+        try (Instance one = new Instance(store(), prefix);
+                Instance other = new Instance(otherStore(), prefix)) {
+            assertThatExceptionOfType(IdempotencyException.class).isThrownBy(one.checkout()::pay);
 
-other.becomeReady();
+            other.becomeReady();
 
-assertThat(other.checkout().saved()).succeedsWithin(Duration.ofSeconds(20)).isEqualTo("charged on try 1"); } }
+            assertThat(other.checkout().saved())
+                    .succeedsWithin(Duration.ofSeconds(20))
+                    .isEqualTo("charged on try 1");
+        }
+    }
 
-private static Operation order(int key) {
+    private static Operation order(int key) {
         return Operation.of(Instance.TYPE, key).withFingerprint("a request");
     }
 

@@ -91,7 +91,9 @@ public final class Settlements {
                     first.caller(),
                     journal.attempt(),
                     Instant.ofEpochMilli(journal.startedAt())));
-            if (resolution == DoubtResolver.Resolution.UNKNOWN) {
+            // That one effect stands does not make done what is to finish by itself.
+            if (resolution == DoubtResolver.Resolution.UNKNOWN
+                    || (resolution == DoubtResolver.Resolution.DONE && journal.plan() != null)) {
                 return false;
             }
             Move move = resolution == DoubtResolver.Resolution.RERUN ? Settling::rerun : Settling::done;
