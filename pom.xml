@@ -180,6 +180,17 @@
       <artifactId>spring-boot-reactor-netty</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- Without Boot's own security module, which would lock every test application. -->
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-config</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-web</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- A second servlet container. Tests get Tomcat unless they ask for it. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>

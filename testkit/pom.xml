@@ -14,7 +14,7 @@
   <artifactId>onceguard-test</artifactId>
   <version>0.3.0</version>
   <name>Onceguard test kit</name>
-  <description>The tests that a store must pass. It is built on the installed library jar.</description>
+  <description>A kit that crashes an application's operations, steps for its unit tests, and the tests that a store must pass. It is built on the installed library jar.</description>
 
   <licenses>
     <license>
@@ -51,6 +51,11 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-test</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -7,18 +7,29 @@ import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.core.journal.store.Settlements;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.observe.Census;
 import dev.onceguard.observe.GuardMetrics;
 import dev.onceguard.observe.Listings;
 import dev.onceguard.observe.OperatorEndpoint;
+import dev.onceguard.observe.OperatorPage;
+import dev.onceguard.observe.ReactiveEndpoint;
 import dev.onceguard.observe.Resolutions;
+import dev.onceguard.observe.ServletEndpoint;
 import dev.onceguard.observe.StoreCheck;
 import dev.onceguard.observe.StoreHealth;
 import dev.onceguard.store.TimedStore;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.EndpointAccessResolver;
+import org.springframework.boot.actuate.endpoint.EndpointId;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
 
 /** Wires metrics, health and the endpoint, each where the application has what it needs. */
 @Configuration(proxyBeanMethods = false)
@@ -28,12 +39,22 @@ class ObserveConfiguration {
         return new StoreCheck(store);
     }
 
+    @Bean
+    Listings onceguardListings(Doubts doubts, Settlements journals, KnownTypes known) {
+        return new Listings(doubts, journals, known);
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
     static class Meters {
         @Bean
-        GuardMetrics onceguardMetrics(StoreClient store, GuardEvents events, BufferBudget budget) {
-            return new GuardMetrics(store, events, budget);
+        Census onceguardCensus(Listings listings, TimedStore store) {
+            return new Census(listings, store);
+        }
+
+        @Bean
+        GuardMetrics onceguardMetrics(StoreClient store, GuardEvents events, BufferBudget budget, Census census) {
+            return new GuardMetrics(store, events, budget, census);
         }
     }
 
@@ -53,10 +74,29 @@ class ObserveConfiguration {
             name = "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
     static class Operator {
         @Bean
-        @ConditionalOnAvailableEndpoint
-        OperatorEndpoint onceguardEndpoint(Doubts doubts, Settlements journals, JsonValues json, KnownTypes known) {
-            Listings listings = new Listings(doubts, journals, known);
-            return new OperatorEndpoint(listings, new Resolutions(doubts, journals, listings, json));
+        Resolutions onceguardResolutions(Doubts doubts, Settlements journals, Listings listings, JsonValues json) {
+            return new Resolutions(doubts, journals, listings, json);
+        }
+
+        @Bean
+        OperatorPage onceguardOperatorPage(Environment environment, ObjectProvider<EndpointAccessResolver> access) {
+            return new OperatorPage(access.getIfAvailable(() -> new PropertiesEndpointAccessResolver(environment))
+                            .accessFor(EndpointId.of(OperatorEndpoint.ID), Access.READ_ONLY)
+                    == Access.UNRESTRICTED);
+        }
+
+        @Bean
+        @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+        @ConditionalOnAvailableEndpoint(endpoint = OperatorEndpoint.class)
+        ServletEndpoint onceguardEndpoint(Listings listings, Resolutions resolutions, OperatorPage page) {
+            return new ServletEndpoint(listings, resolutions, page);
+        }
+
+        @Bean
+        @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+        @ConditionalOnAvailableEndpoint(endpoint = OperatorEndpoint.class)
+        ReactiveEndpoint onceguardReactiveEndpoint(Listings listings, Resolutions resolutions, OperatorPage page) {
+            return new ReactiveEndpoint(listings, resolutions, page);
         }
     }
 }

@@ -37,6 +37,7 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar {
                 .registerPattern("dev/onceguard/store/redis/*.lua")
                 .registerPattern("dev/onceguard/store/jdbc/*.sql")
                 .registerPattern("dev/onceguard/http/*.properties")
+                .registerPattern("dev/onceguard/observe/page/*")
                 .registerResourceBundle("dev.onceguard.http.refusals");
         for (PrivateField field : PrivateField.values()) {
             field.register(hints.reflection(), loader);

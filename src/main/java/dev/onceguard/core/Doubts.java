@@ -11,9 +11,7 @@ import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Submission;
 import dev.onceguard.store.TimedStore;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -25,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 @CommonsLog
 @RequiredArgsConstructor
 public final class Doubts {
-    // At this many, one step of a scan takes Redis a few milliseconds.
-    private static final int LARGEST_SCAN = 1000;
-
     private final TimedStore store;
     private final Sealing sealing;
 
@@ -38,22 +33,10 @@ public final class Doubts {
         return store.await(target -> target.find(id)).map(sealing::reveal).orElse(null);
     }
 
-    /** Returns about {@code limit} unsettled records. Its steps grow, so that a small page does not crawl through a large store. */
-    public RecordView.Page list(String cursor, int limit) {
-        Map<RecordId, RecordView> found = new LinkedHashMap<>();
-        String next = cursor;
-        String partial = null;
-        for (int count = limit; next != null && found.size() < limit; count = Math.min(2 * count, LARGEST_SCAN)) {
-            RecordView.Page step = scan(next, count);
-            step.records().forEach(record -> found.putIfAbsent(record.id(), sealing.reveal(record)));
-            next = step.next();
-            partial = step.partial();
-        }
-        return new RecordView.Page(List.copyOf(found.values()), next, partial);
-    }
-
-    private RecordView.Page scan(String cursor, int count) {
-        return store.await(target -> target.scan(cursor, count));
+    /** As {@link Store#scan}, with what is sealed opened. */
+    public RecordView.Page scan(String cursor, int count) {
+        RecordView.Page step = store.await(target -> target.scan(cursor, count));
+        return new RecordView.Page(step.records().stream().map(sealing::reveal).toList(), step.next(), step.partial());
     }
 
     /** Returns true if the record may have changed, so that another claim is worth making. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.core.journal.Journal;
 import dev.onceguard.core.journal.JournalFormat;
+import dev.onceguard.core.journal.Settling;
 import dev.onceguard.core.journal.StepEntry;
 import dev.onceguard.core.journal.store.Found;
 import dev.onceguard.store.Digest;
@@ -13,11 +14,25 @@ import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
 import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
 /** Records and journals as an operator sees them, which is never with an answer, a result or an argument. */
 final class Descriptions {
+    /** The states in which an operation is listed. */
+    static final List<String> LISTED = List.of(
+            "in_doubt",
+            "lapsed",
+            "late",
+            "unfinished",
+            "undoing",
+            "stuck",
+            "diverged",
+            "kept_failure",
+            "done",
+            "unreadable");
+
     private Descriptions() {}
 
     static Map<String, Object> of(RecordView record) {
@@ -32,6 +47,10 @@ final class Descriptions {
             if (!submission.request().equals(Digest.UNKNOWN)) {
                 shown.put("derivedKey", submission.derivedKey());
             }
+        }
+        if (record.isUnsettled()) {
+            shown.put("needsPerson", true);
+            shown.put("actions", List.of(Resolution.DONE.code(), Resolution.RERUN.code()));
         }
         RecordState state = record.state();
         shown.put(
@@ -65,6 +84,14 @@ final class Descriptions {
         Journal journal = found.journal();
         shown.put("state", journal == null ? "unreadable" : state(journal, found.now()));
         shown.put("expiresAt", time(System.currentTimeMillis() + found.slot().life()));
+        if (found.slot().isUnsettled()) {
+            shown.put("needsPerson", journal == null || Settling.needsPerson(journal));
+            shown.put(
+                    "actions",
+                    journal != null
+                            ? Resolution.fitting(journal, found.now())
+                            : heading == null ? List.of() : List.of(Resolution.CLOSE_UNSETTLED.code()));
+        }
         if (journal != null) {
             shown.put("attempt", journal.tries());
             shown.put("derivedKey", journal.attempt().derivedKey());
@@ -103,6 +130,11 @@ final class Descriptions {
         shown.put("step", entry.name());
         shown.put("state", state(journal, entry, found.now()));
         shown.put("derivedKey", journal.derivedKey(entry.name()));
+        if (journal.phase() == Journal.Phase.UNDOING && entry.state() != StepEntry.State.FAILED) {
+            shown.put("undoKey", journal.derivedKeyOfUndo(entry.name()));
+        }
+        shown.put("hasResult", entry.is(StepEntry.Mark.HAS_RESULT));
+        shown.put("actions", found.slot().isUnsettled() ? Resolution.fitting(journal, entry, found.now()) : List.of());
         shown.put("attempt", entry.calls());
         shown.put("startedAt", time(journal.startedAt() + entry.beganAt()));
         return shown;

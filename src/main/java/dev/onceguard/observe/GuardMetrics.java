@@ -21,6 +21,7 @@ public final class GuardMetrics implements MeterBinder {
     private final StoreClient store;
     private final GuardEvents events;
     private final BufferBudget budget;
+    private final Census census;
 
     @Override
     public void bindTo(MeterRegistry registry) {
@@ -33,6 +34,12 @@ public final class GuardMetrics implements MeterBinder {
         Gauge.builder("onceguard.buffered", budget, BufferBudget::used)
                 .description("Bytes of bodies and answers that count against limits.buffer-size")
                 .baseUnit("bytes")
+                .register(registry);
+        Descriptions.LISTED.forEach(state -> unsettled(registry, state, "person"));
+        List.of("lapsed", "unfinished", "undoing").forEach(state -> unsettled(registry, state, "background"));
+        Gauge.builder("onceguard.unsettled.age", census, Census::secondsSinceCount)
+                .description("Time since onceguard.unsettled was last counted")
+                .baseUnit("seconds")
                 .register(registry);
         Counter lost = Counter.builder("onceguard.leases.lost")
                 .description("Runs that ended after their record had passed to another")
@@ -76,5 +83,12 @@ public final class GuardMetrics implements MeterBinder {
                 lost.increment();
             }
         });
+    }
+
+    private void unsettled(MeterRegistry registry, String state, String waitsFor) {
+        Gauge.builder("onceguard.unsettled", census, counts -> counts.count(state, waitsFor))
+                .description("Operations in the operator's lists, in the whole store")
+                .tags("state", state, "waits_for", waitsFor)
+                .register(registry);
     }
 }

@@ -2,9 +2,15 @@ package dev.onceguard.observe;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.StoreException;
 import java.security.Principal;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -15,56 +21,140 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.util.Assert;
+import org.springframework.util.MimeTypeUtils;
 
-/** Lists, finds and settles runs. It never shows an answer. */
-@WebEndpoint(id = "onceguard", defaultAccess = Access.READ_ONLY)
+/** Lists, finds and settles runs. It never shows an answer. A subclass for each web stack gives browsers the page. */
+@WebEndpoint(id = OperatorEndpoint.ID, defaultAccess = Access.READ_ONLY)
 @RequiredArgsConstructor
 @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter only by Spring's own Nullable.
-public class OperatorEndpoint {
+public abstract class OperatorEndpoint {
+    public static final String ID = "onceguard";
+
     private final Listings listings;
     private final Resolutions resolutions;
+    private final OperatorPage page;
 
-    /** With a type and a key it finds that record, or that step of it. With neither it lists a page of those that are not settled. */
+    /** With a type and a key it finds that record, or that step of it. With no key it lists a page of those that are not settled. */
     @ReadOperation
-    public WebEndpointResponse<Map<String, Object>> read(
+    public WebEndpointResponse<Object> read(
             @org.springframework.lang.Nullable @Nullable String type,
             @org.springframework.lang.Nullable @Nullable String key,
             @org.springframework.lang.Nullable @Nullable String caller,
             @org.springframework.lang.Nullable @Nullable String step,
+            @org.springframework.lang.Nullable @Nullable String state,
+            @org.springframework.lang.Nullable @Nullable String from,
+            @org.springframework.lang.Nullable @Nullable String to,
             @org.springframework.lang.Nullable @Nullable String cursor,
-            @org.springframework.lang.Nullable @Nullable Integer limit) {
+            @org.springframework.lang.Nullable @Nullable String limit,
+            @org.springframework.lang.Nullable @Nullable String millis) {
+        Map<String, @Nullable String> query = new HashMap<>();
+        query.put("type", type);
+        query.put("key", key);
+        query.put("caller", caller);
+        query.put("step", step);
+        query.put("state", state);
+        query.put("from", from);
+        query.put("to", to);
+        query.put("cursor", cursor);
+        query.put("limit", limit);
+        query.put("millis", millis);
+        return read(query::get);
+    }
+
+    private WebEndpointResponse<Object> read(Function<String, @Nullable String> query) {
         return answer(() -> {
-            if (type == null && key == null && caller == null && step == null) {
-                return new WebEndpointResponse<>(
-                        listings.page(requireNonNullElse(cursor, ""), requireNonNullElse(limit, 100)));
+            String type = query.apply("type");
+            String key = query.apply("key");
+            if (key == null && query.apply("step") == null) {
+                return list(query);
             }
             if (type == null || key == null) {
                 throw new IllegalArgumentException("A lookup needs both type and key");
             }
-            Map<String, Object> shown = listings.find(type, requireNonNullElse(caller, ""), key, step);
-            return shown == null ? error(404, "There is no such record") : new WebEndpointResponse<>(shown);
+            Map<String, Object> shown =
+                    listings.find(type, requireNonNullElse(query.apply("caller"), ""), key, query.apply("step"));
+            return shown == null ? noRecord() : new WebEndpointResponse<>(shown);
         });
+    }
+
+    private WebEndpointResponse<Object> list(Function<String, @Nullable String> query) {
+        Listings.Page found = listings.page(
+                requireNonNullElse(query.apply("cursor"), ""),
+                number(query, "limit", 100),
+                Duration.ofMillis(number(query, "millis", Integer.MAX_VALUE)),
+                Criteria.of(query)::test);
+        Map<String, @Nullable Object> body = new LinkedHashMap<>();
+        body.put("inDoubt", found.inDoubt());
+        body.put("unfinished", found.unfinished());
+        body.put("next", found.next());
+        body.put("scanned", found.next() == null ? null : found.scanned());
+        body.put("partial", found.partial());
+        body.values().removeIf(Objects::isNull);
+        return new WebEndpointResponse<>(body);
+    }
+
+    private static int number(Function<String, @Nullable String> query, String name, int usual) {
+        String text = requireNonNullElse(query.apply(name), "").strip();
+        Assert.isTrue(text.matches("\\d{0,9}"), () -> name + " must be a whole number");
+        return text.isEmpty() ? usual : Integer.parseInt(text);
+    }
+
+    /** For a request that accepts HTML. {@code HttpURLConnection} says that it does, and wants the JSON. */
+    WebEndpointResponse<Object> read(Visit visit) {
+        if (!visit.accept().startsWith("text/html, image/gif")) {
+            return page.html(visit);
+        }
+        WebEndpointResponse<Object> json = read(visit.query());
+        return new WebEndpointResponse<>(json.getBody(), json.getStatus(), MimeTypeUtils.APPLICATION_JSON);
+    }
+
+    @ReadOperation(produces = {"text/javascript", "text/css"})
+    public WebEndpointResponse<Object> asset(@Selector String id) {
+        return page.asset(id);
     }
 
     /** A step that is settled as done takes its result as JSON text. Actuator passes nothing but text. */
     @WriteOperation
-    public WebEndpointResponse<Map<String, Object>> resolve(
+    public WebEndpointResponse<Object> resolve(
             @Selector String id,
             String resolution,
             @org.springframework.lang.Nullable @Nullable String result,
             SecurityContext security) {
+        return answer(() -> resolutions.apply(EntryId.parse(id), Resolution.parse(resolution), result, name(security))
+                ? new WebEndpointResponse<>(Map.of("id", id, "resolution", resolution))
+                : changed());
+    }
+
+    /** A record that has ended has no id, so it is named as in a lookup. */
+    @WriteOperation
+    public WebEndpointResponse<Object> erase(
+            String resolution,
+            String type,
+            String key,
+            @org.springframework.lang.Nullable @Nullable String caller,
+            SecurityContext security) {
         return answer(() -> {
-            Principal operator = security.getPrincipal();
-            String by = "An operator"
-                    + (operator == null ? "" : " (" + operator.getName().replaceAll("\\p{Cc}", "?") + ")");
-            return resolutions.apply(EntryId.parse(id), resolution, result, by)
-                    ? new WebEndpointResponse<>(Map.of("id", id, "resolution", resolution))
-                    : error(409, "That run is still running, or its record has changed. List again.");
+            Assert.isTrue(
+                    Criteria.word(resolution).equals("erase"),
+                    "With a type and a key, resolution must be erase. Post any other to an entry's id");
+            RecordView record = listings.record(type, requireNonNullElse(caller, ""), key);
+            return record == null
+                    ? noRecord()
+                    : resolutions.erase(record.id(), name(security))
+                            ? new WebEndpointResponse<>(
+                                    Map.of("record", record.id().opaque(), "resolution", "erase"))
+                            : changed();
         });
     }
 
-    private static WebEndpointResponse<Map<String, Object>> answer(
-            Supplier<WebEndpointResponse<Map<String, Object>>> operation) {
+    private static String name(SecurityContext security) {
+        Principal operator = security.getPrincipal();
+        return "An operator"
+                + (operator == null ? "" : " (" + operator.getName().replaceAll("\\p{Cc}", "?") + ")");
+    }
+
+    private static WebEndpointResponse<Object> answer(Supplier<WebEndpointResponse<Object>> operation) {
         try {
             return operation.get();
         } catch (IllegalArgumentException e) {
@@ -74,7 +164,15 @@ public class OperatorEndpoint {
         }
     }
 
-    private static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
+    private static WebEndpointResponse<Object> noRecord() {
+        return error(404, "There is no such record");
+    }
+
+    private static WebEndpointResponse<Object> changed() {
+        return error(409, "That run is still running, or its record has changed. List again.");
+    }
+
+    private static WebEndpointResponse<Object> error(int status, String message) {
         return new WebEndpointResponse<>(Map.of("error", message), status);
     }
 }

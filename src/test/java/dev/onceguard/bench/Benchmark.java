@@ -71,6 +71,7 @@ public final class Benchmark {
         SCENARIOS.put("lapse", FinishingBench::lapse);
         SCENARIOS.put("backlog", FinishingBench::backlog);
         SCENARIOS.put("due", FinishingBench::due);
+        SCENARIOS.put("census", CensusBench::run);
         SCENARIOS.put("lab", LabBench::run);
         SCENARIOS.put("bodies", Benchmark::bodies);
     }

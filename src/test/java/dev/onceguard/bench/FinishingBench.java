@@ -148,12 +148,7 @@ final class FinishingBench {
     static void due() {
         try (RedisProcess redis = new RedisProcess();
                 Database database = new Database("postgresql")) {
-            due("Redis", new String[] {redis.property()}, (from, to) -> IntStream.iterate(
-                            from, n -> n < to, n -> n + 1000)
-                    .forEach(n -> redis.ask(client -> client.eval(
-                            "for i = ARGV[1], ARGV[1] + 999 do redis.call('SET', 'idempotent:{' .. i .. '}', '\\1D', 'EX', 3600) end",
-                            0,
-                            "" + n))));
+            due("Redis", new String[] {redis.property()}, (from, to) -> addDone(redis, from, to));
             due("PostgreSQL", database.with(), (from, to) -> {
                 database.sql()
                         .sql(
@@ -192,5 +187,13 @@ final class FinishingBench {
                                 Arrays.stream(millis, 4000, 6000).sorted().toArray()));
             }
         }
+    }
+
+    static void addDone(RedisProcess redis, int from, int to) {
+        IntStream.iterate(from, n -> n < to, n -> n + 1000)
+                .forEach(n -> redis.ask(client -> client.eval(
+                        "for i = ARGV[1], ARGV[1] + 999 do redis.call('SET', 'idempotent:{' .. i .. '}', '\\1D', 'EX', 3600) end",
+                        0,
+                        "" + n)));
     }
 }

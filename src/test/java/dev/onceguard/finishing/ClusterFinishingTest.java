@@ -5,7 +5,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 
 @Tag("full")
-class ClusterFinishingTest extends StatusContract {
+class ClusterFinishingTest extends OperatorContract {
     @AutoClose
     private final RedisCluster cluster = new RedisCluster();
 

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
-class JdbcFinishingTest extends StatusContract {
+class JdbcFinishingTest extends OperatorContract {
     @AutoClose
     private final Database database = LedgerApp.database(kind());
 

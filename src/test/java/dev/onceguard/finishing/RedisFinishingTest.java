@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class RedisFinishingTest extends StatusContract {
+class RedisFinishingTest extends OperatorContract {
     @AutoClose
     private final RedisProcess redis = new RedisProcess();
 

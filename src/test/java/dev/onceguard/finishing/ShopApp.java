@@ -59,6 +59,7 @@ public class ShopApp {
                                         "onceguard.status-path=/status",
                                         "onceguard.limits.response-size=8KB",
                                         "logging.level.org.apache.catalina=OFF",
+                                        "logging.level.dev.onceguard.core.journal=INFO",
                                         "management.endpoints.web.exposure.include=onceguard",
                                         "management.endpoint.onceguard.access=unrestricted"),
                                 Stream.of(more))

@@ -113,7 +113,7 @@ class OperatorTest {
         assertThat(lookup.send().text())
                 .matches(
                         "\\{\"record\":\"[\\w-]{22}\",\"state\":\"done\",\"expiresAt\":\"[^\"]+\",\"endedAt\":\"[^\"]+\"}");
-        assertThat(Stream.of("?type=charge&key=none", "?type=charge", "?limit=0", "?cursor=x"))
+        assertThat(Stream.of("?type=charge&key=none", "?key=charge", "?limit=0", "?cursor=x"))
                 .extracting(query -> app.get(ENDPOINT + query).outcome())
                 .containsExactly("404", "400", "400", "400");
     }

@@ -371,7 +371,7 @@ abstract class JournalContract extends StepsContract {
         assertThat(stored().listed()).containsExactly("unfinished unreadable");
         if (missing < Integer.MAX_VALUE) {
             JsonNode entry = stored().listedIn("unfinished").get(0);
-            assertThat(List.of(stored().post(entry, "rerun"), stored().post(entry, "close")))
+            assertThat(List.of(stored().post(entry, "close"), stored().post(entry, "close_unsettled")))
                     .containsExactly("400", "200");
             assertThat(charge(CHARGE, 5, null)).isEqualTo(RefusalCode.DUPLICATE);
         }

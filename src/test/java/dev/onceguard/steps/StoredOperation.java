@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 
 /** One operation's record, as an operator sees it and as time or damage may change it. */
 public record StoredOperation(App app, String type, String key, RecordId id) {
-    static final String ENDPOINT = "/actuator/onceguard";
+    public static final String ENDPOINT = "/actuator/onceguard";
 
     public StoredOperation(App app, String type, String key) {
         this(app, type, key, key.startsWith(type + ":") ? RecordId.ofToken(key) : RecordId.ofKey(type, "", key));

@@ -1,9 +1,7 @@
 package dev.onceguard.store;
 
-import dev.onceguard.core.Doubts;
-import dev.onceguard.core.Keyring;
-import dev.onceguard.core.Sealing;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -63,8 +61,16 @@ public final class BlockingStore implements AutoCloseable {
         return timed.await(target -> target.due(10, Set.of(except)));
     }
 
+    /** Scans until it has about that many. */
     public RecordView.Page list(String cursor, int limit) {
-        return new Doubts(timed, new Sealing(new Keyring(List.of())), List::of).list(cursor, limit);
+        Map<RecordId, RecordView> found = new LinkedHashMap<>();
+        RecordView.Page step = new RecordView.Page(List.of(), cursor);
+        while (step.next() != null && found.size() < limit) {
+            String next = step.next();
+            step = timed.await(target -> target.scan(next, limit));
+            step.records().forEach(record -> found.putIfAbsent(record.id(), record));
+        }
+        return new RecordView.Page(List.copyOf(found.values()), step.next(), step.partial());
     }
 
     public boolean resolve(RecordId id, UUID owner, boolean rerun) {

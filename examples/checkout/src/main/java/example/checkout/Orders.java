@@ -35,4 +35,11 @@ class Orders {
     void markRefunded(String id) {
         sql.sql("UPDATE orders SET refunded = TRUE WHERE id = ?").param(id).update();
     }
+
+    long countFor(String item) {
+        return sql.sql("SELECT COUNT(*) FROM orders WHERE item = ?")
+                .param(item)
+                .query(Long.class)
+                .single();
+    }
 }

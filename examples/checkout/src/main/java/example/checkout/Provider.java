@@ -3,6 +3,7 @@ package example.checkout;
 import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -20,6 +21,7 @@ import org.springframework.stereotype.Component;
 class Provider {
     private final List<String> authorisedCards = new ArrayList<>();
     private final Map<String, Charge> byReference = new HashMap<>();
+    private final Map<Charge, String> items = new HashMap<>();
     private final Set<String> declinedReferences = new HashSet<>();
     private final Map<String, Charge> refunds = new HashMap<>();
 
@@ -37,6 +39,7 @@ class Provider {
         }
         Charge charge = new Charge("ch_" + UUID.randomUUID(), cart.amount());
         byReference.put(reference, charge);
+        items.put(charge, cart.item());
         if ("slow".equals(cart.card())) {
             throw new UncheckedIOException(new SocketTimeoutException());
         }
@@ -63,5 +66,11 @@ class Provider {
 
     synchronized int refunds() {
         return refunds.size();
+    }
+
+    /** The charges for an item, less their refunds. */
+    synchronized long chargesFor(String item) {
+        return Collections.frequency(items.values(), item)
+                - refunds.values().stream().map(items::get).filter(item::equals).count();
     }
 }

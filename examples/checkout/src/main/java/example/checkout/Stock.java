@@ -24,4 +24,8 @@ class Stock {
     void release(Hold hold) {
         held.remove(hold);
     }
+
+    long holdsFor(String item) {
+        return held.stream().filter(hold -> hold.item().equals(item)).count();
+    }
 }

@@ -93,4 +93,15 @@ class OperationsTest {
                 .rootCause()
                 .hasMessageContaining("--onceguard.upstream=http://localhost:3000");
     }
+
+    @Test
+    void aBrowserGetsTheOperatorsPageOnTheManagementPort() {
+        assertThat(actuator(gateway, "GET", "onceguard")
+                        .header("Accept", "text/html,*/*;q=0.8")
+                        .send()
+                        .text())
+                .contains("src=\"./onceguard/page.js\"");
+        assertThat(actuator(gateway, "GET", "onceguard/page.js").send().header("Content-Type"))
+                .startsWith("text/javascript");
+    }
 }

@@ -39,7 +39,7 @@ public record StepEntry(
         PASSED,
         /** It is done, and a later try could not use its result. */
         RESULT_WANTED,
-        /** An operator has said that it is done. */
+        /** An operator has settled it. */
         BY_HAND
     }
 

@@ -19,6 +19,7 @@ import java.util.Locale;
 import java.util.UUID;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
+import org.springframework.util.Assert;
 
 /** Finds and settles journals, for an operator or for the application's resolvers. It blocks. */
 @CommonsLog
@@ -66,9 +67,28 @@ public final class Settlements {
         Slot done = new Slot.Done(Digest.NONE, heading.submission().spender(), Answer.NONE, slot.life());
         boolean closed = Stages.await(store.call(target -> target.swap(found.id(), slot, done)));
         if (closed) {
-            logged(found, owner, who, "close");
+            logged(found, owner, who, "close_unsettled");
         }
         return closed;
+    }
+
+    /** Returns false if the record has changed meanwhile. It throws an IllegalArgumentException unless it has ended. */
+    public boolean erase(Found found, String who) {
+        Journal journal = found.journal();
+        boolean erased;
+        if (found.slot() instanceof Slot.Done done) {
+            erased = Stages.await(store.call(target -> target.swap(
+                    found.id(), done, new Slot.Done(done.request(), done.spender(), Answer.NONE, done.life()))));
+        } else {
+            Assert.isTrue(
+                    journal != null, "It has not ended, or cannot be read. Settle or close it, and then erase it");
+            erased = Stages.await(journals.write(found, Settling.erased(requireNonNull(journal), found.now())))
+                    .isPresent();
+        }
+        if (erased) {
+            log.info(who + " erased what the record " + found.id().opaque() + " had stored");
+        }
+        return erased;
     }
 
     private static void logged(Found found, UUID owner, String who, String what) {

@@ -1,0 +1,153 @@
+package dev.onceguard.observe;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Threads;
+import dev.onceguard.store.TimedStore;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts what is not settled, a little at a time. On Redis that takes a scan of every record, so all instances share one count:
+ * its progress is a record in the store, and whichever instance finds the next part due does it.
+ */
+@CommonsLog
+public final class Census implements AutoCloseable {
+    private static final RecordId RECORD = new RecordId("census.page");
+    private static final Duration PART = Duration.ofMillis(20);
+
+    /** How much longer than a part has taken the store is left alone after it. */
+    private static final int REST = 120;
+
+    /** A part that takes longer than this allows was slowed by something else than the store. */
+    private static final Duration LONGEST_REST = Duration.ofSeconds(30);
+
+    private static final Duration BETWEEN_COUNTS = Duration.ofSeconds(10);
+
+    /**
+     * As it is stored, in three lines.
+     *
+     * @param last the last whole count, or null before the first
+     * @param next the count that is under way, up to the cursor
+     */
+    private record Progress(@Nullable Map<String, Long> last, Map<String, Long> next, String cursor) {
+        static final Progress NONE = new Progress(null, Map.of(), "");
+
+        static Progress of(Slot slot) {
+            String[] lines = slot instanceof Slot.Versioned stored
+                    ? new String(stored.body().bytes(), UTF_8).split("\n", -1)
+                    : new String[0];
+            return lines.length != 3
+                    ? NONE
+                    : new Progress(lines[0].equals("null") ? null : counts(lines[0]), counts(lines[1]), lines[2]);
+        }
+
+        private static Map<String, Long> counts(String line) {
+            return Pattern.compile("(\\w+ \\w+)=(\\d{1,18})")
+                    .matcher(line)
+                    .results()
+                    .collect(Collectors.toMap(
+                            count -> count.group(1), count -> Long.valueOf(count.group(2)), Long::sum));
+        }
+
+        Answer bytes() {
+            return new Answer((last + "\n" + next + "\n" + cursor).getBytes(UTF_8));
+        }
+    }
+
+    private final Listings listings;
+    private final TimedStore store;
+    private @Nullable ScheduledExecutorService timer;
+    private volatile @Nullable Map<String, Long> counts;
+    private volatile long countedAt = System.nanoTime();
+
+    public Census(Listings listings, TimedStore store) {
+        this.listings = listings;
+        this.store = store;
+    }
+
+    /** Not a number until the first count is whole. Counting starts at the first call, so it costs nothing where nobody reads it. */
+    double count(String state, String waitsFor) {
+        start();
+        Map<String, Long> last = counts;
+        return last == null ? Double.NaN : last.getOrDefault(state + " " + waitsFor, 0L);
+    }
+
+    double secondsSinceCount() {
+        start();
+        return NANOSECONDS.toSeconds(System.nanoTime() - countedAt);
+    }
+
+    private synchronized void start() {
+        if (timer == null) {
+            timer = Threads.repeat("census", Duration.ofSeconds(1), this::refresh);
+        }
+    }
+
+    private void refresh() {
+        try {
+            Slot seen = store.await(target -> target.read(RECORD));
+            Slot latest = seen instanceof Slot.Versioned stored && stored.lease() > 0 ? seen : afterOnePart(seen);
+            counts = Progress.of(latest).last();
+            if (latest instanceof Slot.Versioned stored) {
+                countedAt = System.nanoTime() - MILLISECONDS.toNanos(stored.age());
+            }
+        } catch (StoreException e) {
+            // The count grows old, which its own gauge shows.
+            log.debug("What is not settled could not be counted: " + e.getMessage());
+        }
+    }
+
+    /** The record's lease is the rest that follows the part, and its clock starts with the last whole count. */
+    private Slot afterOnePart(Slot seen) {
+        long start = System.nanoTime();
+        Progress before = Progress.of(seen);
+        Progress after;
+        boolean whole = false;
+        try {
+            Listings.Page part = listings.page(before.cursor(), 200, PART, entry -> true);
+            Map<String, Long> sum = new HashMap<>(before.next());
+            part.operations()
+                    .forEach(entry -> sum.merge(
+                            entry.get("state")
+                                    + (Boolean.FALSE.equals(entry.get("needsPerson")) ? " background" : " person"),
+                            1L,
+                            Long::sum));
+            whole = part.next() == null;
+            after = part.next() == null
+                    ? new Progress(sum, Map.of(), "")
+                    : new Progress(before.last(), sum, part.next());
+        } catch (IllegalArgumentException staleCursor) {
+            after = new Progress(before.last(), Map.of(), "");
+        }
+
+        long rest = Math.max(
+                Math.min(NANOSECONDS.toMillis(REST * (System.nanoTime() - start)), LONGEST_REST.toMillis()),
+                whole ? BETWEEN_COUNTS.toMillis() : 0);
+        Slot next = Slot.Versioned.constant(rest + Duration.ofHours(1).toMillis(), after.bytes())
+                .withVersion(ThreadLocalRandom.current().nextLong())
+                .withLease(rest)
+                .withAge(!whole && seen instanceof Slot.Versioned stored ? stored.age() : 0);
+        return store.await(target -> target.swap(RECORD, seen, next)) ? next : seen;
+    }
+
+    @Override
+    public synchronized void close() {
+        start();
+        requireNonNull(timer).shutdownNow();
+    }
+}

@@ -1,0 +1,192 @@
+/** Each entry is [English, Chinese]. @type {Record<string, [string, string] | undefined>} */
+export const TEXTS = {
+  otherLanguage: ['中文', 'English'],
+  caller: ['Caller', '调用方'],
+  type: ['Type', '业务类型'],
+  state: ['State', '状态'],
+  from: ['Began from', '开始时间不早于'],
+  to: ['Began before', '开始时间早于'],
+  keyIfKnown: ['Key, if you know it', '幂等键（如已知）'],
+  any: ['Any', '全部'],
+  search: ['Search', '查询'],
+  stop: ['Stop', '停止'],
+  more: ['Show more', '显示更多'],
+  person: ['Needs a person ({0})', '需要人工处理（{0}）'],
+  background: ['Will end by itself ({0})', '将自行结束（{0}）'],
+  scanning: ['Scanning. About {0} records seen, and {1} found so far.', '正在扫描。已查看约 {0} 条记录，找到 {1} 条。'],
+  scanned: ['Not settled: {0}, oldest first, as of', '未了结：{0} 条，最早的在前。统计于'],
+  incomplete: ['The list is incomplete. {0} found so far.', '列表不完整，目前找到 {0} 条。'],
+  partial: ['The list may lack some.', '列表可能有遗漏。'],
+  keyNeedsType: [
+    'A key is looked up together with its type and its caller.',
+    '按幂等键查询时，请同时填写业务类型和调用方。',
+  ],
+  anonymous: ['no caller', '无调用方'],
+  unknown: ['unknown', '未知'],
+
+  // The endpoint's answers, by status
+  status0: [
+    'The application did not answer. If you had confirmed an action, look again before you repeat it.',
+    '应用没有响应。如果刚确认过操作，请先重新查看再决定是否重试。',
+  ],
+  status400: ['Refused.', '已拒绝。'],
+  status401: ['Your login has ended. Reload the page.', '登录已失效，请刷新页面。'],
+  status403: [
+    'You may not do that, or your session has ended. Reload the page.',
+    '没有权限，或会话已失效，请刷新页面。',
+  ],
+  status404: ['There is no such record. Check the type and the caller.', '没有这条记录，请核对业务类型和调用方。'],
+  status409: [
+    'It is running, or has changed. Go back, and open it again.',
+    '它正在执行或已发生变化，请返回后重新打开。',
+  ],
+  status503: ['The store is down, so nothing can be seen or changed.', '存储不可用，无法查看或修改。'],
+  statusOther: ['The application answered with the error {0}.', '应用返回了错误 {0}。'],
+
+  // States, and what each means of an operation
+  running: ['running', '执行中'],
+  'about.running': ['A try is under way.', '正在执行。'],
+  unfinished: ['unfinished', '未完成'],
+  'about.unfinished': [
+    'It failed halfway. The next try goes on after the steps that are done.',
+    '中途失败。下一次执行会跳过已完成的步骤继续。',
+  ],
+  undoing: ['undoing', '撤销中'],
+  'about.undoing': [
+    'Its steps are being undone, and one undo has not returned yet.',
+    '正在撤销各步骤，还有撤销动作没有完成。',
+  ],
+  stuck: ['stuck', '已卡住'],
+  'about.stuck': [
+    'The background has given up. Settle any step that is in doubt, or mend the cause and try again.',
+    '后台已放弃。请先核实存疑的步骤，或排除故障后重试。',
+  ],
+  in_doubt: ['in doubt', '存疑'],
+  'about.in_doubt': [
+    'Nobody knows whether it took effect. Ask the provider about the derived keys below.',
+    '无法确定是否已生效。请用下方的派生键向支付渠道核实。',
+  ],
+  lapsed: ['lapsed', '租约已过期'],
+  'about.lapsed': [
+    'Its instance has gone silent. Before you settle it, make sure that the instance is dead and not just paused.',
+    '执行它的实例已失联。处理之前，请确认该实例已停止，而不只是暂停。',
+  ],
+  late: ['late result', '迟到的结果'],
+  'about.late': [
+    'A step returned after its operation had gone on without it. See whether its effect stands twice, or after an undo.',
+    '某个步骤在业务继续之后才返回。请核实其效果是否重复，或发生在撤销之后。',
+  ],
+  diverged: ['diverged', '路径分歧'],
+  'about.diverged': [
+    'It is done, but an earlier try took another path and had an effect there. Take that effect back.',
+    '已完成，但此前一次执行走了另一条路径并产生了效果，请撤销该效果。',
+  ],
+  kept_failure: ['error kept', '错误已保存'],
+  'about.kept_failure': [
+    'Its client is given a server error for good, though an effect stands. Finish or refund it by hand.',
+    '客户端会一直得到服务器错误，但已有效果生效。请人工完成或退款。',
+  ],
+  done: ['done', '已完成'],
+  'about.done': [
+    'It has ended. A step that is still in doubt keeps it listed.',
+    '已结束。如果仍有步骤存疑，它会留在列表中。',
+  ],
+  undone: ['undone', '已撤销'],
+  'about.undone': ['Nothing of it stands, and its key may run again.', '没有留下任何效果，该幂等键可以再次执行。'],
+  cancelled: ['cancelled', '已取消'],
+  'about.cancelled': ['Nothing of it stands, and its key is barred.', '没有留下任何效果，该幂等键已被禁用。'],
+  spent: ['spent', '已使用'],
+  'about.spent': [
+    'Its token was spent by hand. The guard does not know how the work went.',
+    'Token 已被手动消费，无法得知业务结果。',
+  ],
+  unreadable: ['unreadable', '无法读取'],
+  'about.unreadable': [
+    'It is damaged, or this instance lacks its encryption key.',
+    '记录已损坏，或本实例缺少对应的加密密钥。',
+  ],
+  settled: ['settled', '已了结'],
+  'about.settled': ['It has left the list.', '它已不在列表中。'],
+  failed: ['no effect', '未生效'],
+  needs_result: ['needs its result', '缺少结果'],
+
+  // One operation
+  back: ['Back to the list', '返回列表'],
+  key: ['Key', '幂等键'],
+  step: ['Step', '步骤'],
+  steps: ['Steps', '步骤'],
+  began: ['Began', '开始于'],
+  tries: ['Tries', '执行次数'],
+  calls: ['Calls', '调用次数'],
+  nextTry: ['Next try', '下次执行'],
+  finishBy: ['Time runs out', '截止时间'],
+  failure: ['Last failure', '最近一次失败'],
+  ended: ['Ended', '结束于'],
+  expires: ['Record expires', '记录过期于'],
+  record: ['Record', '记录'],
+  derivedKey: ['Derived key', '派生键'],
+  undoKey: ["Its undo's key", '撤销的派生键'],
+  copy: ['Copy', '复制'],
+  copied: ['Copied', '已复制'],
+  selected: ['Selected. Copy it with the keyboard', '已选中，请手动复制'],
+  readOnly: [
+    'This endpoint is read-only. Set management.endpoint.onceguard.access=unrestricted to act here.',
+    '此端点为只读。如需操作，请设置 management.endpoint.onceguard.access=unrestricted。',
+  ],
+
+  // Actions, and what each will do
+  confirm: ['Confirm', '确认'],
+  cancel: ['Do not', '取消'],
+  carriedOut: ['That was carried out, and logged.', '操作已执行，并已写入日志。'],
+  result: ["The step's result, as JSON", '该步骤的结果（JSON）'],
+  notJson: ['That is not JSON. A text needs its quotes, as in "ch_1".', '这不是 JSON。文本需要加引号，例如 "ch_1"。'],
+  sure: [
+    'I have checked each step that is not settled, and want it forgotten.',
+    '我已逐一核实未了结的步骤，并确认不再跟踪。',
+  ],
+  'do.done': ['Settle as done', '标记为已完成'],
+  'will.do.done': [
+    'You say that the work took effect. Nothing more of it runs, and repeats get "duplicate". This cannot be taken back.',
+    '表示业务已生效。它不会再执行，重复请求将得到 duplicate。此操作无法撤回。',
+  ],
+  'do.rerun': ['Let it run again', '允许重跑'],
+  'will.do.rerun': [
+    'The next try runs the work again, apart from steps that are done. Whatever it did outside a step will be done twice.',
+    '下一次会重新执行业务，已完成的步骤除外。步骤之外已产生的效果会再发生一次。',
+  ],
+  'do.finish': ['Finish now', '立即继续'],
+  'will.do.finish': [
+    'The background makes its next try now, and skips the steps that are done.',
+    '后台会立即再执行一次，并跳过已完成的步骤。',
+  ],
+  'do.undo': ['Undo', '撤销'],
+  'will.do.undo': [
+    'The background undoes each step, newest first. This cannot be stopped, and an unfinished operation ends as cancelled.',
+    '后台会从最新的步骤起逐一撤销，且无法中止。未完成的业务将以“已取消”结束。',
+  ],
+  'do.close': ['Close as handled by hand', '已人工处理，关闭'],
+  'will.do.close': [
+    'You say that you have finished or refunded it yourself. Nothing more is run or undone, and its steps and their keys are forgotten. This cannot be taken back.',
+    '表示你已人工完成或退款。之后不会再执行或撤销任何内容，各步骤及其派生键也不再保留。此操作无法撤回。',
+  ],
+  'do.close_unsettled': ['Close with steps unsettled', '带着未了结的步骤关闭'],
+  'will.do.close_unsettled': [
+    'Nobody knows yet what one of its steps did, and money may have moved. Closing forgets that step and its key. This cannot be taken back.',
+    '仍有步骤的结果无人知晓，资金可能已经变动。关闭后该步骤及其派生键不再保留。此操作无法撤回。',
+  ],
+  'do.erase': ['Erase stored data', '清除已保存的数据'],
+  'will.do.erase': [
+    'Its stored answer and results are deleted. A repeat gets "duplicate", and does not run. This cannot be taken back.',
+    '将删除保存的响应和步骤结果。重复请求会得到 duplicate，且不会执行。此操作无法撤回。',
+  ],
+  'step.done': ['It took effect', '已生效'],
+  'will.step.done': [
+    'The step does not run again, and the work goes on with the result that you give. A result that does not fit is listed again.',
+    '该步骤不会再执行，业务将使用你提供的结果继续。如果结果不匹配，它会再次出现在列表中。',
+  ],
+  'step.rerun': ['It had no effect', '未生效'],
+  'will.step.rerun': [
+    'The next try may run this step again. If it did take effect, that is a second one, such as a second charge.',
+    '下一次可能重新执行该步骤。如果它其实已经生效，就会重复，例如重复扣款。',
+  ],
+};

@@ -1,0 +1,69 @@
+package dev.onceguard.finishing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.testing.App;
+import dev.onceguard.testing.RedisProcess;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The gauge of what is not settled. */
+class CensusTest {
+    @AutoClose
+    private final RedisProcess redis = new RedisProcess();
+
+    private App start() {
+        return ShopApp.start(
+                new String[] {redis.property()}, "onceguard.key-prefix=shop:", "onceguard.finishing.threads=0");
+    }
+
+    private static double gauge(App app, String state, String waitsFor) {
+        return app.bean(MeterRegistry.class)
+                .get("onceguard.unsettled")
+                .tags("state", state, "waits_for", waitsFor)
+                .gauge()
+                .value();
+    }
+
+    private long scans() {
+        Matcher calls = Pattern.compile("cmdstat_scan:calls=(\\d+)")
+                .matcher(redis.<String>ask(client -> client.info("commandstats")));
+        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
+    }
+
+    @Test
+    void oneCountServesEveryInstanceAndGrowsOldWhenTheStoreIsDown() {
+        try (App one = start();
+                App other = start()) {
+            for (String path : List.of("/checkout", "/checkout", "/undo")) {
+                Shop shop = new Shop().next("save", path.equals("/undo") ? "timeout" : "busy");
+                one.post(path)
+                        .key(shop.job.id)
+                        .json("{\"shop\":\"" + shop.job.id + "\",\"card\":\"\"}")
+                        .send();
+            }
+            assertThat(scans()).as("while nobody reads it").isZero();
+
+            await().until(() -> gauge(one, "unfinished", "background") == 2);
+            long scans = scans();
+            await().until(() -> gauge(other, "unfinished", "person") == 1);
+
+            assertThat(List.of(gauge(other, "in_doubt", "person"), gauge(other, "stuck", "person")))
+                    .containsOnly(0.0);
+            assertThat(scans()).isEqualTo(scans);
+            redis.kill();
+            Gauge age = other.bean(MeterRegistry.class)
+                    .get("onceguard.unsettled.age")
+                    .gauge();
+            double before = age.value();
+            await().until(() -> age.value() > before);
+            assertThat(gauge(other, "unfinished", "person")).isOne();
+        }
+    }
+}

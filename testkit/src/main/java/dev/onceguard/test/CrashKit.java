@@ -1,0 +1,138 @@
+package dev.onceguard.test;
+
+import dev.onceguard.Operations.State;
+import dev.onceguard.core.steps.Finisher;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.springframework.context.ApplicationContext;
+import org.springframework.util.Assert;
+
+/**
+ * Crashes an operation at every point of its steps, and checks what is left once it has ended. Any Spring Boot test can have
+ * one injected. It needs no server, and waits out no lease or back-off.
+ *
+ * <pre>{@code
+ * kit.test(
+ *         key -> mvc.perform(post("/checkout").header("Idempotency-Key", key).content(cart(key))),
+ *         (key, state) -> assertThat(provider.chargesFor(key)).hasSize(state == DONE ? 1 : 0));
+ * }</pre>
+ */
+public final class CrashKit {
+    /** Sends the request. It is called again for each retry, and whatever it throws counts as that try's answer. */
+    @FunctionalInterface
+    public interface Call {
+        /** The key is new for each crash, and the same for each retry after it. */
+        void send(String key) throws Exception;
+    }
+
+    /** Throws unless what the operation has left in the outside world is right. */
+    @FunctionalInterface
+    public interface Check {
+        /** The state is {@code DONE} if the work has succeeded. Nothing should stand if it is {@code UNDONE} or {@code CANCELLED}. */
+        void verify(String key, State state) throws Exception;
+    }
+
+    private final ApplicationContext context;
+    private final boolean mayWait;
+
+    CrashKit(ApplicationContext context, boolean mayWait) {
+        this.context = context;
+        this.mayWait = mayWait;
+    }
+
+    /** Returns a kit for work that is meant to wait for its client or for a person. The check is then given such states too. */
+    public CrashKit allowingWaits() {
+        return new CrashKit(context, true);
+    }
+
+    /**
+     * Learns the steps from a clean run, and then plays each crash. The kit itself fails one after which the operation does not
+     * end, ends otherwise than the clean run did, or stays listed for an operator. The application's own background rests meanwhile.
+     *
+     * @throws AssertionError which names each crash that went wrong
+     */
+    public void test(Call call, Check check) {
+        Finisher background = context.getBeanProvider(Finisher.class).getIfAvailable();
+        Assert.state(
+                background != null,
+                "The crash kit needs the guard. Set onceguard.store=memory, and not onceguard.enabled=false");
+        synchronized (background) {
+            background.stop();
+            try {
+                report(playAll(call, check));
+            } finally {
+                background.start();
+            }
+        }
+    }
+
+    private List<AssertionError> playAll(Call call, Check check) {
+        Trial clean = new Trial(context, call, Scenario.CLEAN);
+        State usual = clean.play();
+        List<AssertionError> failures = new ArrayList<>();
+        judge(clean, usual, usual, check).ifPresent(failures::add);
+        Deque<Scenario> ahead = new ArrayDeque<>(failures.isEmpty() ? clean.followUps() : List.of());
+        Set<Point> undos = new HashSet<>(clean.passed());
+        while (!ahead.isEmpty()) {
+            Trial trial = new Trial(context, call, ahead.remove());
+            judge(trial, trial.play(), usual, check).ifPresent(failures::add);
+            // An undo that the clean run had no need of is crashed where it is first met.
+            trial.passed().stream()
+                    .filter(point -> point.moment().isInUndo() && undos.add(point))
+                    .forEach(point -> ahead.add(trial.scenario.then(point)));
+        }
+        return failures;
+    }
+
+    private Optional<AssertionError> judge(Trial trial, State state, State usual, Check check) {
+        boolean ended = state == State.DONE || state == State.UNDONE || state == State.CANCELLED;
+        String problem = null;
+        Throwable cause = null;
+        try {
+            if (ended || mayWait) {
+                check.verify(trial.key, state);
+            }
+        } catch (Exception | AssertionError e) {
+            problem = String.valueOf(e.getMessage()).strip();
+            cause = e;
+        }
+        if (problem == null && !ended && !mayWait) {
+            problem = "it never ended, and is " + state.code()
+                    + ". Give the method finishWithin, and each step a lookup or RERUN; or use allowingWaits()"
+                    + trial.lastFailure();
+        }
+        if (problem == null
+                && ended
+                && trial.scenario.fate() != Scenario.Fate.TIME_RUNS_OUT
+                && (state == State.DONE) != (usual == State.DONE)) {
+            problem = "it ended as " + state.code() + ", and the clean run as " + usual.code()
+                    + ". The background has no request, login or thread-local, so pass what a step needs as a parameter"
+                    + trial.lastFailure();
+        }
+        if (problem == null && ended && trial.isListed()) {
+            problem =
+                    "it is done, but left a step's effect behind. Each try must take the same path, with the same names for its steps";
+        }
+        return problem == null
+                ? Optional.empty()
+                : Optional.of(new AssertionError(trial.describe() + ": " + problem, cause));
+    }
+
+    private static void report(List<AssertionError> failures) {
+        if (!failures.isEmpty()) {
+            throw new AssertionError(
+                    failures.stream()
+                            .map(failure ->
+                                    "- " + String.valueOf(failure.getMessage()).replaceAll("\\s+", " "))
+                            .collect(Collectors.joining(
+                                    "\n", "The operation went wrong in " + failures.size() + " of its runs:\n", "")),
+                    failures.get(0).getCause());
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.onceguard.test;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The crashes of one operation, in order, and what its client does after the first. */
+record Scenario(List<Point> crashes, Fate fate) {
+    static final Scenario CLEAN = new Scenario(List.of(), Fate.RETRIES);
+
+    enum Fate {
+        RETRIES("the client retried"),
+        VANISHES("the client never returned"),
+        RETURNS_LATE("the client returned once the background had ended it"),
+        TIME_RUNS_OUT("the client never returned, and the time ran out");
+
+        final String words;
+
+        Fate(String words) {
+            this.words = words;
+        }
+    }
+
+    Scenario then(Point crash) {
+        return new Scenario(Stream.concat(crashes.stream(), Stream.of(crash)).toList(), fate);
+    }
+}

@@ -1,0 +1,190 @@
+package dev.onceguard.test;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.onceguard.Operations.State;
+import dev.onceguard.core.Run;
+import dev.onceguard.core.journal.store.JournalStore;
+import dev.onceguard.core.steps.Resumer;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Threads;
+import dev.onceguard.store.TimedStore;
+import dev.onceguard.test.Point.Moment;
+import dev.onceguard.test.Scenario.Fate;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+
+/**
+ * One operation, played through a scenario. A crash is an Error, after which the record is put back as it was at that moment, so
+ * that nothing which the dying try still wrote counts. Its parts run one after the other, though on several threads.
+ */
+final class Trial {
+    /** With the back-off, these last for more than two hours of the record's time. */
+    private static final int MOST_TRIES = 40;
+
+    private static final class Crash extends Error {
+        private static final long serialVersionUID = 1L;
+
+        Crash() {
+            super("The crash kit has ended this try", null, false, false);
+        }
+    }
+
+    final String key = UUID.randomUUID().toString();
+    final Scenario scenario;
+
+    private final ApplicationContext context;
+    private final CrashKit.Call call;
+    private final Set<Point> passed = Collections.synchronizedSet(new LinkedHashSet<>());
+    private final List<String> crashes = new CopyOnWriteArrayList<>();
+
+    private volatile @Nullable Run lastTry;
+    private volatile @Nullable Slot atCrash;
+    private volatile @Nullable Throwable answer;
+    private final AtomicInteger position = new AtomicInteger();
+    private String failure = "";
+
+    Trial(ApplicationContext context, CrashKit.Call call, Scenario scenario) {
+        this.context = context;
+        this.call = call;
+        this.scenario = scenario;
+    }
+
+    /** Returns the state that it ends in, or stays in. */
+    State play() {
+        CrashingSteps steps = context.getBean("onceguardSteps", CrashingSteps.class);
+        steps.follow(this);
+        try {
+            tryOnce(this::send);
+            if (lastTry == null || (crashes.isEmpty() && !scenario.crashes().isEmpty())) {
+                throw new AssertionError(
+                        "The call reached " + (lastTry == null ? "no step" : "fewer steps than the clean run")
+                                + ". It must send the key that it is given, and succeed however often the kit has run it",
+                        answer);
+            }
+            if (scenario.fate() == Fate.TIME_RUNS_OUT) {
+                record().passDeadline();
+            }
+            for (int tries = 0; tries < MOST_TRIES && record().isUnderWay(); tries++) {
+                failure = record().failure().orElse(failure);
+                record().passUntilNextTry(tries);
+                tryOnce(scenario.fate() == Fate.RETRIES ? this::send : this::resume);
+            }
+            if (scenario.fate() == Fate.RETURNS_LATE && record().state() == State.DONE) {
+                tryOnce(this::send);
+            }
+            return record().state();
+        } finally {
+            steps.follow(null);
+        }
+    }
+
+    private void tryOnce(Runnable oneTry) {
+        oneTry.run();
+        Slot left = atCrash;
+        atCrash = null;
+        if (left != null) {
+            record().replace(seen -> left);
+        }
+    }
+
+    private void send() {
+        try {
+            call.send(key);
+        } catch (Exception | AssertionError | Crash e) {
+            answer = e;
+        }
+    }
+
+    /** On a thread of its own, which has none of the test's thread-locals. */
+    private void resume() {
+        CompletableFuture.runAsync(
+                        () -> context.getBean(Resumer.class).resume(record().id()),
+                        task -> Threads.named("crash-kit").newThread(task).start())
+                .join();
+    }
+
+    private OperationRecord record() {
+        return new OperationRecord(
+                context.getBean(TimedStore.class),
+                context.getBean(JournalStore.class),
+                requireNonNull(lastTry).claim().id());
+    }
+
+    /** Returns the position of the step that this try has come to, or -1 if it is a step of another operation. */
+    int reach(Run operation) {
+        Run earlier = lastTry;
+        if (operation.policy().isStep()
+                || (earlier != null
+                        && !earlier.claim().id().equals(operation.claim().id()))) {
+            return -1;
+        }
+        if (!operation.equals(earlier)) {
+            lastTry = operation;
+            position.set(0);
+        }
+        return position.getAndIncrement();
+    }
+
+    /** Throws if the try is to crash here, or has crashed and has caught that. */
+    void pass(Point point, String step) {
+        if (atCrash == null
+                && crashes.size() < scenario.crashes().size()
+                && point.equals(scenario.crashes().get(crashes.size()))) {
+            if (point.moment() == Moment.RECORDED) {
+                record().awaitResultOf(step);
+            }
+            crashes.add("crashed " + point.moment().of(step));
+            atCrash = record().slot();
+        }
+        if (atCrash != null) {
+            throw new Crash();
+        }
+        passed.add(point);
+    }
+
+    List<Point> passed() {
+        return List.copyOf(passed);
+    }
+
+    /** A crash at each point that it has passed, with each fate. A step in doubt may rightly need a person once the time has run out. */
+    List<Scenario> followUps() {
+        boolean finishes = requireNonNull(lastTry).policy().finishWithin() != null;
+        return passed().stream()
+                .flatMap(point -> Stream.of(Fate.values())
+                        .filter(fate -> switch (fate) {
+                            case RETRIES, VANISHES -> true;
+                            case RETURNS_LATE -> finishes;
+                            case TIME_RUNS_OUT -> finishes && point.moment() == Moment.RECORDED;
+                        })
+                        .map(fate -> new Scenario(List.of(point), fate)))
+                .toList();
+    }
+
+    boolean isListed() {
+        return record().slot().isUnsettled();
+    }
+
+    String lastFailure() {
+        return failure.isEmpty() ? "" : ". Its last try failed with " + failure;
+    }
+
+    String describe() {
+        return crashes.isEmpty()
+                ? "with no crash"
+                : Stream.concat(
+                                Stream.of(crashes.get(0), scenario.fate().words),
+                                crashes.stream().skip(1).map("then it "::concat))
+                        .collect(Collectors.joining("; "));
+    }
+}

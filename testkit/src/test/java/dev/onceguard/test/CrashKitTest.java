@@ -1,0 +1,121 @@
+package dev.onceguard.test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.Operations.State;
+import dev.onceguard.test.Shop.Mistake;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.test.context.SpringBootTest;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+
+@SpringBootTest(
+        classes = CrashKitTest.Application.class,
+        properties = {"onceguard.store=memory", "logging.level.root=OFF"})
+class CrashKitTest {
+    @Configuration
+    @EnableAutoConfiguration
+    @Import(Shop.class)
+    static class Application {}
+
+    @Autowired
+    CrashKit kit;
+
+    @Autowired
+    Shop shop;
+
+    private final Set<String> endings = new HashSet<>();
+
+    @BeforeEach
+    void logIn() {
+        Shop.LOGIN.set("ann");
+    }
+
+    @AfterEach
+    void logOut() {
+        Shop.LOGIN.remove();
+    }
+
+    private void check(String key, State state) {
+        List<String> books = shop.booksOf(key);
+        endings.add(state + " " + books);
+        assertThat(books).doesNotHaveDuplicates();
+        if (state == State.DONE) {
+            assertThat(books).contains("reserve", "charge", "order of ann").doesNotContain("release", "refund");
+        } else {
+            assertThat(List.of(books.contains("release"), books.contains("refund")))
+                    .containsExactly(books.contains("reserve"), books.contains("charge"));
+        }
+    }
+
+    @Test
+    void aSoundCheckoutPassesAndIsUndoneTooThoughItsCallSucceeds() {
+        kit.test(key -> shop.checkout(key, Mistake.NONE, false), this::check);
+
+        assertThat(endings)
+                .containsExactlyInAnyOrder(
+                        "DONE [reserve, charge, order of ann]",
+                        "CANCELLED [reserve, release]",
+                        "CANCELLED [reserve, charge, refund, release]");
+    }
+
+    @Test
+    void soDoesItsDecline() {
+        kit.test(key -> shop.checkout(key, Mistake.NONE, true), this::check);
+
+        assertThat(endings).containsExactlyInAnyOrder("UNDONE [reserve, release]", "CANCELLED [reserve, release]");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        EFFECT_OUTSIDE_A_STEP   | crashed before its first step; the client retried: .*mail
+        RERUN_WITHOUT_KEYS      | crashed after charge took effect, before it was recorded; the client never returned: .*duplicate
+        LOOKUP_BY_WRONG_KEY     | crashed after charge took effect, before it was recorded; the client retried: .*duplicate
+        UNDO_NOT_SAFE_TO_REPEAT | the time ran out; then it crashed after the undo of reserve took effect, before it was recorded: .*duplicate
+        NAME_THAT_CHANGES       | crashed before charge \\S+ took effect; the client retried: .*the same names
+        READS_THE_LOGIN         | crashed after charge was recorded; the client never returned: .*no request, login or thread-local.*NullPointerException
+        READS_A_THREAD_LOCAL    | crashed after charge was recorded; the client never returned: .*order of null
+        """)
+    void eachMistakeIsCaughtAndItsCrashIsNamed(Mistake mistake, String words) {
+        assertThatThrownBy(() -> kit.test(key -> shop.checkout(key, mistake, false), this::check))
+                .isInstanceOf(AssertionError.class)
+                .message()
+                .containsPattern(words)
+                .doesNotContain("with no crash");
+    }
+
+    @Test
+    void workThatNeedsItsClientFailsUnlessThatIsMeant() {
+        CrashKit.Call call = shop::checkoutThatNeedsItsClient;
+        assertThatThrownBy(() -> kit.test(call, this::check))
+                .hasMessageContaining("the client never returned: it never ended")
+                .hasMessageNotContaining("the client retried");
+
+        Set<State> states = new HashSet<>();
+        kit.allowingWaits().test(call, (key, state) -> states.add(state));
+
+        assertThat(states).containsExactlyInAnyOrder(State.DONE, State.IN_DOUBT);
+    }
+
+    @Test
+    void aCallThatIgnoresItsKeyOrFailsAtOnceProvesNothing() {
+        String fixed = UUID.randomUUID().toString();
+
+        assertThatThrownBy(() -> kit.test(key -> shop.checkout(fixed, Mistake.NONE, false), (key, state) -> {}))
+                .hasMessageContaining("must send the key that it is given");
+        assertThatThrownBy(() -> kit.test(key -> shop.checkout(" ", Mistake.NONE, false), this::check))
+                .hasCauseInstanceOf(IdempotencyException.class);
+    }
+}
