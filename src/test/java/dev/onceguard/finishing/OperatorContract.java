@@ -143,4 +143,43 @@ abstract class OperatorContract extends StatusContract {
                         .map(query -> app.get(StoredOperation.ENDPOINT + query).outcome()))
                 .containsOnly("400");
     }
+
+    private String supply(JsonNode step, String text) {
+        return app.post(StoredOperation.ENDPOINT + "/" + step.get("id").asString())
+                .json("{\"resolution\":\"done\",\"result\":\"\\\"" + text + "\\\"\"}")
+                .outcome();
+    }
+
+    @Test
+    void whatTheWorkHasBuiltOnCannotBeTakenBack() {
+        shop.next("save", "timeout");
+        shop.next("ship", "timeout");
+        pay("undo").send();
+        assertThat(supply(stored("undo").shown().at("/steps/2"), "saved")).isEqualTo("200");
+        pay("undo").send();
+
+        assertThat(stored("undo").post(stored("undo").shown().at("/steps/2"), "rerun"))
+                .isEqualTo("400");
+    }
+
+    @Test
+    void finishIsRefusedOnceItWouldUndo() {
+        shop.next("save", "timeout");
+        pay("checkout").send();
+        StoredOperation stored = stored("checkout");
+        after(Duration.ofHours(1), stored);
+        stored.post(stored.shown().at("/steps/2"), "rerun");
+
+        assertThat(actions(stored.shown())).containsExactly("undo", "close");
+    }
+
+    @Test
+    void aConfirmedEffectThatTheWorkWentOnWithoutStaysListed() {
+        shop.next("voucher", "timeout");
+        assertThat(pay("undo", "voucher").outcome()).isEqualTo("201");
+
+        assertThat(supply(stored("undo").shown().at("/steps/1"), "spent")).isEqualTo("200");
+
+        assertThat(stored("undo").listed()).containsExactly("unfinished diverged");
+    }
 }

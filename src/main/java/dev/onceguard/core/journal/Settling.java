@@ -43,6 +43,9 @@ public final class Settling {
         Assert.isTrue(
                 journal.phase() == Phase.FORWARD,
                 "finish is for an operation that is unfinished. This one has ended, or is being undone");
+        Assert.isTrue(
+                Schedule.heedingDeadline(journal, now).phase() == Phase.FORWARD,
+                "Its finishWithin has run out, so its next try undoes it");
         return due(journal, now);
     }
 
@@ -116,13 +119,19 @@ public final class Settling {
     /** The step had its effect, and this is its result. */
     public static Journal stepDone(Journal journal, StepEntry entry, Answer result, long now) {
         Assert.isTrue(
-                entry.isUnsettled() || isCorrectable(entry), "That step is neither in doubt nor lacks its result");
+                entry.isUnsettled() || isCorrectable(journal, entry),
+                "That step is neither in doubt nor lacks its result");
         Assert.isTrue(
                 result.isPresent() || !entry.is(StepEntry.Mark.HAS_RESULT) || !journal.isUnderWay(),
                 "That step has a result, which the rest of the work needs. Give it as result");
+        boolean known = entry.state() == StepEntry.State.DONE && !entry.is(StepEntry.Mark.BY_HAND);
+        // Work that has succeeded without this step may have had the same effect in another way.
+        boolean extra = journal.hasSucceeded() && entry.is(StepEntry.Mark.PASSED);
         return settled(
-                journal,
-                entry.marked(StepEntry.Mark.BY_HAND).done(result.isPresent() ? result : Answer.NULL, now),
+                extra ? journal.marked(Journal.Mark.DIVERGED) : journal,
+                (known ? entry.marked(StepEntry.Mark.KNOWN_DONE) : entry)
+                        .marked(StepEntry.Mark.BY_HAND)
+                        .done(result.isPresent() ? result : Answer.NULL, now),
                 now);
     }
 
@@ -130,7 +139,9 @@ public final class Settling {
     public static Journal stepFailed(Journal journal, StepEntry entry, long now) {
         Assert.isTrue(
                 entry.state() == StepEntry.State.BEGUN
-                        || (isCorrectable(entry) && entry.state() == StepEntry.State.DONE),
+                        || (isCorrectable(journal, entry)
+                                && entry.state() == StepEntry.State.DONE
+                                && !entry.is(StepEntry.Mark.KNOWN_DONE)),
                 "That step is known to have had its effect, so it never runs again");
         return settled(
                 journal,
@@ -142,8 +153,13 @@ public final class Settling {
     }
 
     /** What an operator has said of a step can be said anew, until the work has acted on it. */
-    private static boolean isCorrectable(StepEntry entry) {
-        return entry.is(StepEntry.Mark.BY_HAND) && entry.state() != StepEntry.State.UNDONE;
+    private static boolean isCorrectable(Journal journal, StepEntry entry) {
+        boolean builtOn = !entry.is(StepEntry.Mark.PASSED)
+                && journal.entries().all().stream()
+                        .dropWhile(earlier -> !earlier.name().equals(entry.name()))
+                        .skip(1)
+                        .anyMatch(later -> later.state() != StepEntry.State.FAILED);
+        return entry.is(StepEntry.Mark.BY_HAND) && entry.state() != StepEntry.State.UNDONE && !builtOn;
     }
 
     /** An operation that is itself in doubt stays so. */

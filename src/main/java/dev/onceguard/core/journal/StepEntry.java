@@ -40,7 +40,9 @@ public record StepEntry(
         /** It is done, and a later try could not use its result. */
         RESULT_WANTED,
         /** An operator has settled it. */
-        BY_HAND
+        BY_HAND,
+        /** It was known to be done before an operator gave its result. */
+        KNOWN_DONE
     }
 
     public boolean is(Mark mark) {

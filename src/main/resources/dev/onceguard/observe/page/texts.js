@@ -181,12 +181,12 @@ export const TEXTS = {
   ],
   'step.done': ['It took effect', '已生效'],
   'will.step.done': [
-    'The step does not run again, and the work goes on with the result that you give. A result that does not fit is listed again.',
-    '该步骤不会再执行，业务将使用你提供的结果继续。如果结果不匹配，它会再次出现在列表中。',
+    'The step does not run again, and the work goes on with the result that you give. A result that does not fit is listed again, and so is work that has succeeded without this step.',
+ '该步骤不会再执行，业务将使用你提供的结果继续。如果结果不匹配，或业务已绕过该步骤完成，它会再次出现在列表中。',
   ],
   'step.rerun': ['It had no effect', '未生效'],
   'will.step.rerun': [
-    'The next try may run this step again. If it did take effect, that is a second one, such as a second charge.',
-    '下一次可能重新执行该步骤。如果它其实已经生效，就会重复，例如重复扣款。',
+    'The next try may run this step again. If it did take effect, that is a second one, such as a second charge. If the time to finish has run out, the other steps are undone instead.',
+ '下一次可能重新执行该步骤。如果它其实已经生效，就会重复，例如重复扣款。如果完成期限已过，则改为撤销其他步骤。',
   ],
 };

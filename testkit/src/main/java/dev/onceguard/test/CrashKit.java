@@ -112,7 +112,8 @@ public final class CrashKit {
                 && trial.scenario.fate() != Scenario.Fate.TIME_RUNS_OUT
                 && (state == State.DONE) != (usual == State.DONE)) {
             problem = "it ended as " + state.code() + ", and the clean run as " + usual.code()
-                    + ". The background has no request, login or thread-local, so pass what a step needs as a parameter"
+                    + ". Either finishWithin is too short for a lease and a lookup's lag, or the later tries failed."
+                    + " The background has no request, login or thread-local, so pass what a step needs as a parameter"
                     + trial.lastFailure();
         }
         if (problem == null && ended && trial.isListed()) {

@@ -67,7 +67,7 @@ final class CrashingSteps implements Steps {
 
         void pass(Moment moment) {
             if (watcher != null && position >= 0) {
-                watcher.pass(new Point(moment, position), step.name());
+                watcher.pass(new Point(moment, position), step);
             }
         }
 

@@ -11,6 +11,7 @@ record Point(Moment moment, int step) {
         BEFORE_EFFECT("before %s took effect"),
         AFTER_EFFECT("after %s took effect, before it was recorded"),
         RECORDED("after %s was recorded"),
+        END("after the code that follows %s, before the work was recorded as done"),
         BEFORE_UNDO("before the undo of %s took effect"),
         AFTER_UNDO("after the undo of %s took effect, before it was recorded");
 

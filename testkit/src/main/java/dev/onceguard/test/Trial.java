@@ -3,6 +3,7 @@ package dev.onceguard.test;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.Operations.State;
+import dev.onceguard.Step;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.journal.store.JournalStore;
 import dev.onceguard.core.steps.Resumer;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -46,11 +48,16 @@ final class Trial {
     private final ApplicationContext context;
     private final CrashKit.Call call;
     private final Set<Point> passed = Collections.synchronizedSet(new LinkedHashSet<>());
+    /** The points from which a deadline must lead to an end. A step in doubt that has no lookup or no undo may rightly need a person. */
+    private final Set<Point> undoable = ConcurrentHashMap.newKeySet();
+
     private final List<String> crashes = new CopyOnWriteArrayList<>();
 
     private volatile @Nullable Run lastTry;
     private volatile @Nullable Slot atCrash;
+    private volatile @Nullable Slot beforeEnd;
     private volatile @Nullable Throwable answer;
+    private List<Point> passedAtFirst = List.of();
     private final AtomicInteger position = new AtomicInteger();
     private String failure = "";
 
@@ -66,6 +73,7 @@ final class Trial {
         steps.follow(this);
         try {
             tryOnce(this::send);
+            passedAtFirst = passed();
             if (lastTry == null || (crashes.isEmpty() && !scenario.crashes().isEmpty())) {
                 throw new AssertionError(
                         "The call reached " + (lastTry == null ? "no step" : "fewer steps than the clean run")
@@ -91,8 +99,9 @@ final class Trial {
 
     private void tryOnce(Runnable oneTry) {
         oneTry.run();
-        Slot left = atCrash;
+        Slot left = atCrash != null ? atCrash : beforeEnd;
         atCrash = null;
+        beforeEnd = null;
         if (left != null) {
             record().replace(seen -> left);
         }
@@ -137,35 +146,56 @@ final class Trial {
     }
 
     /** Throws if the try is to crash here, or has crashed and has caught that. */
-    void pass(Point point, String step) {
-        if (atCrash == null
-                && crashes.size() < scenario.crashes().size()
-                && point.equals(scenario.crashes().get(crashes.size()))) {
-            if (point.moment() == Moment.RECORDED) {
-                record().awaitResultOf(step);
-            }
-            crashes.add("crashed " + point.moment().of(step));
-            atCrash = record().slot();
+    void pass(Point point, Step<?> step) {
+        if (isNextCrash(point)) {
+            atCrash = crash(point.moment(), step.name());
+        } else if (point.moment() == Moment.RECORDED && isNextCrash(new Point(Moment.END, point.step()))) {
+            // No step tells of the work's end. So the try runs on, and only what it then writes is lost.
+            beforeEnd = crash(Moment.END, step.name());
         }
         if (atCrash != null) {
             throw new Crash();
         }
         passed.add(point);
+        if (point.moment() == Moment.RECORDED
+                || (point.moment() == Moment.AFTER_EFFECT && step.lookup() != null && step.undo() != null)) {
+            undoable.add(point);
+        }
+    }
+
+    private boolean isNextCrash(Point point) {
+        return atCrash == null
+                && crashes.size() < scenario.crashes().size()
+                && point.equals(scenario.crashes().get(crashes.size()));
+    }
+
+    /** Returns the record as the crash leaves it. */
+    private Slot crash(Moment moment, String step) {
+        if (moment == Moment.RECORDED || moment == Moment.END) {
+            record().awaitResultOf(step);
+        }
+        crashes.add("crashed " + moment.of(step));
+        return record().slot();
     }
 
     List<Point> passed() {
         return List.copyOf(passed);
     }
 
-    /** A crash at each point that it has passed, with each fate. A step in doubt may rightly need a person once the time has run out. */
+    /** A crash at each point that its first try has passed, with each fate. */
     List<Scenario> followUps() {
         boolean finishes = requireNonNull(lastTry).policy().finishWithin() != null;
-        return passed().stream()
+        Stream<Point> end = passedAtFirst.stream()
+                .reduce((earlier, later) -> later)
+                .filter(last -> last.moment() == Moment.RECORDED)
+                .map(last -> new Point(Moment.END, last.step()))
+                .stream();
+        return Stream.concat(passedAtFirst.stream(), end)
                 .flatMap(point -> Stream.of(Fate.values())
                         .filter(fate -> switch (fate) {
                             case RETRIES, VANISHES -> true;
                             case RETURNS_LATE -> finishes;
-                            case TIME_RUNS_OUT -> finishes && point.moment() == Moment.RECORDED;
+                            case TIME_RUNS_OUT -> finishes && undoable.contains(point);
                         })
                         .map(fate -> new Scenario(List.of(point), fate)))
                 .toList();

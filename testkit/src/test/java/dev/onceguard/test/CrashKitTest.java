@@ -81,6 +81,8 @@ class CrashKitTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         EFFECT_OUTSIDE_A_STEP   | crashed before its first step; the client retried: .*mail
+        EFFECT_AFTER_THE_LAST_STEP | crashed after the code that follows save, before the work was recorded as done; the client retried: .*mail
+        WRONG_LOOKUP_AT_A_PROVIDER_THAT_DROPS_REPEATS | crashed after charge took effect, before it was recorded; the client never returned, and the time ran out
         RERUN_WITHOUT_KEYS      | crashed after charge took effect, before it was recorded; the client never returned: .*duplicate
         LOOKUP_BY_WRONG_KEY     | crashed after charge took effect, before it was recorded; the client retried: .*duplicate
         UNDO_NOT_SAFE_TO_REPEAT | the time ran out; then it crashed after the undo of reserve took effect, before it was recorded: .*duplicate

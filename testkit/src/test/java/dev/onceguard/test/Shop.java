@@ -18,8 +18,10 @@ class Shop {
     enum Mistake {
         NONE,
         EFFECT_OUTSIDE_A_STEP,
+        EFFECT_AFTER_THE_LAST_STEP,
         RERUN_WITHOUT_KEYS,
         LOOKUP_BY_WRONG_KEY,
+        WRONG_LOOKUP_AT_A_PROVIDER_THAT_DROPS_REPEATS,
         UNDO_NOT_SAFE_TO_REPEAT,
         NAME_THAT_CHANGES,
         READS_THE_LOGIN,
@@ -72,13 +74,16 @@ class Shop {
                 mistake == Mistake.RERUN_WITHOUT_KEYS
                         ? charge.withOnCrash(OnCrash.RERUN)
                         : charge.withLookup(
-                                attempt -> Optional.of(
-                                                mistake == Mistake.LOOKUP_BY_WRONG_KEY ? key : attempt.derivedKey())
+                                attempt -> Optional.of(mistake.name().contains("WRONG") ? key : attempt.derivedKey())
                                         .filter(references::contains),
                                 Duration.ofMinutes(5)),
                 attempt -> {
                     if (declined) {
                         throw new Declined();
+                    }
+                    if (mistake == Mistake.WRONG_LOOKUP_AT_A_PROVIDER_THAT_DROPS_REPEATS
+                            && references.contains(attempt.derivedKey())) {
+                        return attempt.derivedKey();
                     }
                     return book(key, "charge", attempt.derivedKey());
                 });
@@ -92,6 +97,9 @@ class Shop {
                             default -> "order of ann";
                         },
                         attempt.derivedKey()));
+        if (mistake == Mistake.EFFECT_AFTER_THE_LAST_STEP) {
+            book(key, "mail", UUID.randomUUID().toString());
+        }
     }
 
     private String book(String key, String entry, String reference) {
