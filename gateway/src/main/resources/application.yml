@@ -2,8 +2,13 @@ server:
   port: 8084
   # Whether headers are too large is for the backend to say.
   max-http-request-header-size: 64KB
+  # On a cloud platform Boot would believe anyone's X-Forwarded-For, and take that for the peer's address.
+  forward-headers-strategy: none
+  netty:
+    max-initial-line-length: ${onceguard.url-size}
 
 onceguard:
+  url-size: 16KB
   caller:
     claims: iss, sub
 

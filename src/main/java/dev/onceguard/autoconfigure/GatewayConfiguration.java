@@ -1,23 +1,24 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.core.BusinessTypes;
+import dev.onceguard.core.Doubts;
 import dev.onceguard.core.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.RefusalWriter;
+import dev.onceguard.webflux.gateway.ClientProtections;
 import dev.onceguard.webflux.gateway.GuardedProxy;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilterFactory;
-import dev.onceguard.webflux.gateway.InterimResponses;
 import dev.onceguard.webflux.gateway.Sending;
 import dev.onceguard.webflux.gateway.StatusReaders;
 import lombok.extern.apachecommons.CommonsLog;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.cloud.gateway.config.HttpClientCustomizer;
 import org.springframework.cloud.gateway.config.HttpClientProperties;
+import org.springframework.cloud.gateway.filter.NettyRoutingFilter;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -28,13 +29,8 @@ import org.springframework.context.annotation.Configuration;
 @CommonsLog
 class GatewayConfiguration {
     @Bean
-    HttpClientCustomizer onceguardSendingReporter() {
-        return Sending.reporter();
-    }
-
-    @Bean
-    HttpClientCustomizer onceguardInterimResponses() {
-        return InterimResponses.dropped();
+    static ClientProtections onceguardClientProtections() {
+        return new ClientProtections();
     }
 
     @Bean
@@ -45,12 +41,13 @@ class GatewayConfiguration {
     @Bean
     GuardedProxy onceguardProxy(
             Guard guard,
+            Doubts doubts,
             Admission admission,
             ExchangeOpener exchanges,
             RefusalWriter refusals,
             ReactiveCallerResolver callers,
             OnceguardProperties properties) {
-        return new GuardedProxy(guard, admission, exchanges, refusals, callers, properties.upstreamTimeout());
+        return new GuardedProxy(guard, doubts, admission, exchanges, refusals, callers, properties.upstreamTimeout());
     }
 
     @Bean
@@ -58,6 +55,7 @@ class GatewayConfiguration {
             GuardedProxy proxy,
             GuardInterceptor checks,
             BusinessTypes types,
+            ObjectProvider<NettyRoutingFilter> routing,
             ObjectProvider<HttpClientProperties> client) {
         client.ifAvailable(settings -> {
             if (settings.getPool().getType() != HttpClientProperties.Pool.PoolType.DISABLED
@@ -67,7 +65,8 @@ class GatewayConfiguration {
                                 + " outcome_unknown. Set spring.cloud.gateway.server.webflux.httpclient.pool.max-idle-time well below the backend's keep-alive limit.");
             }
         });
-        return new IdempotentGatewayFilterFactory(proxy, checks, types);
+        return new IdempotentGatewayFilterFactory(
+                proxy, checks, types, () -> routing.forEach(ClientProtections::check));
     }
 
     @Bean

@@ -10,9 +10,12 @@ import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.IdempotentAdvisor;
 import dev.onceguard.method.MethodRegistry;
+import java.util.List;
+import java.util.function.UnaryOperator;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -24,11 +27,22 @@ import org.springframework.core.env.Environment;
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
 @ConditionalOnWebApplication
 class RouteConfiguration {
+    /** In the stand-alone gateway the rules are its filter's, and cover no handler. */
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnMissingBean(type = "dev.onceguard.webflux.gateway.IdempotentGatewayFilter")
+    List<RouteRule> onceguardRules(Environment environment) {
+        return RouteRule.configured(environment, UnaryOperator.identity());
+    }
+
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     GuardedHandlers onceguardHandlers(
-            MethodRegistry methods, Environment environment, ObjectProvider<GuardInterceptor> interceptor) {
-        return new GuardedHandlers(methods, RouteRule.configured(environment), environment, interceptor::getObject);
+            MethodRegistry methods,
+            List<RouteRule> rules,
+            Environment environment,
+            ObjectProvider<GuardInterceptor> interceptor) {
+        return new GuardedHandlers(methods, rules, environment, interceptor::getObject);
     }
 
     @Bean

@@ -5,21 +5,26 @@ import static java.util.Objects.requireNonNull;
 import dev.onceguard.Attempt;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
+import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
 import dev.onceguard.store.TimedStore;
 import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
-/** Finds and settles runs whose outcome is unknown, for an operator or for the application's resolvers. It blocks. */
+/** Finds and settles runs whose outcome is unknown, for an operator or for the application's resolvers. It blocks, except to explain one. */
 @CommonsLog
 @RequiredArgsConstructor
 public final class Doubts {
@@ -37,6 +42,18 @@ public final class Doubts {
     public RecordView.Page scan(String cursor, int count) {
         RecordView.Page step = store.await(target -> target.scan(cursor, count));
         return new RecordView.Page(step.records().stream().map(sealing::reveal).toList(), step.next(), step.partial());
+    }
+
+    /** Tells the operator what the backend did, if the claim's run is in doubt. It is tried once, since nothing else depends on it. */
+    public CompletableFuture<?> explain(Claim claim, Forwarded forwarded) {
+        return store.call(target -> target.read(claim.id()))
+                .thenCompose(seen -> seen instanceof Slot.Owned run && run.is(RecordState.IN_DOUBT, claim.owner())
+                        ? store.call(target -> target.swap(
+                                claim.id(),
+                                run,
+                                run.withAttempt(
+                                        run.attempt().withSubmission(sealing.conceal(claim.submission(), forwarded)))))
+                        : CompletableFuture.completedFuture(false));
     }
 
     /** Returns true if the record may have changed, so that another claim is worth making. */

@@ -7,6 +7,7 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
+import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.Submission;
 import java.time.Duration;
@@ -169,7 +170,7 @@ public final class Guard {
 
     private CompletableFuture<Decision> decide(
             Policy policy, Submission submission, GuardedCall call, Transactions callers, Executor blocking) {
-        Claim claim = claim(policy, submission);
+        Claim claim = claim(policy, submission, call.forwarded());
         return callers.makeWayFor(claim.id())
                 .thenCompose(free -> claims.decide(policy, claim, call, callers, blocking));
     }
@@ -191,7 +192,7 @@ public final class Guard {
 
     /** Spends a token by hand, and returns the owner that can release it. */
     UUID spend(Submission token) {
-        Claim claim = claim(token, UUID.randomUUID(), Claim.Mode.SPEND, settings.retention());
+        Claim claim = claim(token, null, UUID.randomUUID(), Claim.Mode.SPEND, settings.retention());
         ClaimResult result = Stages.await(store.claim(claim));
         if (result instanceof ClaimResult.Granted) {
             return claim.owner();
@@ -201,17 +202,23 @@ public final class Guard {
 
     /** The claim of a new attempt. */
     public Claim claim(Policy policy, Submission submission) {
+        return claim(policy, submission, null);
+    }
+
+    private Claim claim(Policy policy, Submission submission, @Nullable Forwarded forwarded) {
         return claim(
                 submission,
+                forwarded,
                 new UUID(instance.getMostSignificantBits(), attempts.incrementAndGet()),
                 policy.reruns() ? Claim.Mode.RERUN : Claim.Mode.HOLD,
                 known.retention(policy));
     }
 
-    private Claim claim(Submission submission, UUID owner, Claim.Mode mode, Duration retention) {
+    private Claim claim(
+            Submission submission, @Nullable Forwarded forwarded, UUID owner, Claim.Mode mode, Duration retention) {
         return new Claim(
                 submission,
-                sealing.conceal(submission),
+                sealing.conceal(submission, forwarded),
                 owner,
                 mode,
                 settings.lease(),

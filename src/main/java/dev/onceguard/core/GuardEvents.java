@@ -30,6 +30,9 @@ public final class GuardEvents {
         Runnable startTimer(String step);
 
         void leaseLost();
+
+        /** A run or a step of that type has ended in doubt. */
+        default void doubted(String type) {}
     }
 
     // A refusal rises through every guard around the one that made it, on any thread, and counts only there.
@@ -68,6 +71,13 @@ public final class GuardEvents {
             count(policy.type(), outcome);
         } else {
             tell(listeners, listener -> listener.countedStep(policy.type(), outcome));
+        }
+    }
+
+    void ended(Policy policy, Verdict verdict, String outcome) {
+        count(policy, outcome);
+        if (verdict == Verdict.IN_DOUBT) {
+            tell(listeners, listener -> listener.doubted(policy.type()));
         }
     }
 

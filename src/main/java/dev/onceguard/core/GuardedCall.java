@@ -2,6 +2,7 @@ package dev.onceguard.core;
 
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Forwarded;
 import org.jspecify.annotations.Nullable;
 
 /** One call of guarded work, as the adapter that knows its framework presents it to the {@link Guard}. */
@@ -19,6 +20,11 @@ public interface GuardedCall {
 
     /** Null unless its policy has {@code finishWithin}. */
     default @Nullable Resumable resumable() {
+        return null;
+    }
+
+    /** Null unless the work is a backend's. */
+    default @Nullable Forwarded forwarded() {
         return null;
     }
 

@@ -45,6 +45,7 @@ public final class Run {
 
     private volatile RunRecord record;
     private volatile @Nullable Throwable workFailure;
+    private volatile @Nullable Verdict decided;
 
     /** Why the transaction did not commit as it should have. The client gets this in place of the work's answer. */
     private @Nullable Throwable failure;
@@ -219,7 +220,8 @@ public final class Run {
         boolean stands = transaction.committedRecord();
         Verdict verdict = stands ? Verdict.DONE : Verdict.of(policy, work.join(), transactionEnd.join(), answer.join());
         String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED ? "executed" : "failed";
-        events.count(policy, outcome);
+        decided = verdict;
+        events.ended(policy, verdict, outcome);
         trace.end(outcome);
         return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), workFailure));
     }
@@ -280,6 +282,11 @@ public final class Run {
     /** Null while the work goes on. */
     public @Nullable WorkEnd workEnd() {
         return work.getNow(null);
+    }
+
+    /** Null while a fact is missing. */
+    public @Nullable Verdict verdict() {
+        return decided;
     }
 
     public boolean isAnswered() {

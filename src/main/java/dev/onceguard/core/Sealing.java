@@ -6,6 +6,7 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
+import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
@@ -37,6 +38,9 @@ public final class Sealing {
     private static final Pattern SEALED_REQUEST = Pattern.compile("\u001f\\\\s([\\w-]{59})\\z");
 
     private static final String BEFORE_REQUEST = "\u001f\\s";
+    /** It stands before a sealed request, which version 0.2.0 looks for at the very end. */
+    private static final Pattern FORWARDED = Pattern.compile("\u001f\\\\([fg])((?:[\\w-]{4})*+(?:[\\w-]{2,3})?)\\z");
+
     private static final int DIGEST_BYTES = 16;
 
     private final Keyring keys;
@@ -51,7 +55,20 @@ public final class Sealing {
     }
 
     /** The submission as its record holds it. */
-    Submission conceal(Submission submission) {
+    Submission conceal(Submission submission, @Nullable Forwarded forwarded) {
+        return conceal(forwarded == null ? submission : noted(submission, forwarded));
+    }
+
+    private Submission noted(Submission submission, Forwarded forwarded) {
+        byte[] note = keys.seals()
+                ? keys.seal(new byte[0], "forwarded " + submission.id().name(), forwarded.bytes())
+                : forwarded.bytes();
+        return submission.withKey(submission.key()
+                + (keys.seals() ? "\u001f\\g" : "\u001f\\f")
+                + Base64.getUrlEncoder().withoutPadding().encodeToString(note));
+    }
+
+    private Submission conceal(Submission submission) {
         if (!keys.seals() || submission.request().equals(Digest.NONE)) {
             return submission;
         }
@@ -68,6 +85,21 @@ public final class Sealing {
 
     /** Undoes {@link #conceal}. A fingerprint that cannot be opened becomes {@link Digest#UNKNOWN}. */
     public RecordView reveal(RecordView record) {
+        RecordView opened = revealRequest(record);
+        RecordView.Attempted run = opened.run();
+        Matcher noted = FORWARDED.matcher(run == null ? "" : run.submission().key());
+        if (run == null || !noted.find()) {
+            return opened;
+        }
+        byte[] stored = Base64.getUrlDecoder().decode(noted.group(2));
+        byte[] note = noted.group(1).equals("f")
+                ? stored
+                : open(stored, 0, "forwarded " + record.id().name());
+        return opened.withRun(run.withSubmission(run.submission().withKey(noted.replaceFirst(""))))
+                .withForwarded(note == null ? null : Forwarded.read(note));
+    }
+
+    private RecordView revealRequest(RecordView record) {
         RecordView.Attempted run = record.run();
         Matcher sealed =
                 SEALED_REQUEST.matcher(run == null ? "" : run.submission().key());
@@ -110,7 +142,7 @@ public final class Sealing {
                     "This record is sealed with a key that is not in onceguard.encryption.keys, so it can take no result");
             return new Answer(SEALED);
         }
-        return first.equals(stored) ? seal(first, answer) : sealed(first, answer);
+        return first.request().equals(stored.request()) ? seal(first, answer) : sealed(first, answer);
     }
 
     private Answer sealed(Submission submission, Answer answer) {

@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,7 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
 
     /** Cookies, and headers that belong to one request or one connection. The content type is stored on its own. */
     private static final Pattern NOT_STORED = Pattern.compile(
-            "set-cookie2?|content-(length|type)|transfer-encoding|connection|keep-alive|date|access-control-.*"
+            "set-cookie2?|content-(length|type)|transfer-encoding|trailer|connection|keep-alive|date|access-control-.*"
                     + "|trace(parent|state|response)|b3|x-b3-.*|x-(request|trace|correlation)-id|server-timing",
             Pattern.CASE_INSENSITIVE);
 
@@ -68,6 +69,14 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
     /** The answer for an error page that has no message. */
     static Answer errorPage(int status) {
         return new StoredResponse(status, Kind.ERROR_PAGE, List.of()).toAnswer(Answer::new);
+    }
+
+    /** For a small body that is in memory already. */
+    public Answer toAnswer(byte[] body) {
+        return toAnswer(head -> new Answer(ByteBuffer.allocate(head.length + body.length)
+                .put(head)
+                .put(body)
+                .array()));
     }
 
     /** Returns no answer for a response that cannot be stored. */

@@ -8,6 +8,7 @@ import dev.onceguard.core.journal.Settling;
 import dev.onceguard.core.journal.StepEntry;
 import dev.onceguard.core.journal.store.Found;
 import dev.onceguard.store.Digest;
+import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
@@ -46,6 +47,14 @@ final class Descriptions {
             shown.put("attempt", run.number());
             if (!submission.request().equals(Digest.UNKNOWN)) {
                 shown.put("derivedKey", submission.derivedKey());
+            }
+        }
+        Forwarded forwarded = record.forwarded();
+        if (forwarded != null) {
+            shown.put("method", forwarded.method());
+            shown.put("path", forwarded.path());
+            if (!forwarded.backend().isEmpty()) {
+                shown.put("backend", forwarded.backend());
             }
         }
         if (record.isUnsettled()) {

@@ -79,6 +79,11 @@ public final class GuardMetrics implements MeterBinder {
             }
 
             @Override
+            public void doubted(String type) {
+                registry.counter("onceguard.doubts", "type", type).increment();
+            }
+
+            @Override
             public void leaseLost() {
                 lost.increment();
             }

@@ -114,16 +114,28 @@ public abstract class OperatorEndpoint {
         return page.asset(id);
     }
 
-    /** A step that is settled as done takes its result as JSON text. Actuator passes nothing but text. */
+    /** A step that is settled as done takes its result as JSON text, and a gateway's run a response. Actuator passes nothing but text. */
     @WriteOperation
     public WebEndpointResponse<Object> resolve(
             @Selector String id,
             String resolution,
             @org.springframework.lang.Nullable @Nullable String result,
+            @org.springframework.lang.Nullable @Nullable String status,
+            @org.springframework.lang.Nullable @Nullable String contentType,
+            @org.springframework.lang.Nullable @Nullable String location,
             SecurityContext security) {
-        return answer(() -> resolutions.apply(EntryId.parse(id), Resolution.parse(resolution), result, name(security))
-                ? new WebEndpointResponse<>(Map.of("id", id, "resolution", resolution))
-                : changed());
+        return answer(() -> {
+            Assert.isTrue(
+                    status != null || (contentType == null && location == null),
+                    "contentType and location need a status");
+            EntryId entry = EntryId.parse(id);
+            Resolution chosen = Resolution.parse(resolution);
+            boolean settled = status == null
+                    ? resolutions.apply(entry, chosen, result, name(security))
+                    : resolutions.answer(
+                            entry, chosen, new GivenResponse(status, contentType, location, result), name(security));
+            return settled ? new WebEndpointResponse<>(Map.of("id", id, "resolution", resolution)) : changed();
+        });
     }
 
     /** A record that has ended has no id, so it is named as in a lookup. */

@@ -5,7 +5,10 @@ import dev.onceguard.core.journal.store.Found;
 import dev.onceguard.core.journal.store.Settlements;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordState;
+import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +28,7 @@ public final class Resolutions {
                 result == null
                         || (resolution == Resolution.DONE
                                 && (id.step() != null || (record != null && record.isStep()))),
-                "result is only for a step that is settled as done");
+                "result is only for a step that is settled as done, or for a gateway's run together with a status");
         Answer given = result == null ? Answer.NONE : json.given(result);
         if (record == null) {
             return false;
@@ -54,6 +57,23 @@ public final class Resolutions {
                         (journal, now) -> resolution.applyToStep(journal, id.stepIn(journal), given, now),
                         who,
                         resolution.code() + " for one step");
+    }
+
+    /** Settles a gateway's run with the response that its retry is to get. */
+    boolean answer(EntryId id, Resolution resolution, GivenResponse response, String who) {
+        Assert.isTrue(resolution == Resolution.DONE, "status is only for a run that is settled as done");
+        Answer answer = response.toAnswer(json);
+        RecordId record = id.record() != null ? id.record() : listings.search(id.owner());
+        RecordView found = record == null ? null : doubts.find(record);
+        if (found == null || found.state() == RecordState.DONE) {
+            return false;
+        }
+        Forwarded forwarded = found.forwarded();
+        if (forwarded == null) {
+            throw new IllegalArgumentException(
+                    "status is only for an entry of a gateway that shows its method and path");
+        }
+        return doubts.settle(found.id(), id.owner(), forwarded.bound(answer), who);
     }
 
     boolean erase(RecordId record, String who) {

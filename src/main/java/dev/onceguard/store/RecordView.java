@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param lifeLeft milliseconds until it expires
  * @param run null unless it is of format 1 and not done
  * @param owner null if it has none
+ * @param forwarded null unless a gateway has made the run, and the record has been opened
  */
 public record RecordView(
         RecordId id,
@@ -20,7 +21,8 @@ public record RecordView(
         boolean lapsed,
         long lifeLeft,
         @With @Nullable Attempted run,
-        @Nullable UUID owner) {
+        @Nullable UUID owner,
+        @With @Nullable Forwarded forwarded) {
     /** Who ran what, and when. */
     public record Attempted(@With Submission submission, UUID owner, int number, long startedAt) {}
 
@@ -43,7 +45,7 @@ public record RecordView(
     public static Optional<RecordView> of(RecordId id, Slot slot) {
         if (slot instanceof Slot.Owned run) {
             return Optional.of(
-                    new RecordView(id, run.state(), run.hasLapsed(), run.life(), run.attempt(), run.owner()));
+                    new RecordView(id, run.state(), run.hasLapsed(), run.life(), run.attempt(), run.owner(), null));
         }
         return slot instanceof Slot.Empty || slot instanceof Slot.Token
                 ? Optional.empty()
@@ -53,7 +55,8 @@ public record RecordView(
                         false,
                         slot.life(),
                         null,
-                        slot instanceof Slot.Versioned journal ? journal.owner() : null));
+                        slot instanceof Slot.Versioned journal ? journal.owner() : null,
+                        null));
     }
 
     /** Whether only an operator or a resolver can move it on. */

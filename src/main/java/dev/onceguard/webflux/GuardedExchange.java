@@ -16,6 +16,7 @@ import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.IncomingRequest;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.Submission;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
@@ -166,6 +167,11 @@ public final class GuardedExchange {
             @Override
             public @Nullable WorkMethod method() {
                 return method;
+            }
+
+            @Override
+            public @Nullable Forwarded forwarded() {
+                return keeping.forwarded();
             }
 
             @Override

@@ -115,9 +115,14 @@ final class HeldResponse extends ServerHttpResponseDecorator {
                     if (memory.size() == 0) {
                         return Mono.empty();
                     }
+                    Publisher<DataBuffer> body = Chunks.of(memory.input(), memory.size(), bufferFactory());
+                    if (real.getHeaders().getFirst(HttpHeaders.TRAILER) != null) {
+                        // Trailers can follow only a body in chunks, and a server would send a Mono whole.
+                        return real.writeWith(Flux.from(body));
+                    }
                     PortableHeaders.remove(real.getHeaders(), HttpHeaders.TRANSFER_ENCODING);
                     real.getHeaders().setContentLength(memory.size());
-                    return real.writeWith(Chunks.of(memory.input(), memory.size(), bufferFactory()));
+                    return real.writeWith(body);
                 });
     }
 

@@ -3,10 +3,17 @@ package dev.onceguard.webflux;
 import dev.onceguard.core.Run;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Forwarded;
 import java.io.ByteArrayInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** How a response is kept and given again. The defaults are for an application's own handlers. */
 public interface Keeping {
+    /** Null unless the work is a backend's. */
+    default @Nullable Forwarded forwarded() {
+        return null;
+    }
+
     default boolean keepsHeader(String name) {
         return StoredResponse.keepsHeader(name);
     }

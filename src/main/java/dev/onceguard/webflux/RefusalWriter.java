@@ -6,6 +6,7 @@ import dev.onceguard.http.RefusalResponse;
 import dev.onceguard.http.Refusals;
 import java.util.Map;
 import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.core.ResolvableType;
@@ -23,6 +24,8 @@ import reactor.core.publisher.Mono;
 @RequiredArgsConstructor
 public final class RefusalWriter implements WebExceptionHandler, Ordered {
     private static final String REFUSED = RefusalWriter.class.getName();
+
+    private static final String CODE = REFUSED + ".code";
 
     private final ObjectProvider<ReactiveRefusalRenderer> renderers;
     private final ObjectProvider<ServerCodecConfigurer> codecs;
@@ -46,6 +49,7 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     }
 
     public Mono<Void> write(IdempotencyException refusal, int status, ServerWebExchange exchange) {
+        exchange.getAttributes().put(CODE, refusal.code().code());
         ReactiveRefusalRenderer renderer = renderers.getIfAvailable();
         return write(
                 RefusalResponse.of(
@@ -70,6 +74,10 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
         return answer.body() instanceof RefusalResponse.Rendered own
                 ? write(own.value(), own.type(), response)
                 : Mono.empty();
+    }
+
+    public static @Nullable String codeOf(ServerWebExchange exchange) {
+        return exchange.getAttribute(CODE);
     }
 
     /** Whether the response is one of these. */

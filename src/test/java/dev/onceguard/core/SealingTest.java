@@ -49,8 +49,8 @@ class SealingTest {
     @Test
     void noTwoSealsAreTheSame() {
         assertThat(sealing.seal(submission, Answer.NONE)).isNotEqualTo(sealing.seal(submission, Answer.NONE));
-        assertThat(sealing.conceal(submission).key())
-                .isNotEqualTo(sealing.conceal(submission).key());
+        assertThat(sealing.conceal(submission, null).key())
+                .isNotEqualTo(sealing.conceal(submission, null).key());
     }
 
     @Test

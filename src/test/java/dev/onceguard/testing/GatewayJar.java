@@ -14,8 +14,13 @@ public final class GatewayJar {
     private GatewayJar() {}
 
     public static AppProcess before(Server backend, List<String> flags, String... properties) {
+        return builtIn(Path.of("."), backend, flags, properties);
+    }
+
+    /** The gateway of that checkout, such as a release's in {@code target/releases}. */
+    public static AppProcess builtIn(Path root, Server backend, List<String> flags, String... properties) {
         return new AppProcess(
-                Stream.concat(flags.stream(), Stream.of("-jar", jar().toString()))
+                Stream.concat(flags.stream(), Stream.of("-jar", jar(root).toString()))
                         .toList(),
                 GatewayJar.class,
                 Stream.concat(
@@ -28,9 +33,11 @@ public final class GatewayJar {
     }
 
     @SneakyThrows
-    private static Path jar() {
-        Path target = Path.of("gateway", "target");
-        assertThat(target).as("run ./mvnw -f gateway package").isDirectoryContaining("glob:**.jar");
+    private static Path jar(Path root) {
+        Path target = root.resolve("gateway/target");
+        assertThat(target)
+                .as("run ./mvnw -f gateway package, or .ci/release build")
+                .isDirectoryContaining("glob:**.jar");
         try (DirectoryStream<Path> jars = Files.newDirectoryStream(target, "*.jar")) {
             return jars.iterator().next();
         }

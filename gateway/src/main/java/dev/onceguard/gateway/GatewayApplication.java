@@ -1,43 +1,74 @@
 package dev.onceguard.gateway;
 
 import dev.onceguard.http.routes.RouteRule;
+import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilter;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilterFactory;
 import java.util.List;
-import org.springframework.beans.factory.annotation.Value;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.reactor.netty.NettyServerCustomizer;
+import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.route.RouteLocator;
-import org.springframework.cloud.gateway.route.builder.RouteLocatorBuilder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
+import reactor.netty.NettyPipeline;
+import reactor.netty.http.client.HttpClient;
 
-/** Sends every request to one backend, and guards those that its rules fit. */
+/** Sends every request to its backend, and guards those that its rules fit. */
 @SpringBootApplication(proxyBeanMethods = false)
+@EnableConfigurationProperties(ProxySettings.class)
 public class GatewayApplication {
     public static void main(String[] args) {
         SpringApplication.run(GatewayApplication.class, args);
     }
 
+    /** Before the library advises adding a dependency, which nobody can add to this jar. */
     @Bean
-    IdempotentGatewayFilter guard(IdempotentGatewayFilterFactory filters, Environment environment) {
-        List<RouteRule> rules = RouteRule.configured(environment);
-        return filters.apply(rules.isEmpty() ? List.of(RouteRule.forEveryKey("gateway")) : rules);
+    static BeanFactoryPostProcessor storeCheck(Environment environment) {
+        return beans -> Assert.state(
+                environment.getProperty("onceguard.store", "redis").strip().matches("(?i)redis|memory"),
+                "The stand-alone gateway can use onceguard.store=redis or onceguard.store=memory, and no other store");
+    }
+
+    @Bean
+    Backends backends(Environment environment, ProxySettings settings) {
+        List<RouteRule> rules = RouteRule.configured(environment, RouteSettings::inGateway);
+        return new Backends(
+                rules.isEmpty() ? List.of(RouteRule.forEveryKey(RouteSettings.GATEWAY)) : rules, settings.upstream());
+    }
+
+    @Bean
+    IdempotentGatewayFilter guard(IdempotentGatewayFilterFactory filters, Backends backends) {
+        return filters.apply(backends.rules());
     }
 
     @Bean
     RouteLocator upstream(
-            RouteLocatorBuilder routes,
+            Backends backends,
             IdempotentGatewayFilter guard,
-            @Value("${onceguard.upstream:}") String upstream) {
+            HttpClient client,
+            ProxySettings settings,
+            GatewayProperties spring) {
         Assert.state(
-                upstream.matches("https?://[^/?#@\\s]+/?"),
-                "Give the backend's address, with no path, as in --onceguard.upstream=http://localhost:3000");
-        return routes.routes()
-                .route("upstream", route -> route.alwaysTrue()
-                        .filters(filters -> filters.preserveHostHeader().filter(guard))
-                        .uri(upstream))
-                .build();
+                spring.getRoutes().isEmpty(),
+                "A route under spring.cloud.gateway.server.webflux.routes would escape the guard. Give a rule of onceguard.routes its own upstream instead");
+        return backends.routes(
+                guard, new Relay(client, new Balancers(settings.trustedProxies(), spring.getTrustedProxies())));
+    }
+
+    @Bean
+    NettyServerCustomizer connections(ProxySettings settings) {
+        return server -> server.idleTimeout(settings.clientTimeout())
+                .readTimeout(settings.clientTimeout())
+                
+                .doOnChannelInit((observer, channel, address) -> {
+                    if (channel.pipeline().get(NettyPipeline.HttpCodec) != null) {
+                        channel.pipeline().addAfter(NettyPipeline.HttpCodec, null, new RawTargets());
+                    }
+                });
     }
 }

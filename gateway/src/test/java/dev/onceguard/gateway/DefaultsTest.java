@@ -144,7 +144,7 @@ class DefaultsTest {
         try (App behindProxy = Gateways.before(backend, "spring.cloud.gateway.server.webflux.trusted-proxies=.*")) {
             forwarded.at(behindProxy.port()).send();
         }
-        assertThat(backend.lastOf(job).headers().getFirst("X-Forwarded-For")).startsWith("192.0.2.7");
-        assertThat(backend.lastOf(job).headers().getFirst("X-Forwarded-Proto")).startsWith("https");
+        assertThat(backend.lastOf(job).headers().getFirst("X-Forwarded-For")).isEqualTo("192.0.2.7");
+        assertThat(backend.lastOf(job).headers().getFirst("X-Forwarded-Proto")).isEqualTo("https");
     }
 }

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.testing.App;
+import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Ports;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Server;
@@ -66,5 +67,10 @@ final class Gateways {
                 new GZIPInputStream(new ByteArrayInputStream(reply.response().body()))) {
             return new String(in.readAllBytes(), UTF_8);
         }
+    }
+
+    static Call actuator(App of, String method, String path) {
+        int port = of.context().getEnvironment().getRequiredProperty("local.management.port", Integer.class);
+        return Call.to(port, method, "/actuator/" + path);
     }
 }

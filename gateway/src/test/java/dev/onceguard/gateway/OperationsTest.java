@@ -1,5 +1,6 @@
 package dev.onceguard.gateway;
 
+import static dev.onceguard.gateway.Gateways.actuator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -22,11 +23,6 @@ class OperationsTest {
     static final App gateway = Gateways.before(backend, "management.endpoint.onceguard.access=unrestricted");
 
     private final Job job = Job.create();
-
-    private static Call actuator(App of, String method, String path) {
-        int port = of.context().getEnvironment().getRequiredProperty("local.management.port", Integer.class);
-        return Call.to(port, method, "/actuator/" + path);
-    }
 
     @ParameterizedTest
     @ValueSource(strings = {"health", "metrics", "prometheus", "onceguard"})

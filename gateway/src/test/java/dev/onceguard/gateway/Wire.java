@@ -1,6 +1,6 @@
 package dev.onceguard.gateway;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Server;
@@ -8,15 +8,22 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A connection on which a test writes HTTP by hand, for what a proper client would not send. */
 final class Wire implements AutoCloseable {
     private final Socket socket;
 
     Wire(Server server) throws IOException {
-        socket = new Socket(InetAddress.getLoopbackAddress(), server.port());
-        socket.setSoTimeout(60_000);
+        this(new Socket(InetAddress.getLoopbackAddress(), server.port()));
         socket.setSoLinger(true, 0);
+    }
+
+    Wire(Socket socket) throws IOException {
+        this.socket = socket;
+        socket.setSoTimeout(30_000);
     }
 
     /** Sends the head of a request that has the job's id as its key. */
@@ -25,13 +32,47 @@ final class Wire implements AutoCloseable {
                 + job.id + "\r\n" + String.join("\r\n", headers) + "\r\n\r\n");
     }
 
+    /** Each character is one byte. */
     Wire write(String text) throws IOException {
-        socket.getOutputStream().write(text.getBytes(UTF_8));
+        socket.getOutputStream().write(text.getBytes(ISO_8859_1));
         return this;
     }
 
     String readHead() throws IOException {
         return readHead(socket.getInputStream());
+    }
+
+    /** Gives fewer bytes only at the end of the stream. */
+    String read(int bytes) throws IOException {
+        return new String(socket.getInputStream().readNBytes(bytes), ISO_8859_1);
+    }
+
+    /** Reads the body that the head announces. The trailers of one in chunks come behind it. */
+    String readBody(String head) throws IOException {
+        Matcher length = Pattern.compile("(?im)^content-length: *(\\d+)").matcher(head);
+        if (!head.toLowerCase(Locale.ROOT).contains("transfer-encoding: chunked")) {
+            return read(
+                    length.find()
+                            ? Integer.parseInt(length.group(1))
+                            : head.startsWith("HTTP") ? Integer.MAX_VALUE : 0);
+        }
+        StringBuilder body = new StringBuilder();
+        for (int size = Integer.parseInt(readLine(), 16); size > 0; size = Integer.parseInt(readLine(), 16)) {
+            body.append(read(size));
+            readLine();
+        }
+        for (String trailer = readLine(); !trailer.isEmpty(); trailer = readLine()) {
+            body.append('\n').append(trailer);
+        }
+        return body.toString();
+    }
+
+    private String readLine() throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (String next = read(1); !next.isEmpty() && !next.equals("\n"); next = read(1)) {
+            line.append(next);
+        }
+        return line.toString().strip();
     }
 
     /** Reads up to the empty line, or to the end of the stream. */

@@ -89,6 +89,11 @@ public final class RouteReport implements SmartInitializingSingleton {
                 () -> Assert.isTrue(
                         rule.releaseFor().isEmpty(),
                         "it is for a gateway, and a handler's error frees its key anyway. Remove it"));
+        RouteRule.check(
+                rule.name(),
+                () -> Assert.isTrue(
+                        rule.hosts().isEmpty() && rule.upstream() == null,
+                        "hosts and upstream are for a gateway. Remove them"));
         types.add(policy.type());
     }
 

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -24,6 +25,7 @@ import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.env.Environment;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.Assert;
+import org.springframework.util.PatternMatchUtils;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
@@ -41,11 +43,13 @@ public record RouteRule(
         Idempotent annotation,
         Policy policy,
         Statuses releaseFor,
-        List<String> credentials) {
+        List<String> credentials,
+        List<String> hosts,
+        @Nullable String upstream) {
     static final List<String> METHODS = List.of("GET", "POST", "PUT", "PATCH", "DELETE");
 
     /** The rules of {@code onceguard.routes}. One that is wrong, or has a property that no rule has, stops start-up. */
-    public static List<RouteRule> configured(Environment environment) {
+    public static List<RouteRule> configured(Environment environment, UnaryOperator<RouteSettings> defaults) {
         List<RouteSettings> all = Binder.get(environment)
                 .bind(
                         "onceguard.routes",
@@ -53,7 +57,7 @@ public record RouteRule(
                         new NoUnboundElementsBindHandler(BindHandler.DEFAULT))
                 .orElseGet(List::of);
         return IntStream.range(0, all.size())
-                .mapToObj(i -> of("onceguard.routes[" + i + "]", all.get(i)))
+                .mapToObj(i -> of("onceguard.routes[" + i + "]", defaults.apply(all.get(i))))
                 .toList();
     }
 
@@ -82,6 +86,16 @@ public record RouteRule(
                 () -> Assert.isTrue(
                         settings.releaseFor().stream().allMatch(status -> status.matches("[345](\\d\\d|xx)")),
                         "it takes redirects and error statuses, such as 307, 503 or 5xx"));
+        check(
+                name + ".credentials",
+                () -> Assert.isTrue(
+                        settings.credentials().stream().allMatch(each -> each.matches("(?i)(cookie *: *)?[^\\s:;=]+")),
+                        "it takes names of headers, and Cookie:name for one cookie"));
+        check(
+                name + ".hosts",
+                () -> Assert.isTrue(
+                        settings.hosts().stream().allMatch(host -> host.matches("[\\w*.-]*[\\w*]|\\[[\\w:.]+]")),
+                        "it takes names in ASCII with no scheme or port, such as shop.example.com or *.example.com"));
         Map<String, Object> attributes = new HashMap<>();
         // One at a time, so that the error names the property that is wrong.
         settings.attributes().forEach((property, value) -> {
@@ -98,7 +112,11 @@ public record RouteRule(
                 annotation,
                 Policies.of(annotation, UnaryOperator.identity()),
                 new Statuses(settings.releaseFor()),
-                settings.credentials());
+                settings.credentials(),
+                settings.hosts().stream()
+                        .map(host -> host.toLowerCase(Locale.ROOT))
+                        .toList(),
+                settings.upstream());
     }
 
     /** An annotation on a controller class is a rule for that class's handlers. */
@@ -117,7 +135,9 @@ public record RouteRule(
                 annotation,
                 Policies.of(annotation, placeholders),
                 Statuses.NONE,
-                List.of());
+                List.of(),
+                List.of(),
+                null);
     }
 
     private static Idempotent annotation(Map<String, Object> attributes) {
@@ -156,10 +176,19 @@ public record RouteRule(
         return takes(method) && matches(paths, path) && !matches(exclude, path);
     }
 
-    /** Whether it covers a path that may be read in any of these ways. */
+    /** The host is in lower case, with no port. */
+    public boolean takesHost(String host) {
+        return hosts.isEmpty() || hosts.stream().anyMatch(pattern -> PatternMatchUtils.simpleMatch(pattern, host));
+    }
+
+    /** As {@link #fitsAny}, whatever it excludes. */
+    public boolean namesAny(List<PathContainer> spellings) {
+        return spellings.stream().anyMatch(path -> matches(paths, path));
+    }
+
+    /** Whether it covers a path that may be spelt in any of these ways. */
     public boolean fitsAny(List<PathContainer> spellings) {
-        return spellings.stream().anyMatch(path -> matches(paths, path))
-                && spellings.stream().noneMatch(path -> matches(exclude, path));
+        return namesAny(spellings) && spellings.stream().noneMatch(path -> matches(exclude, path));
     }
 
     /** Whether it may fit a request for a handler's own pattern, such as {@code /orders/{id}}. */

@@ -28,10 +28,12 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param retention How long the record is kept after the run.
  * @param transactional Whether the work and its record commit together.
  * @param releaseFor In a gateway: the backend's redirects and 5xx statuses that mean it had no effect.
- * @param credentials In a gateway: the headers that a replay must share with the first request, unless its caller is verified.
+ * @param credentials In a gateway: the headers that a replay must share with the first request, unless its caller is verified. Cookie:name stands for one cookie.
+ * @param hosts In a gateway: the host names that it covers, in which * stands for any text. With none it covers all.
+ * @param upstream In the stand-alone gateway: the backend for its hosts and paths, in place of onceguard.upstream.
  */
 public record RouteSettings(
-        @DefaultValue("") String type,
+        @With @DefaultValue("") String type,
         @With @DefaultValue List<String> paths,
         @DefaultValue List<String> exclude,
         @DefaultValue({"POST", "PATCH"}) List<String> methods,
@@ -49,7 +51,17 @@ public record RouteSettings(
         @DefaultValue List<String> releaseFor,
 
         @DefaultValue({"Authorization", "Cookie", "X-Api-Key"})
-        List<String> credentials) {
+        List<String> credentials,
+
+        @DefaultValue List<String> hosts,
+        @Nullable String upstream) {
+    /** The business type of a gateway's rule that names none. */
+    public static final String GATEWAY = "gateway";
+
+    public RouteSettings inGateway() {
+        return type.isEmpty() ? withType(GATEWAY) : this;
+    }
+
     /** The attributes that are given, by the names of their properties. The type comes first. */
     Map<String, Object> attributes() {
         Map<String, @Nullable Object> all = new LinkedHashMap<>();

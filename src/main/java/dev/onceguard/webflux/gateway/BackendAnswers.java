@@ -10,11 +10,11 @@ import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Digester;
+import dev.onceguard.store.Forwarded;
 import dev.onceguard.webflux.Keeping;
 import dev.onceguard.webflux.Replay;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,26 +22,43 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
-import lombok.RequiredArgsConstructor;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.util.StringUtils;
 
 /** How a backend's answer is judged, kept, and given again to one request. */
-@RequiredArgsConstructor
 final class BackendAnswers implements Keeping {
-    /** The first byte of an answer that is bound to credentials. Their digest and the response follow. */
-    private static final byte BOUND = 'c';
-
     private static final int HEAD = 17;
     private static final Pattern GZIP =
             Pattern.compile("(?i)(^|,)\\s*(x-)?gzip\\s*(,|$|;\\s*q=(?!0(\\.0*)?\\s*(,|$)))");
 
     private final RouteRule rule;
     private final HttpHeaders asked;
+    private final Digest credentials;
+    private volatile Forwarded forwarded;
 
     /** If not, only the backend knows who the caller is, and a replay skips its login. */
     private final boolean callerVerified;
+
+    BackendAnswers(RouteRule rule, ServerHttpRequest request, boolean callerVerified) {
+        this.rule = rule;
+        this.asked = request.getHeaders();
+        this.callerVerified = callerVerified;
+        this.credentials = credentials(rule, asked);
+        this.forwarded = new Forwarded(
+                request.getMethod().name(), request.getPath().value(), callerVerified ? null : credentials, "");
+    }
+
+    @Override
+    public Forwarded forwarded() {
+        return forwarded;
+    }
+
+    void backendDid(String what) {
+        forwarded = forwarded.withBackend(what);
+    }
 
     static boolean acceptsGzip(HttpHeaders asked) {
         return GZIP.matcher(String.join(",", PortableHeaders.values(asked, HttpHeaders.ACCEPT_ENCODING)))
@@ -53,9 +70,7 @@ final class BackendAnswers implements Keeping {
      * request has no key, so only its credentials keep it apart from another user's.
      */
     String caller(String name) {
-        return callerVerified || !rule.policy().debounce()
-                ? name
-                : name + "," + credentials().text();
+        return callerVerified || !rule.policy().debounce() ? name : name + "," + credentials.text();
     }
 
     /** CORS is the backend's, which a replay does not ask. */
@@ -66,6 +81,7 @@ final class BackendAnswers implements Keeping {
 
     @Override
     public void beforeAnswer(Run run, int status) {
+        backendDid(Integer.toString(status));
         if (status / 100 == 4 || rule.releaseFor().contains(status)) {
             run.workEnded(WorkEnd.REPORTED_FAILURE);
         } else {
@@ -75,23 +91,14 @@ final class BackendAnswers implements Keeping {
 
     @Override
     public Answer toStore(Answer response) {
-        return callerVerified || !response.isPresent()
-                ? response
-                : new Answer(ByteBuffer.allocate(HEAD + response.bytes().length)
-                        .put(BOUND)
-                        .put(credentials().bytes())
-                        .put(response.bytes())
-                        .array());
+        return forwarded.bound(response);
     }
 
     @Override
     public Replay toReplay(Answer stored) {
         byte[] bytes = stored.bytes();
-        boolean bound = bytes.length > HEAD && bytes[0] == BOUND;
-        if (bound
-                ? !MessageDigest.isEqual(
-                        Arrays.copyOfRange(bytes, 1, HEAD), credentials().bytes())
-                : !callerVerified) {
+        boolean bound = bytes.length > HEAD && bytes[0] == Forwarded.BOUND;
+        if (bound ? !MessageDigest.isEqual(Arrays.copyOfRange(bytes, 1, HEAD), credentials.bytes()) : !callerVerified) {
             throw new IdempotencyException(RefusalCode.DUPLICATE);
         }
         int start = bound ? HEAD : 0;
@@ -99,13 +106,25 @@ final class BackendAnswers implements Keeping {
     }
 
     /** The formula is a stored format. */
-    private Digest credentials() {
+    private static Digest credentials(RouteRule rule, HttpHeaders asked) {
         Digester digester = new Digester().text("credentials");
         for (String name : rule.credentials()) {
-            PortableHeaders.values(asked, name).forEach(value -> digester.text(name.toLowerCase(Locale.ROOT))
+            int colon = name.indexOf(':');
+            List<String> values = colon < 0
+                    ? PortableHeaders.values(asked, name)
+                    : cookies(asked, name.substring(colon + 1).strip());
+            values.forEach(value -> digester.text(colon < 0 ? name.toLowerCase(Locale.ROOT) : "cookie")
                     .text(value));
         }
         return digester.finish();
+    }
+
+    /** Each cookie of that name, as name=value. A parser would drop one whose value it dislikes, and two users would then be one. */
+    private static List<String> cookies(HttpHeaders asked, String name) {
+        return PortableHeaders.values(asked, HttpHeaders.COOKIE).stream()
+                .flatMap(header -> Stream.of(StringUtils.tokenizeToStringArray(header, ";")))
+                .filter(cookie -> cookie.split("=", 2)[0].strip().equalsIgnoreCase(name))
+                .toList();
     }
 
     private Replay readable(Replay replay) {

@@ -3,9 +3,11 @@ package dev.onceguard.webflux.gateway;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.Causes;
+import dev.onceguard.core.Doubts;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Policy;
 import dev.onceguard.core.Run;
+import dev.onceguard.core.Verdict;
 import dev.onceguard.core.WorkEnd;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.PortableHeaders;
@@ -19,8 +21,10 @@ import dev.onceguard.webflux.GuardedExchange;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.RefusalWriter;
 import java.time.Duration;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpHeaders;
@@ -35,6 +39,7 @@ import reactor.core.publisher.Mono;
 @RequiredArgsConstructor
 public final class GuardedProxy {
     private final Guard guard;
+    private final Doubts doubts;
     private final Admission admission;
     private final ExchangeOpener exchanges;
     private final RefusalWriter refusals;
@@ -51,14 +56,13 @@ public final class GuardedProxy {
             return chain.filter(exchange);
         }
         Cors.prepare(exchange, policy);
+        Passage passage = Passage.begin(exchange);
         return exchanges
                 .serve(exchange, policy, guarded -> Mono.zip(
                                 callers.currentCaller().defaultIfEmpty(""), isVerified())
                         .flatMap(caller -> {
-                            BackendAnswers answers = new BackendAnswers(
-                                    rule, exchange.getRequest().getHeaders(), caller.getT2());
+                            BackendAnswers answers = new BackendAnswers(rule, exchange.getRequest(), caller.getT2());
                             guarded.keepBy(answers);
-                            Sending sending = new Sending();
                             Submission submission = HandlerInspector.unlessHead(
                                     guarded.incoming(),
                                     admission.submission(
@@ -66,17 +70,8 @@ public final class GuardedProxy {
                                             guarded.incoming(),
                                             guarded.fingerprint().digest(),
                                             answers.caller(caller.getT1())));
-                            ServerWebExchange forwarded = forwarded(guarded.decorated());
-                            return guarded.execute(
-                                    submission,
-                                    null,
-                                    () -> sending.watch(Mono.defer(() -> chain.filter(forwarded)))
-                                            .cast(Object.class),
-                                    (run, work) -> work.timeout(Mono.delay(timeout)
-                                                    .filter(late -> !guarded.isFlowing())
-                                                    .switchIfEmpty(Mono.never()))
-                                            .onErrorResume(failure -> failed(
-                                                    run, guarded, exchange, failure, sending.mayHaveSent(exchange))));
+                            passage.submitted(submission);
+                            return send(submission, guarded, exchange, chain, answers, passage);
                         })
                         .onErrorResume(IdempotencyException.class, refusal -> {
                             guarded.refuse(exchanges.counted(exchange, policy, refusal));
@@ -86,20 +81,62 @@ public final class GuardedProxy {
                 .contextWrite(context -> context.put(ServerWebExchange.class, exchange));
     }
 
+    private Mono<Object> send(
+            @Nullable Submission submission,
+            GuardedExchange guarded,
+            ServerWebExchange exchange,
+            GatewayFilterChain chain,
+            BackendAnswers answers,
+            Passage passage) {
+        Sending sending = new Sending();
+        ServerWebExchange forwarded = forwarded(guarded.decorated());
+        return guarded.execute(
+                submission,
+                null,
+                () -> sending.watch(Mono.defer(() -> chain.filter(forwarded))).cast(Object.class),
+                (run, work) -> {
+                    passage.started(run);
+                    run.whenAnswered(() -> explainDoubt(run, answers));
+                    return work.timeout(Mono.delay(timeout)
+                                    .filter(late -> !guarded.isFlowing())
+                                    .switchIfEmpty(Mono.never()))
+                            .onErrorResume(failure -> {
+                                answers.backendDid(isTimeout(failure) ? "timeout" : "hang_up");
+                                return failed(run, guarded, exchange, failure, sending.mayHaveSent(exchange));
+                            });
+                });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The doubt stands, and is listed, with or without its explanation.
+    private void explainDoubt(Run run, BackendAnswers answers) {
+        run.whenStored().thenRun(() -> {
+            if (run.verdict() == Verdict.IN_DOUBT) {
+                doubts.explain(run.claim(), answers.forwarded());
+            }
+        });
+    }
+
+    private static boolean isTimeout(Throwable failure) {
+        return Causes.of(failure)
+                .anyMatch(cause -> cause.getClass().getSimpleName().endsWith("TimeoutException"));
+    }
+
     /** Whether the caller's name rests on a login that the gateway has checked, or on the application's own resolver. */
     Mono<Boolean> isVerified() {
         return (callers instanceof ContextCallers ? ContextCallers.login() : callers.currentCaller()).hasElement();
     }
 
-    /** The gateway has answered an {@code Expect} itself, and asks only for an encoding that it can undo for a replay. */
+    /** The gateway has answered an {@code Expect} itself, needs an answer that ends, and asks only for an encoding that it can undo for a replay. */
     private static ServerWebExchange forwarded(ServerWebExchange exchange) {
         HttpHeaders asked = exchange.getRequest().getHeaders();
-        if (asked.getFirst(HttpHeaders.EXPECT) == null && asked.getFirst(HttpHeaders.ACCEPT_ENCODING) == null) {
+        if (Stream.of(HttpHeaders.EXPECT, HttpHeaders.UPGRADE, HttpHeaders.ACCEPT_ENCODING)
+                .allMatch(name -> asked.getFirst(name) == null)) {
             return exchange;
         }
         return exchange.mutate()
                 .request(request -> request.headers(headers -> {
                     PortableHeaders.remove(headers, HttpHeaders.EXPECT);
+                    PortableHeaders.remove(headers, HttpHeaders.UPGRADE);
                     if (asked.getFirst(HttpHeaders.ACCEPT_ENCODING) != null) {
                         headers.set(
                                 HttpHeaders.ACCEPT_ENCODING, BackendAnswers.acceptsGzip(asked) ? "gzip" : "identity");
@@ -110,8 +147,8 @@ public final class GuardedProxy {
 
     private Mono<Object> failed(
             Run run, GuardedExchange guarded, ServerWebExchange exchange, Throwable failure, boolean sent) {
-        run.answerLost();
         run.workEnded(sent ? WorkEnd.HALF_DONE : WorkEnd.THREW);
+        run.answerLost();
         // A response that has begun can only be cut off, and a filter's own rejection is its to answer.
         if (guarded.isFlowing()
                 || (!sent
@@ -123,10 +160,7 @@ public final class GuardedProxy {
         log.warn("A request for " + run.policy().type()
                 + (sent ? " got no whole answer from its backend: " : " was not sent to its backend: ")
                 + NestedExceptionUtils.getMostSpecificCause(failure).getClass().getName());
-        int status = Causes.of(failure)
-                        .anyMatch(cause -> cause.getClass().getSimpleName().endsWith("TimeoutException"))
-                ? 504
-                : 502;
+        int status = isTimeout(failure) ? 504 : 502;
         guarded.answerWith(Mono.defer(() -> sent
                 ? refusals.write(new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN), status, exchange)
                 : upstreamUnavailable(exchange)));

@@ -19,12 +19,15 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
     private final GuardedProxy proxy;
     private final GuardInterceptor checks;
     private final BusinessTypes types;
+    private final Runnable checkClients;
 
-    public IdempotentGatewayFilterFactory(GuardedProxy proxy, GuardInterceptor checks, BusinessTypes types) {
+    public IdempotentGatewayFilterFactory(
+            GuardedProxy proxy, GuardInterceptor checks, BusinessTypes types, Runnable checkClients) {
         super(RouteSettings.class);
         this.proxy = proxy;
         this.checks = checks;
         this.types = types;
+        this.checkClients = checkClients;
     }
 
     @Override
@@ -35,12 +38,16 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
     /** The route's own predicates choose the paths, unless the filter names some. */
     @Override
     public GatewayFilter apply(RouteSettings settings) {
-        return apply(List.of(RouteRule.of(
-                "Idempotent", settings.paths().isEmpty() ? settings.withPaths(List.of("/**")) : settings)));
+        RouteRule.check(
+                "Idempotent.upstream",
+                () -> Assert.isNull(settings.upstream(), "the route's uri names its backend. Remove it"));
+        RouteSettings whole = settings.paths().isEmpty() ? settings.withPaths(List.of("/**")) : settings;
+        return apply(List.of(RouteRule.of("Idempotent", whole.inGateway())));
     }
 
     /** Returns a filter that guards each request by the first of the rules that fits it. */
     public IdempotentGatewayFilter apply(List<RouteRule> rules) {
+        checkClients.run();
         for (RouteRule rule : rules) {
             Policy policy = rule.policy();
             RouteRule.check(

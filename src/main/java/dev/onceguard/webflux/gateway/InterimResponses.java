@@ -5,20 +5,19 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
-import org.springframework.cloud.gateway.config.HttpClientCustomizer;
+import reactor.netty.http.client.HttpClient;
 
 /**
  * Drops a backend's 102 and 103. Reactor Netty takes them for the answer and pools the connection, so the real answer would
  * go to the next request on it, and be stored for that request's key. Any route can do that to a guarded one.
  */
-public final class InterimResponses extends ChannelInboundHandlerAdapter {
+final class InterimResponses extends ChannelInboundHandlerAdapter {
     private boolean dropping;
 
     private InterimResponses() {}
 
-    public static HttpClientCustomizer dropped() {
-        return client ->
-                client.doOnRequest((request, connection) -> connection.addHandlerFirst(new InterimResponses()));
+    static HttpClient dropped(HttpClient client) {
+        return client.doOnRequest((request, connection) -> connection.addHandlerFirst(new InterimResponses()));
     }
 
     @Override

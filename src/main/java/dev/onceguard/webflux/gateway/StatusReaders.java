@@ -26,7 +26,7 @@ public final class StatusReaders implements ReactiveStatusRoute.Readers {
         Cors.prepareForOwnAnswer(exchange);
         return proxy.isVerified().map(verified -> answer -> {
             try {
-                return new BackendAnswers(rule, exchange.getRequest().getHeaders(), verified)
+                return new BackendAnswers(rule, exchange.getRequest(), verified)
                         .toReplay(answer)
                         .head();
             } catch (IdempotencyException anothers) {

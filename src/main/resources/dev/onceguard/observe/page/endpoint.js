@@ -21,6 +21,9 @@ export const WRITABLE = writable === 'true';
  * @property {string} [expiresAt]
  * @property {number} [attempt]
  * @property {string} [failure]
+ * @property {string} [method] of the request that a gateway has sent
+ * @property {string} [path]
+ * @property {string} [backend]
  * @property {string} [derivedKey]
  * @property {string} [undoKey]
  * @property {boolean} [hasResult]
@@ -78,9 +81,9 @@ export async function find({ type = '', key = '', caller = '', step }) {
 /**
  * @param {Entry} entry
  * @param {Action} resolution
- * @param {string} [result] as it was typed, so that no number loses a digit
+ * @param {{ result?: string, status?: string }} given as it was typed, so that no number loses a digit
  */
-export function post({ id, type, key, caller }, resolution, result) {
-  const [path, rest] = resolution === 'erase' ? ['', { type, key, caller }] : [`/${id}`, { result }];
+export function post({ id, type, key, caller }, resolution, given) {
+  const [path, rest] = resolution === 'erase' ? ['', { type, key, caller }] : [`/${id}`, given];
   return call(path, { method: 'POST', body: JSON.stringify({ resolution, ...rest }) });
 }

@@ -63,6 +63,13 @@ function drawFacts(entry) {
     ...fact('caller', caller(entry.caller)),
     ...fact('key', make('code', {}, entry.key ?? '')),
     ...fact('step', entry.step),
+    ...fact('request', entry.method && make('code', {}, `${entry.method} ${entry.path}`)),
+    ...fact(
+      'backend',
+      entry.backend?.includes('_') || entry.backend === 'timeout'
+        ? worded('span', `backend.${entry.backend}`)
+        : entry.backend,
+    ),
     ...fact('began', when(entry.startedAt)),
     ...fact('tries', entry.attempt),
     ...fact('nextTry', when(entry.nextTryAt)),
@@ -122,6 +129,10 @@ function isJson(text) {
 function ask(entry, target, action, onChange) {
   const takesResult = target.step && action === 'done' && target.hasResult !== false;
   const result = /** @type {HTMLTextAreaElement} */ (make('textarea', { id: 'result', rows: 5, spellcheck: false }));
+  const takesResponse = target.method && action === 'done';
+  const status = /** @type {HTMLInputElement} */ (
+    make('input', { id: 'status', inputMode: 'numeric', pattern: '[2-5]\\d\\d' })
+  );
   const sure = make('input', { id: 'sure', type: 'checkbox', required: true });
   const problem = make('p', { className: 'problem', role: 'alert' });
   const confirm = /** @type {HTMLButtonElement} */ (worded('button', 'confirm', { id: 'confirm', className: 'main' }));
@@ -134,7 +145,7 @@ function ask(entry, target, action, onChange) {
     if (typed && !isJson(typed)) return problem.replaceChildren(worded('b', 'notJson'));
     confirm.disabled = true;
     try {
-      await post(target, action, typed);
+      await post(target, action, { result: typed, status: status.value || undefined });
     } catch (failure) {
       confirm.disabled = false;
       return problem.replaceChildren(...explain(failure));
@@ -160,6 +171,8 @@ function ask(entry, target, action, onChange) {
       ),
       worded('p', `will.${label(target, action)}`, { className: 'will' }),
       takesResult ? make('label', {}, worded('span', 'result'), result) : '',
+      takesResponse ? make('label', {}, worded('span', 'status'), status) : '',
+      takesResponse ? make('label', {}, worded('span', 'body'), result) : '',
       action === 'close_unsettled' ? make('label', { className: 'sure' }, sure, worded('span', 'sure')) : '',
       problem,
       make('p', { className: 'actions' }, cancel, confirm),

@@ -121,6 +121,12 @@ export const TEXTS = {
   nextTry: ['Next try', '下次执行'],
   finishBy: ['Time runs out', '截止时间'],
   failure: ['Last failure', '最近一次失败'],
+  request: ['Request', '请求'],
+  backend: ['The backend', '后端'],
+  'backend.hang_up': ['hung up', '断开了连接'],
+  'backend.timeout': ['timed out', '超时'],
+  status: ['To give a retry an answer instead: its status, such as 201', '若要让重试得到应答：状态码，例如 201'],
+  body: ['Its body, as JSON', '应答正文（JSON）'],
   ended: ['Ended', '结束于'],
   expires: ['Record expires', '记录过期于'],
   record: ['Record', '记录'],
@@ -182,11 +188,11 @@ export const TEXTS = {
   'step.done': ['It took effect', '已生效'],
   'will.step.done': [
     'The step does not run again, and the work goes on with the result that you give. A result that does not fit is listed again, and so is work that has succeeded without this step.',
- '该步骤不会再执行，业务将使用你提供的结果继续。如果结果不匹配，或业务已绕过该步骤完成，它会再次出现在列表中。',
+    '该步骤不会再执行，业务将使用你提供的结果继续。如果结果不匹配，或业务已绕过该步骤完成，它会再次出现在列表中。',
   ],
   'step.rerun': ['It had no effect', '未生效'],
   'will.step.rerun': [
     'The next try may run this step again. If it did take effect, that is a second one, such as a second charge. If the time to finish has run out, the other steps are undone instead.',
- '下一次可能重新执行该步骤。如果它其实已经生效，就会重复，例如重复扣款。如果完成期限已过，则改为撤销其他步骤。',
+    '下一次可能重新执行该步骤。如果它其实已经生效，就会重复，例如重复扣款。如果完成期限已过，则改为撤销其他步骤。',
   ],
 };

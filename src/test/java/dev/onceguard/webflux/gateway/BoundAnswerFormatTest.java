@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.http.routes.RouteRule;
+import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.store.Answer;
 import dev.onceguard.webflux.Replay;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.springframework.http.HttpHeaders;
 import org.springframework.mock.env.MockEnvironment;
+import org.springframework.mock.http.server.reactive.MockServerHttpRequest;
 
 /** The answer kind {@code c}, on bytes that were worked out from docs/formats.md. They must never change. */
 class BoundAnswerFormatTest {
@@ -39,9 +41,8 @@ class BoundAnswerFormatTest {
 
     private static String stored(HttpHeaders asked, boolean verified) {
         return HexFormat.of()
-                .formatHex(new BackendAnswers(RULE, asked, verified)
-                        .toStore(answer(RESPONSE))
-                        .bytes());
+                .formatHex(
+                        answers(RULE, asked, verified).toStore(answer(RESPONSE)).bytes());
     }
 
     @Test
@@ -53,7 +54,7 @@ class BoundAnswerFormatTest {
 
     @Test
     void itsOwnCredentialsOpenIt() throws IOException {
-        Replay replay = new BackendAnswers(RULE, credentials("ann"), false).toReplay(answer(ANNS));
+        Replay replay = answers(RULE, credentials("ann"), false).toReplay(answer(ANNS));
 
         assertThat(replay.head().status()).isEqualTo(201);
         assertThat(replay.head().headers()).containsExactly(Map.entry("Content-Type", "application/json"));
@@ -81,21 +82,27 @@ class BoundAnswerFormatTest {
 
     @Test
     void theCallerOfADebouncedRequestEndsInTheSameDigest() {
-        RouteRule debounced = RouteRule.configured(new MockEnvironment()
-                        .withProperty("onceguard.routes[0].type", "like")
-                        .withProperty("onceguard.routes[0].paths", "/like")
-                        .withProperty("onceguard.routes[0].debounce", "5s"))
+        RouteRule debounced = RouteRule.configured(
+                        new MockEnvironment()
+                                .withProperty("onceguard.routes[0].type", "like")
+                                .withProperty("onceguard.routes[0].paths", "/like")
+                                .withProperty("onceguard.routes[0].debounce", "5s"),
+                        RouteSettings::inGateway)
                 .get(0);
-        assertThat(new BackendAnswers(debounced, credentials("ann"), false).caller("north"))
+        assertThat(answers(debounced, credentials("ann"), false).caller("north"))
                 .isEqualTo("north,A-ZhlPH9IpLz1iVUKsUqFQ");
-        assertThat(new BackendAnswers(debounced, credentials("ann"), true).caller("ann"))
-                .isEqualTo("ann");
+        assertThat(answers(debounced, credentials("ann"), true).caller("ann")).isEqualTo("ann");
     }
 
     private static void assertDuplicate(String stored, HttpHeaders asked, boolean verified) {
         assertThatExceptionOfType(IdempotencyException.class)
-                .isThrownBy(() -> new BackendAnswers(RULE, asked, verified).toReplay(answer(stored)))
+                .isThrownBy(() -> answers(RULE, asked, verified).toReplay(answer(stored)))
                 .extracting(IdempotencyException::code)
                 .isEqualTo(RefusalCode.DUPLICATE);
+    }
+
+    private static BackendAnswers answers(RouteRule rule, HttpHeaders asked, boolean verified) {
+        return new BackendAnswers(
+                rule, MockServerHttpRequest.post("/orders").headers(asked).build(), verified);
     }
 }

@@ -1,0 +1,78 @@
+package dev.onceguard.gateway;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.onceguard.http.routes.RouteRule;
+import dev.onceguard.webflux.gateway.Destination;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.cloud.gateway.route.RouteLocator;
+import org.springframework.util.Assert;
+import reactor.core.publisher.Flux;
+
+/** Which backend a request goes to: that of the first rule that has its host and path, whatever its method. */
+record Backends(List<RouteRule> rules, String usual) {
+    private static final Log LOG = LogFactory.getLog(Backends.class);
+    private static final String ADDRESS = "https?://[^/?#@\\s]+/?";
+
+    Backends {
+        Assert.state(
+                usual.matches(ADDRESS) || (usual.isEmpty() && rules.stream().allMatch(rule -> rule.upstream() != null)),
+                "Give the backend's address, with no path, as in --onceguard.upstream=http://localhost:3000");
+        for (RouteRule rule : rules) {
+            String backend = requireNonNullElse(rule.upstream(), usual);
+            RouteRule.check(
+                    rule.name() + ".upstream",
+                    () -> Assert.isTrue(
+                            backend.matches(ADDRESS),
+                            "it takes an address with no path, such as http://localhost:3000"));
+            // The host is no part of what counts as the same request.
+            RouteRule.check(
+                    rule.name() + ".type",
+                    () -> Assert.isTrue(
+                            rule.hosts().isEmpty()
+                                    || rules.stream()
+                                            .filter(other -> other.policy()
+                                                    .type()
+                                                    .equals(rule.policy().type()))
+                                            .allMatch(other -> requireNonNullElse(other.upstream(), usual)
+                                                    .equals(backend)),
+                            "a rule for another backend has the same type, so one's answer could be replayed for the other. Give this rule a type of its own"));
+            LOG.info(rule.name() + " guards " + new TreeSet<>(rule.methods()) + " on " + rule.paths()
+                    + (rule.exclude().isEmpty() ? "" : " except " + rule.exclude())
+                    + (rule.hosts().isEmpty() ? "" : " of " + rule.hosts())
+                    + (rule.policy().required() ? "" : ", if it has a key,")
+                    + " under the type " + rule.policy().type() + ". Its backend is " + backend);
+        }
+    }
+
+    /** Each route has the whole guard, so the choice of a backend cannot lead around a rule. */
+    RouteLocator routes(GatewayFilter guard, GatewayFilter relay) {
+        List<Route> routes = new ArrayList<>();
+        if (rules.stream().anyMatch(rule -> rule.upstream() != null)) {
+            for (RouteRule rule : rules) {
+                routes.add(Route.async()
+                        .id(rule.name())
+                        .uri(requireNonNullElse(rule.upstream(), usual))
+                        .predicate(exchange ->
+                                Destination.of(exchange.getRequest()).belongsTo(rule))
+                        .filters(guard, relay)
+                        .build());
+            }
+        }
+        if (!usual.isEmpty()) {
+            routes.add(Route.async()
+                    .id("upstream")
+                    .uri(usual)
+                    .predicate(exchange -> true)
+                    .filters(guard, relay)
+                    .build());
+        }
+        return () -> Flux.fromIterable(routes);
+    }
+}

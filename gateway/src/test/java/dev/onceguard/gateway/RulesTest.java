@@ -1,0 +1,121 @@
+package dev.onceguard.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.onceguard.core.Doubts;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.testing.App;
+import dev.onceguard.testing.Call;
+import dev.onceguard.testing.Job;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Rules with hosts and backends of their own. */
+class RulesTest {
+    @AutoClose
+    static final Backend usual = new Backend();
+
+    @AutoClose
+    static final Backend other = new Backend();
+
+    @AutoClose
+    static final App gateway = Gateways.before(
+            usual,
+            "onceguard.routes[0].type=shop",
+            "onceguard.routes[0].hosts=*.Shop.test",
+            "onceguard.routes[0].paths=/**",
+            "onceguard.routes[0].upstream=" + Gateways.address(other.port()),
+            "onceguard.routes[1].paths=/orders/*,/pay,/büro",
+            "onceguard.routes[1].credentials=Cookie:session");
+
+    private final Job job = Job.create();
+
+    private String status(String methodAndTarget, String host) throws IOException {
+        try (Wire wire = new Wire(gateway)) {
+            return wire.write(methodAndTarget + " HTTP/1.1\r\nHost: " + host + "\r\nJob: " + job.id + "\r\n\r\n")
+                    .readHead()
+                    .substring(9, 12);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"eu.shop.test", "EU.SHOP.TEST:8084", "eu.shop.test."})
+    void aHostHasItsOwnBackendForEveryMethodAndItsOwnRule(String host) throws IOException {
+        assertThat(List.of(status("POST /any", host), status("GET /any", host))).containsExactly("400", "201");
+        assertThat(other.lastOf(job)).isNotNull();
+        assertThat(usual.lastOf(job)).isNull();
+    }
+
+    @Test
+    void anyOtherHostGoesToTheUsualBackend() throws IOException {
+        assertThat(status("POST http://eu.shop.test/any", "other.test")).isEqualTo("201");
+        assertThat(usual.lastOf(job).target()).isEqualTo("/any");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "/pay?q=100%",
+                "/a\\..\\pay",
+                "/pay\\",
+                "/{a}/../pay",
+                "/%/../pay",
+                "/pay#x",
+                "/b\u00c3\u00bcro",
+                "/orders/a\\..\\..\\b",
+                "/\\host/pay",
+                "//host/pay",
+                "http://a/pay",
+                "/p\u0001ay",
+                "pay"
+            })
+    void noSpellingSlipsPastARule(String target) throws IOException {
+        assertThat(status("POST " + target, "a")).isEqualTo("400");
+        assertThat(job.runs()).isZero();
+    }
+
+    @Test
+    void aFragmentIsNotSent() throws IOException {
+        status("POST /a#/../pay", "a");
+        assertThat(usual.lastOf(job).target()).isEqualTo("/a");
+    }
+
+    @Test
+    void aRuleWithNoTypeKeepsTheKeysOfAGatewayWithNoRules() {
+        job.at(gateway, "/pay").send();
+        assertThat(gateway.bean(Doubts.class).find(RecordId.ofKey("gateway", "", job.id)))
+                .isNotNull();
+    }
+
+    @Test
+    void oneCookieCanStandForTheUser() {
+        Call pay = job.at(gateway, "/pay");
+        assertThat(Stream.of("a=1; session=ann", "session=ann;a=2; b=3", "a=1; session=bob", "a=1; mysession=ann")
+                        .map(cookies -> pay.header("Cookie", cookies).outcome()))
+                .containsExactly("201", "201 replay", "409 duplicate", "409 duplicate");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        onceguard.store=jdbc | onceguard.store=redis or onceguard.store=memory
+        onceguard.trusted-proxies=10.* | such as 127.0.0.1 or 10.0.0.0/8
+        onceguard.url-size=10 | from 1KB
+        onceguard.routes[0].upstream=localhost:1 | routes[0].upstream cannot take effect
+        onceguard.routes[0].hosts=a.test:80 | no scheme or port
+        onceguard.routes[0].hosts=a onceguard.routes[0].upstream=http://a onceguard.routes[1].paths=/b | a type of its own
+        $.routes[0].id=a $.routes[0].uri=http://a $.routes[0].predicates[0]=Path=/a | would escape the guard
+        """)
+    void startUpRefusesWhatCannotWork(String properties, String words) {
+        String[] all = ("logging.level.root=OFF onceguard.routes[0].paths=/** " + properties)
+                .replace("$", "spring.cloud.gateway.server.webflux")
+                .split(" ");
+        assertThatThrownBy(() -> Gateways.before(usual, all)).hasStackTraceContaining(words);
+    }
+}
