@@ -1,4 +1,4 @@
-/** The stand-alone gateway: Spring Cloud Gateway with one route, and the library's filter on it. */
+/** The stand-alone gateway: Spring Cloud Gateway with the library's filter, and a relay of its own. */
 @NullMarked
 package dev.onceguard.gateway;
 
