@@ -115,12 +115,12 @@ class ArchitectureTest {
                 .check(SOURCE);
     }
 
-    /** The others read the application's own values, to compare them. */
+    /** The others read the application's own values and their classes, to compare or check them. */
     @Test
     void springsPrivateFieldsAreReadInOnePlace() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(PrivateField|Fields|Hashes|KeyPart|Place|SameValue)(\\$.*)?")
+                .haveNameNotMatching(".*\\.(PrivateField|Fields|Hashes|KeyPart|Place|PlainData|SameValue)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Field.class, DirectFieldAccessor.class)

@@ -6,6 +6,7 @@ import dev.onceguard.core.KnownTypes;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.core.journal.store.Settlements;
+import dev.onceguard.http.StoredResponse;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.observe.Census;
 import dev.onceguard.observe.GuardMetrics;
@@ -75,7 +76,7 @@ class ObserveConfiguration {
     static class Operator {
         @Bean
         Resolutions onceguardResolutions(Doubts doubts, Settlements journals, Listings listings, JsonValues json) {
-            return new Resolutions(doubts, journals, listings, json);
+            return new Resolutions(doubts, journals, listings, json, StoredResponse::written);
         }
 
         @Bean

@@ -72,11 +72,12 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
     }
 
     /** For a small body that is in memory already. */
-    public Answer toAnswer(byte[] body) {
-        return toAnswer(head -> new Answer(ByteBuffer.allocate(head.length + body.length)
-                .put(head)
-                .put(body)
-                .array()));
+    public static Answer written(int status, List<Map.Entry<String, String>> headers, byte[] body) {
+        return new StoredResponse(status, Kind.WRITTEN, headers)
+                .toAnswer(head -> new Answer(ByteBuffer.allocate(head.length + body.length)
+                        .put(head)
+                        .put(body)
+                        .array()));
     }
 
     /** Returns no answer for a response that cannot be stored. */

@@ -3,7 +3,6 @@ package dev.onceguard.observe;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.http.StoredResponse;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.store.Answer;
 import java.util.ArrayList;
@@ -15,12 +14,17 @@ import org.springframework.http.MediaType;
 import org.springframework.util.Assert;
 
 /** The response that an operator gives for a gateway's run, as it was typed. An IllegalArgumentException names a slip. */
-record GivenResponse(
+public record GivenResponse(
         String status,
         @Nullable String contentType,
         @Nullable String location,
         @Nullable String body) {
-    Answer toAnswer(JsonValues json) {
+    /** Gives a response its stored form. */
+    public interface Format {
+        Answer of(int status, List<Map.Entry<String, String>> headers, byte[] body);
+    }
+
+    Answer toAnswer(JsonValues json, Format format) {
         Assert.isTrue(
                 status.strip().matches("(?!206|304)[2-5]\\d\\d"),
                 "status must be from 200 to 599, and neither 206 nor 304");
@@ -35,8 +39,10 @@ record GivenResponse(
         if (location != null) {
             headers.add(Map.entry(HttpHeaders.LOCATION, header("location", location)));
         }
-        return new StoredResponse(Integer.parseInt(status.strip()), StoredResponse.Kind.WRITTEN, headers)
-                .toAnswer(requireNonNullElse(body, "").getBytes(UTF_8));
+        return format.of(
+                Integer.parseInt(status.strip()),
+                headers,
+                requireNonNullElse(body, "").getBytes(UTF_8));
     }
 
     private static String header(String name, String value) {

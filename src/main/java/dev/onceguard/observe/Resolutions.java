@@ -21,6 +21,7 @@ public final class Resolutions {
     private final Settlements journals;
     private final Listings listings;
     private final JsonValues json;
+    private final GivenResponse.Format responses;
 
     boolean apply(EntryId id, Resolution resolution, @Nullable String result, String who) {
         RecordId record = id.record() != null ? id.record() : listings.search(id.owner());
@@ -62,7 +63,7 @@ public final class Resolutions {
     /** Settles a gateway's run with the response that its retry is to get. */
     boolean answer(EntryId id, Resolution resolution, GivenResponse response, String who) {
         Assert.isTrue(resolution == Resolution.DONE, "status is only for a run that is settled as done");
-        Answer answer = response.toAnswer(json);
+        Answer answer = response.toAnswer(json, responses);
         RecordId record = id.record() != null ? id.record() : listings.search(id.owner());
         RecordView found = record == null ? null : doubts.find(record);
         if (found == null || found.state() == RecordState.DONE) {

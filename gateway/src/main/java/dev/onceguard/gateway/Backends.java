@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.webflux.gateway.Destination;
+import dev.onceguard.webflux.gateway.IdempotentGatewayFilter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
@@ -51,28 +52,33 @@ record Backends(List<RouteRule> rules, String usual) {
         }
     }
 
-    /** Each route has the whole guard, so the choice of a backend cannot lead around a rule. */
-    RouteLocator routes(GatewayFilter guard, GatewayFilter relay) {
+    RouteLocator routes(IdempotentGatewayFilter guard, GatewayFilter relay) {
         List<Route> routes = new ArrayList<>();
         if (rules.stream().anyMatch(rule -> rule.upstream() != null)) {
             for (RouteRule rule : rules) {
-                routes.add(Route.async()
-                        .id(rule.name())
-                        .uri(requireNonNullElse(rule.upstream(), usual))
+                routes.add(route(rule.name(), backendOf(rule), guard, relay)
                         .predicate(exchange ->
                                 Destination.of(exchange.getRequest()).belongsTo(rule))
-                        .filters(guard, relay)
                         .build());
             }
         }
         if (!usual.isEmpty()) {
-            routes.add(Route.async()
-                    .id("upstream")
-                    .uri(usual)
+            routes.add(route("upstream", usual, guard, relay)
                     .predicate(exchange -> true)
-                    .filters(guard, relay)
                     .build());
         }
         return () -> Flux.fromIterable(routes);
+    }
+
+    /** Another backend's rule would keep this one's answers among its own. */
+    private Route.AsyncBuilder route(String id, String backend, IdempotentGatewayFilter guard, GatewayFilter relay) {
+        return Route.async()
+                .id(id)
+                .uri(backend)
+                .filters(guard.only(rule -> backendOf(rule).equals(backend)), relay);
+    }
+
+    private String backendOf(RouteRule rule) {
+        return requireNonNullElse(rule.upstream(), usual);
     }
 }

@@ -64,7 +64,6 @@ public class GatewayApplication {
     NettyServerCustomizer connections(ProxySettings settings) {
         return server -> server.idleTimeout(settings.clientTimeout())
                 .readTimeout(settings.clientTimeout())
-                
                 .doOnChannelInit((observer, channel, address) -> {
                     if (channel.pipeline().get(NettyPipeline.HttpCodec) != null) {
                         channel.pipeline().addAfter(NettyPipeline.HttpCodec, null, new RawTargets());

@@ -31,6 +31,4 @@ record ProxySettings(
                 "onceguard.url-size must be from 1KB to 16MB");
         Assert.isTrue(clientTimeout.toMillis() > 0, "onceguard.client-timeout must be more than zero");
     }
-
-    
 }

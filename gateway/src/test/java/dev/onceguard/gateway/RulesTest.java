@@ -31,9 +31,12 @@ class RulesTest {
             "onceguard.routes[0].type=shop",
             "onceguard.routes[0].hosts=*.Shop.test",
             "onceguard.routes[0].paths=/**",
+            "onceguard.routes[0].exclude=/pay",
+            "onceguard.status-path=/status",
             "onceguard.routes[0].upstream=" + Gateways.address(other.port()),
             "onceguard.routes[1].paths=/orders/*,/pay,/büro",
-            "onceguard.routes[1].credentials=Cookie:session");
+            "onceguard.routes[1].credentials=Cookie:session",
+            "onceguard.routes[2].paths=/tip");
 
     private final Job job = Job.create();
 
@@ -117,5 +120,19 @@ class RulesTest {
                 .replace("$", "spring.cloud.gateway.server.webflux")
                 .split(" ");
         assertThatThrownBy(() -> Gateways.before(usual, all)).hasStackTraceContaining(words);
+    }
+
+    @Test
+    void whatARuleExcludesIsNotTakenByAnotherBackendsRule() throws IOException {
+        assertThat(status("POST /pay", "eu.shop.test")).isEqualTo("201");
+        assertThat(other.lastOf(job)).isNotNull();
+    }
+
+    @Test
+    void theStatusShowsAnAnswerUnderAnyRuleOfItsType() {
+        job.at(gateway, "/tip").header("Authorization", "ann").send();
+        Call ask = gateway.get("/status/gateway").key(job.id);
+        assertThat(ask.header("Authorization", "ann").send().text()).contains("201");
+        assertThat(ask.header("Authorization", "bob").send().text()).doesNotContain("201");
     }
 }

@@ -2,6 +2,7 @@ package dev.onceguard.webflux.gateway;
 
 import dev.onceguard.http.routes.RouteRule;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -34,5 +35,10 @@ public final class IdempotentGatewayFilter implements GatewayFilter, Ordered {
             }
         }
         return chain.filter(exchange);
+    }
+
+    /** Returns a filter with only those of its rules. */
+    public IdempotentGatewayFilter only(Predicate<RouteRule> wanted) {
+        return new IdempotentGatewayFilter(rules.stream().filter(wanted).toList(), proxy);
     }
 }

@@ -6,16 +6,15 @@ import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.method.GuardInterceptor;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
 import org.springframework.util.Assert;
 
 /** The filter {@code Idempotent}. Its arguments are a route rule's properties, and the first is the business type. */
 public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterFactory<RouteSettings> {
-    private final Map<String, RouteRule> byType = new ConcurrentHashMap<>();
+    private final Set<RouteRule> applied = ConcurrentHashMap.newKeySet();
     private final GuardedProxy proxy;
     private final GuardInterceptor checks;
     private final BusinessTypes types;
@@ -61,14 +60,14 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
             RouteRule.check(rule.name(), () -> checks.check(policy, null));
             types.add(policy.type());
             checks.serve(policy);
-            byType.putIfAbsent(policy.type(), rule);
+            applied.add(rule);
         }
         return new IdempotentGatewayFilter(rules, proxy);
     }
 
-    /** The first rule that has this type. */
-    @Nullable
-    RouteRule ruleOf(String type) {
-        return byType.get(type);
+    List<RouteRule> rulesOf(String type) {
+        return applied.stream()
+                .filter(rule -> rule.policy().type().equals(type))
+                .toList();
     }
 }

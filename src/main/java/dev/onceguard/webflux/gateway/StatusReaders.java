@@ -5,6 +5,7 @@ import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.store.Answer;
 import dev.onceguard.webflux.ReactiveStatusRoute;
+import java.util.List;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -19,19 +20,22 @@ public final class StatusReaders implements ReactiveStatusRoute.Readers {
 
     @Override
     public Mono<Function<Answer, @Nullable StoredResponse>> of(ServerWebExchange exchange, String type) {
-        RouteRule rule = filters.ruleOf(type);
-        if (rule == null) {
+        List<RouteRule> rules = filters.rulesOf(type);
+        if (rules.isEmpty()) {
             return ReactiveStatusRoute.WHOLE_HEADS.of(exchange, type);
         }
         Cors.prepareForOwnAnswer(exchange);
         return proxy.isVerified().map(verified -> answer -> {
-            try {
-                return new BackendAnswers(rule, exchange.getRequest(), verified)
-                        .toReplay(answer)
-                        .head();
-            } catch (IdempotencyException anothers) {
-                return null;
+            for (RouteRule rule : rules) {
+                try {
+                    return new BackendAnswers(rule, exchange.getRequest(), verified)
+                            .toReplay(answer)
+                            .head();
+                } catch (IdempotencyException anothers) {
+                    // A rule with other credentials may have stored it.
+                }
             }
+            return null;
         });
     }
 }

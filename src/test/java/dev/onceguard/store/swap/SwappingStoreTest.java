@@ -21,6 +21,7 @@ import dev.onceguard.store.Submission;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
@@ -84,8 +85,13 @@ class SwappingStoreTest extends StoreContract {
         }
 
         @Override
-        public List<String> due(int count) {
-            throw new UnsupportedOperationException("No record is ever due");
+        public synchronized List<String> due(int count) {
+            return kept.keySet().stream()
+                    .filter(id ->
+                            kept.get(id).dueAt() != null && kept.get(id).dueAt().toEpochMilli() <= clock.get())
+                    .sorted(Comparator.comparing(id -> kept.get(id).dueAt()))
+                    .limit(count)
+                    .toList();
         }
     }
 
