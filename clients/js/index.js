@@ -235,8 +235,9 @@ async function read(original) {
   }
 }
 
-/** @param {Answer} answer */
+/** A replay would be the same however often it was asked for. @param {Answer} answer */
 function asksForRetry({ response, code, retryable }) {
+  if (response.headers.has('Idempotent-Replayed')) return false;
   return retryable === true || (typeof code !== 'string' && RETRIED_STATUSES.includes(response.status));
 }
 

@@ -163,6 +163,11 @@ for (const [status, body, retried] of [
   });
 }
 
+test('a replayed 503 is final', async (t) => {
+  const { link, url } = await setUp(t, reply(503, { retryable: true }, { 'Idempotent-Replayed': 'true' }));
+  assert.deepEqual([(await send(url, payment, patient)).status, link.tries.length], [503, 1]);
+});
+
 test("the service's key_reused is returned", async (t) => {
   const { url } = await setUp(t);
   await send(url, payment, { ...patient, key: 'reused' });

@@ -20,7 +20,8 @@ import org.springframework.util.Assert;
  * }</pre>
  *
  * <p>It retries after a network error, a timeout, an error with {@code "retryable": true}, and a 429, 502, 503 or 504 with
- * no {@code code}. It throws {@link OutcomeUnknownException} if the server answers {@code outcome_unknown}, or if it has
+ * no {@code code}, unless that answer is a replay.
+ * It throws {@link OutcomeUnknownException} if the server answers {@code outcome_unknown}, or if it has
  * to stop when a try may have arrived. Every other answer is returned, read whole into memory.
  *
  * <p>Only the request factory's timeouts end a try, so set them. On Spring Framework 6, add this interceptor last: Spring

@@ -89,9 +89,11 @@ final class ReadResponse implements ClientHttpResponse {
         return "outcome_unknown".equals(code);
     }
 
+    /** A replay would be the same however often it was asked for. */
     boolean asksForRetry() {
-        return (status.isError() && member("retryable", JsonToken.VALUE_TRUE::equals) != null)
-                || (code == null && TRANSIENT.contains(status.value()));
+        return headers.getFirst("Idempotent-Replayed") == null
+                && ((status.isError() && member("retryable", JsonToken.VALUE_TRUE::equals) != null)
+                        || (code == null && TRANSIENT.contains(status.value())));
     }
 
     /** Not so {@code in_progress}, nor a bare 502, 503 or 504, which a proxy may send after it passed the request on. */

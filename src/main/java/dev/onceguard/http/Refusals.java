@@ -55,6 +55,8 @@ public final class Refusals {
         Map<String, @Nullable Object> members = new LinkedHashMap<>();
         members.put("title", problem.getTitle());
         members.put("status", problem.getStatus());
+        // As in Boot's own errors. Stripe's SDK takes a body without it for a success, whatever the status.
+        members.put("error", problem.getTitle());
         members.put("detail", problem.getDetail());
         members.putAll(requireNonNull(problem.getProperties()));
         return FlatJson.of(members);

@@ -55,6 +55,13 @@ public final class StartupChecks implements SmartInitializingSingleton {
         method.require(
                 bean.instance() == null || bean.isGuarded(),
                 "its bean was created too early to be proxied. Inject it lazily into whatever post-processor needs it");
+        Listeners.hazardOf(method.method())
+                .ifPresent(
+                        hazard -> log.warn(
+                                "@Idempotent is on the listener "
+                                        + ClassUtils.getQualifiedMethodName(method.method(), bean.type()) + ", which "
+                                        + hazard
+                                        + ". Move the annotation to a method of another bean that handles one message, and call that from the listener."));
     }
 
     private static void warnOfSelfCalls(Class<?> beanClass, List<GuardedMethod> annotated) {

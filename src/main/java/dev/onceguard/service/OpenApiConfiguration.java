@@ -123,6 +123,7 @@ class OpenApiConfiguration {
         return new ObjectSchema()
                 .addProperty("title", new StringSchema())
                 .addProperty("status", new IntegerSchema())
+                .addProperty("error", new StringSchema())
                 .addProperty("detail", new StringSchema())
                 .addProperty("code", new StringSchema().description("Names a refusal. Other errors have none."))
                 .addProperty("retryable", new BooleanSchema())

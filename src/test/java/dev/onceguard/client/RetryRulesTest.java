@@ -51,7 +51,7 @@ class RetryRulesTest {
     private HttpServer server;
     private String url;
 
-    /** Each is "hang up", or a status, a body and a Retry-After with "~" between them. After the last comes 201. */
+    /** Each is "hang up", or a status, a body, a Retry-After and an Idempotent-Replayed with "~" between them. After the last comes 201. */
     private volatile List<String> script = List.of();
 
     @BeforeEach
@@ -80,9 +80,12 @@ class RetryRulesTest {
             if (line.equals("hang up")) {
                 return;
             }
-            String[] parts = (line + "~~").split("~", -1);
+            String[] parts = (line + "~~~").split("~", -1);
             if (!parts[2].isEmpty()) {
                 exchange.getResponseHeaders().set("Retry-After", parts[2]);
+            }
+            if (!parts[3].isEmpty()) {
+                exchange.getResponseHeaders().set("Idempotent-Replayed", parts[3]);
             }
             exchange.getResponseHeaders().set("Connection", "close");
             byte[] body = parts[1].getBytes(UTF_8);
@@ -126,6 +129,8 @@ class RetryRulesTest {
             409~{"code":"duplicate","retryable":false}                             | 409     | 1
             500                                                                    | 500     | 1
             200~{"code":"outcome_unknown","retryable":true}                        | 200     | 1
+            503; 503~~~true                                                        | 503     | 2
+            hang up; 429~{"retryable":true}~~true                                  | 429     | 2
             hang up; 402                                                           | 402     | 2
             409~{"code":"outcome_unknown"}                                         | unknown | 1
             504~{"code":"outcome_unknown"}                                         | unknown | 1

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.onceguard.Idempotent;
 import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
 import dev.onceguard.testing.App;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -142,5 +145,36 @@ class StartupWarningsTest {
         void throughAParameter(Payments proxy) {
             proxy.pay("1");
         }
+    }
+
+    /** Listeners are known by their names. */
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface RabbitListener {}
+
+    interface Channel {}
+
+    static class Queues {
+        @Idempotent(value = "a", key = "#id")
+        @RabbitListener
+        public void byHand(String id, Channel channel) {}
+
+        @Idempotent(value = "b", key = "#ids")
+        @RabbitListener
+        public void batch(List<String> ids) {}
+
+        @Idempotent(value = "c", key = "#id")
+        @RabbitListener
+        public void plain(String id) {}
+
+        @Idempotent(value = "d", key = "#ids")
+        public void noListener(List<String> ids) {}
+    }
+
+    @Test
+    void aListenerThatAcknowledgesOrTakesABatchIsNamedWithTheCure(CapturedOutput log) {
+        runner.withBean(Queues.class).run(context -> assertThat(context).hasNotFailed());
+        assertThat(log)
+                .contains("byHand, which can acknowledge", "batch, which may take a batch", "a method of another bean")
+                .doesNotContain("Queues.plain", "Queues.noListener");
     }
 }

@@ -72,7 +72,9 @@ public abstract class HttpContract {
         Call call = job.withoutKey(server(), "/orders");
         Reply missing = call.header("Accept-Language", "zh-CN").send();
         assertThat(missing.outcome()).isEqualTo("400 key_missing");
-        assertThat(missing.text()).contains("\"retryable\":false").containsPattern("\\p{IsHan}");
+        assertThat(missing.text())
+                .contains("\"retryable\":false", "\"error\":\"Bad Request\"")
+                .containsPattern("\\p{IsHan}");
         assertThat(missing.header("Cache-Control")).isEqualTo("no-store");
         assertThat(call.key("\"open").outcome()).isEqualTo("400 key_invalid");
         assertThat(job.runs()).isZero();

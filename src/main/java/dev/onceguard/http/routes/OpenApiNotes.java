@@ -108,6 +108,7 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
         var problem = new ObjectSchema()
                 .addProperty("title", new StringSchema())
                 .addProperty("status", new IntegerSchema())
+                .addProperty("error", new StringSchema())
                 .addProperty("detail", new StringSchema())
                 .addProperty("code", new StringSchema()._enum(codes))
                 .addProperty("retryable", new BooleanSchema());
