@@ -128,7 +128,7 @@ abstract class OperatorContract extends StatusContract {
                         + user.substring(15).toUpperCase(Locale.ROOT) + filter)
                 .send()
                 .json()
-                .get("unfinished")
+                .path("unfinished")
                 .valueStream()
                 .map(entry -> entry.get("key").asString())
                 .toList();

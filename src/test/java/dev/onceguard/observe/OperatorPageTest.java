@@ -118,7 +118,7 @@ class OperatorPageTest {
                                 .header("Accept", accept)
                                 .send()
                                 .text()))
-                .containsOnly("{\"inDoubt\":[],\"unfinished\":[]}");
+                .containsOnly("{\"inDoubt\":[]}");
         assertThat(call("GET", "").header("Accept", "text/html").send().header("Content-Type"))
                 .startsWith("text/html");
         assertThat(call("POST", "").json("{}").send().status()).isIn(401, 403);

@@ -31,7 +31,7 @@ export const WRITABLE = writable === 'true';
  * @property {Action[]} [actions]
  * @property {Entry[]} [steps]
  */
-/** @typedef {{ inDoubt: Entry[], unfinished: Entry[], next?: string, scanned?: number, partial?: string }} Page */
+/** @typedef {{ inDoubt: Entry[], unfinished?: Entry[], next?: string, scanned?: number, partial?: string }} Page */
 
 /** The endpoint said no, or gave no answer. The status is then 0. */
 export class Failure extends Error {

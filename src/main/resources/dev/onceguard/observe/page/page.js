@@ -75,7 +75,7 @@ async function scanAll(query, signal) {
   for (let cursor = ''; ; ) {
     byId('status').replaceChildren(worded('span', 'scanning', {}, scanned, entries.size));
     const page = await list({ ...query, cursor }, signal);
-    for (const entry of [...page.inDoubt, ...page.unfinished]) {
+    for (const entry of [...page.inDoubt, ...(page.unfinished ?? [])]) {
       // A step that is listed by itself is shown within its operation.
       if (!(entry.step && entry.steps)) entries.set(entry.record, entry);
     }
