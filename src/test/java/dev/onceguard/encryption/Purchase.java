@@ -47,7 +47,7 @@ record Purchase(Server app, String route, Job job, String key) {
     JsonNode listed() {
         JsonNode page = app.get("/actuator/onceguard?limit=1000").send().json();
         return Stream.of("inDoubt", "unfinished")
-                .flatMap(list -> page.get(list).valueStream())
+                .flatMap(list -> page.path(list).valueStream())
                 .filter(run -> run.path("key").asString("").equals(key))
                 .findFirst()
                 .orElseThrow();

@@ -72,7 +72,7 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
         return app.get(ENDPOINT + "?limit=1000")
                 .send()
                 .json()
-                .get(list)
+                .path(list)
                 .valueStream()
                 .filter(entry -> entry.path("key").asString("").equals(key)
                         || entry.get("record").asString().equals(id.opaque()))
