@@ -57,7 +57,7 @@ final class Operator {
             JsonNode page = instance.actuator("GET", "onceguard?limit=1000&cursor=" + cursor)
                     .send()
                     .json();
-            page.required(list).forEach(entries::add);
+            page.path(list).forEach(entries::add);
             cursor = page.has("next") ? page.get("next").asString() : null;
         }
         return entries;

@@ -27,6 +27,10 @@ class LinkageTest {
     /** Only its own override calls it, and an older container never calls that. */
     private static final String SERVLET_6_1 = "sendRedirect(Ljava/lang/String;IZ)V";
 
+    /** Where this is missing, before Boot 4.1, the library does not enter its {@code JedisDriver}. */
+    private static final String JEDIS_GATE =
+            "org/springframework/data/redis/connection/jedis/JedisClientBuilderCustomizer";
+
     private final Linker linker = new Linker();
 
     @Test
@@ -34,6 +38,7 @@ class LinkageTest {
         List<Reference> references = referencesOfTheLibrary().stream()
                 .filter(reference -> reference.owner().matches(CHECKED))
                 .filter(reference -> !reference.owner().matches(OPTIONAL) || linker.has(reference.owner()))
+                .filter(reference -> !reference.user().endsWith("/JedisDriver") || linker.has(JEDIS_GATE))
                 .filter(reference -> !SERVLET_6_1.equals(reference.name() + reference.descriptor()))
                 .toList();
 
