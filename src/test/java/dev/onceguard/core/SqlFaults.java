@@ -54,7 +54,7 @@ abstract class SqlFaults extends TransactionalTest {
         try (FaultProxy proxy = new FaultProxy(database.port);
                 App cutOff = App.start(
                         LedgerApp.class, database.with("spring.datasource.url=" + database.url(proxy.port())))) {
-            proxy.cutAfter.set("SET state = 'D'");
+            proxy.cutAfter.set("state = 'D', owner = NULL");
             assertThat(job.at(cutOff, "/row").outcome()).isEqualTo("503 store_unavailable");
             assertThat(await().until(job.at(app, "/row")::outcome, outcome -> !outcome.equals("409 in_progress")))
                     .isEqualTo("201");
