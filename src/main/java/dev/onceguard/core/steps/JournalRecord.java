@@ -1,6 +1,5 @@
 package dev.onceguard.core.steps;
 
-import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.OnDuplicate;
 import dev.onceguard.RefusalCode;
@@ -44,11 +43,6 @@ final class JournalRecord implements SteppedRecord {
     @Override
     public Progress progress() {
         return progress;
-    }
-
-    @Override
-    public Attempt attempt() {
-        return progress.keeper.view().attempt();
     }
 
     @Override

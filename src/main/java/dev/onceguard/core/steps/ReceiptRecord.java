@@ -2,7 +2,6 @@ package dev.onceguard.core.steps;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.GuardedCall;
@@ -33,11 +32,6 @@ final class ReceiptRecord implements SteppedRecord {
     @Override
     public Progress progress() {
         return progress;
-    }
-
-    @Override
-    public Attempt attempt() {
-        return progress.keeper.view().attempt();
     }
 
     @Override
