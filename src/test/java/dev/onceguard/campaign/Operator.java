@@ -1,8 +1,11 @@
 package dev.onceguard.campaign;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.testing.AppProcess;
+import dev.onceguard.testing.Patience;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -54,8 +57,12 @@ final class Operator {
     static List<JsonNode> entries(AppProcess instance, String list) {
         List<JsonNode> entries = new ArrayList<>();
         for (String cursor = ""; cursor != null; ) {
-            JsonNode page = instance.actuator("GET", "onceguard?limit=1000&cursor=" + cursor)
-                    .send()
+            // The store may still be recovering, and an error must not pass for an empty list.
+            JsonNode page = await().atMost(Patience.START)
+                    .pollDelay(Duration.ZERO)
+                    .until(
+                            instance.actuator("GET", "onceguard?limit=1000&cursor=" + cursor)::send,
+                            reply -> reply.status() == 200)
                     .json();
             page.path(list).forEach(entries::add);
             cursor = page.has("next") ? page.get("next").asString() : null;

@@ -17,6 +17,9 @@ import redis.clients.jedis.args.ClientPauseMode;
 
 /** Requests to the lab, and a way to make two of them meet. */
 final class LabCalls {
+    /** A look for due checkouts would be held by {@link #raceAtRedis} too, and be counted as one of the two requests. */
+    static final String NO_POLLING = "onceguard.finishing.threads=0";
+
     private LabCalls() {}
 
     static Call spend(Server server, String strategy) {

@@ -35,7 +35,7 @@ class LabTest {
     static final RedisProcess redis = new RedisProcess();
 
     @AutoClose
-    static final App service = App.start(OnceguardApplication.class, redis.property());
+    static final App service = App.start(OnceguardApplication.class, redis.property(), LabCalls.NO_POLLING);
 
     static Stream<String> guarded() {
         return Stream.of(

@@ -27,11 +27,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 class TwoProcessesTest {
     private final RedisProcess redis = new RedisProcess();
     private final Database database = new Database("postgresql");
-    private final App one =
-            App.start(OnceguardApplication.class, redis.property(), "spring.datasource.url=" + database.url());
-    private final AppProcess two = AppProcess.of(
-                    OnceguardApplication.class, redis.property(), "spring.datasource.url=" + database.url())
-            .ready();
+    private final String[] properties = {
+        redis.property(), "spring.datasource.url=" + database.url(), LabCalls.NO_POLLING
+    };
+    private final App one = App.start(OnceguardApplication.class, properties);
+    private final AppProcess two =
+            AppProcess.of(OnceguardApplication.class, properties).ready();
 
     @AfterAll
     void stop() {
