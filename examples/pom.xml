@@ -11,6 +11,7 @@
 
   <modules>
     <module>billing</module>
+    <module>listeners</module>
     <module>checkout</module>
     <module>shop</module>
     <module>admin</module>

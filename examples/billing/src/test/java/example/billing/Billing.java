@@ -16,8 +16,4 @@ final class Billing {
                 "billing.webhook-secret=" + SECRET);
         return App.start(source, Stream.concat(common, Stream.of(properties)).toArray(String[]::new));
     }
-
-    static App withoutKafka() {
-        return start(BillingApplication.class, "spring.kafka.listener.auto-startup=false");
-    }
 }

@@ -16,7 +16,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.util.ClassUtils;
 
 class InvoiceTest {
-    private static final App app = Billing.withoutKafka();
+    private static final App app = Billing.start(BillingApplication.class);
 
     private final JdbcTemplate sql = app.bean(JdbcTemplate.class);
     private final String number = UUID.randomUUID().toString();

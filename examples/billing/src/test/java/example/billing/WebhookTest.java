@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 
 class WebhookTest {
-    private static final App app = Billing.withoutKafka();
+    private static final App app = Billing.start(BillingApplication.class);
 
     private final Mailer mailer = app.bean(Mailer.class);
     private final String id = UUID.randomUUID().toString();
