@@ -197,6 +197,17 @@
       <artifactId>spring-boot-jetty</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- With the JDK's two and Reactor Netty, these are the HTTP clients that Boot can pick. -->
+    <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-client</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.httpcomponents.client5</groupId>
+      <artifactId>httpclient5</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>

@@ -25,23 +25,27 @@ import org.springframework.util.Assert;
  * to stop when a try may have arrived. Every other answer is returned, read whole into memory.
  *
  * <p>Only the request factory's timeouts end a try, so set them. On Spring Framework 6, add this interceptor last: Spring
- * runs those after it for the first try only. An instance is immutable, and can be shared between threads and clients.
+ * runs those after it for the first try only. An instance can be shared between threads and clients.
  */
 public final class IdempotentRetries implements ClientHttpRequestInterceptor {
     static final String KEY_HEADER = "Idempotency-Key";
 
     private final Duration deadline;
     private final Backoff backoff;
+    private final InterimAnswers interim;
 
-    private IdempotentRetries(Duration deadline, Backoff backoff) {
+    private IdempotentRetries(Duration deadline, Backoff backoff, InterimAnswers interim) {
         this.deadline = deadline;
         this.backoff = backoff;
+        this.interim = interim;
     }
 
     /** Returns an interceptor with a deadline of 30 seconds, and a back-off from 200 milliseconds to 5 seconds. */
     public static IdempotentRetries withDefaults() {
         return new IdempotentRetries(
-                Duration.ofSeconds(30), new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5)));
+                Duration.ofSeconds(30),
+                new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5)),
+                new InterimAnswers());
     }
 
     /** Returns a random key. It is a UUID of version 7, from which a server can tell that it is older than its retention. */
@@ -58,7 +62,7 @@ public final class IdempotentRetries implements ClientHttpRequestInterceptor {
      */
     public IdempotentRetries withDeadline(Duration deadline) {
         Assert.isTrue(!deadline.isNegative(), "The deadline must not be negative");
-        return new IdempotentRetries(deadline, backoff);
+        return new IdempotentRetries(deadline, backoff, interim);
     }
 
     /**
@@ -66,20 +70,20 @@ public final class IdempotentRetries implements ClientHttpRequestInterceptor {
      * shortened at random by up to a half. An answer's {@code Retry-After} takes its place.
      */
     public IdempotentRetries withBackoff(Duration first, Duration longest) {
-        return new IdempotentRetries(deadline, new Backoff(first, longest));
+        return new IdempotentRetries(deadline, new Backoff(first, longest), interim);
     }
 
     @Override
     public ClientHttpResponse intercept(HttpRequest request, byte[] body, ClientHttpRequestExecution execution)
             throws IOException {
         if (!request.getMethod().equals(HttpMethod.POST) && !request.getMethod().equals(HttpMethod.PATCH)) {
-            return execution.execute(request, body);
+            return interim.execute(request, body, execution);
         }
         String key = request.getHeaders().getFirst(KEY_HEADER);
         if (key == null) {
             key = newKey();
             request.getHeaders().set(KEY_HEADER, key);
         }
-        return new Tries(key, request, body, execution).runUntil(deadline, backoff);
+        return new Tries(key, request, () -> interim.execute(request, body, execution)).runUntil(deadline, backoff);
     }
 }

@@ -28,6 +28,13 @@ final class ReadResponse implements ClientHttpResponse {
     private static final Set<String> NOTHING_STARTED =
             Set.of("store_unavailable", "upstream_unavailable", "too_many_tokens");
 
+    /**
+     * HttpURLConnection and Apache HttpClient pass off an answer that is cut inside its headers as a whole one. Both speak only
+     * HTTP/1, in which a whole answer says how it ends.
+     */
+    private static final Set<String> TAKE_A_CUT_FOR_THE_END =
+            Set.of("SimpleClientHttpResponse", "HttpComponentsClientHttpResponse");
+
     private final HttpStatusCode status;
     private final String statusText;
     private final HttpHeaders headers;
@@ -67,8 +74,8 @@ final class ReadResponse implements ClientHttpResponse {
     static ReadResponse read(ClientHttpResponse response) throws IOException {
         try (response) {
             ReadResponse answer = new ReadResponse(response);
-            if (answer.isCutShort()) {
-                throw new EOFException("The answer ended before its Content-Length");
+            if (answer.isCutShort(response.getClass().getSimpleName())) {
+                throw new EOFException("The answer was cut short");
             }
             return answer;
         } catch (IOException | RuntimeException e) {
@@ -77,12 +84,16 @@ final class ReadResponse implements ClientHttpResponse {
         }
     }
 
-    /** HttpURLConnection passes off a cut body as a whole one. The length of a decompressed body tells nothing. */
-    private boolean isCutShort() {
+    /** The length of a decompressed body tells nothing. */
+    private boolean isCutShort(String reader) {
+        if (status.value() == 204 || status.value() == 304 || headers.getFirst(HttpHeaders.CONTENT_ENCODING) != null) {
+            return false;
+        }
+        boolean saysHowItEnds = headers.getContentLength() >= 0
+                || headers.getFirst(HttpHeaders.TRANSFER_ENCODING) != null
+                || "close".equalsIgnoreCase(headers.getFirst(HttpHeaders.CONNECTION));
         return body.length < headers.getContentLength()
-                && headers.getFirst(HttpHeaders.CONTENT_ENCODING) == null
-                && status.value() != 204
-                && status.value() != 304;
+                || (body.length == 0 && !saysHowItEnds && TAKE_A_CUT_FOR_THE_END.contains(reader));
     }
 
     boolean saysOutcomeUnknown() {

@@ -19,7 +19,6 @@ import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
-import org.springframework.http.client.ClientHttpRequestExecution;
 import org.springframework.http.client.ClientHttpResponse;
 
 /** The tries of one call. All that a call remembers is here, so no key can leak into another call. */
@@ -30,10 +29,13 @@ final class Tries {
      */
     private static final boolean LATER_INTERCEPTORS_RERUN = !Map.class.isAssignableFrom(HttpHeaders.class);
 
+    interface Sender {
+        ClientHttpResponse send() throws IOException;
+    }
+
     private final String key;
     private final HttpRequest request;
-    private final byte[] body;
-    private final ClientHttpRequestExecution execution;
+    private final Sender sender;
     private final Map<String, List<String>> firstHeaders = new LinkedHashMap<>();
 
     /** Once true it stays so: that a later try was turned away says nothing of an earlier one. */
@@ -45,11 +47,10 @@ final class Tries {
      */
     private @Nullable IOException doubt;
 
-    Tries(String key, HttpRequest request, byte[] body, ClientHttpRequestExecution execution) {
+    Tries(String key, HttpRequest request, Sender sender) {
         this.key = key;
         this.request = request;
-        this.body = body;
-        this.execution = execution;
+        this.sender = sender;
         request.getHeaders().forEach((name, values) -> firstHeaders.put(name, new ArrayList<>(values)));
     }
 
@@ -93,11 +94,11 @@ final class Tries {
             firstHeaders.forEach((name, values) -> request.getHeaders().put(name, new ArrayList<>(values)));
         }
         try {
-            return ReadResponse.read(execution.execute(request, body));
-        } catch (UncheckedIOException | CancellationException e) {
-            // Some request factories report a broken link or their own timeout in these.
-            throw new IOException("The request failed or timed out", e);
+            return ReadResponse.read(sender.send());
         } catch (RuntimeException e) {
+            if (isTheLinks(e)) {
+                throw new IOException("The request failed or timed out", e);
+            }
             if (!mayHaveArrived) {
                 throw e;
             }
@@ -105,6 +106,13 @@ final class Tries {
             unknown.addSuppressed(e);
             throw unknown;
         }
+    }
+
+    /** Some request factories report a broken link or their own timeout in these. Any other is a later interceptor's. */
+    private static boolean isTheLinks(RuntimeException e) {
+        return e instanceof UncheckedIOException
+                || e instanceof CancellationException
+                || e.getClass().getName().matches("(org.eclipse.jetty|org.apache.hc|reactor.netty|io.netty)\\..*");
     }
 
     private static boolean neverSent(IOException e) {

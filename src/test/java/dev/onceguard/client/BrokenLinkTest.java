@@ -1,6 +1,7 @@
 package dev.onceguard.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
@@ -11,27 +12,27 @@ import dev.onceguard.service.orders.Orders;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.SharedRedis;
-import java.net.http.HttpClient;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.http.MediaType;
-import org.springframework.http.client.ClientHttpRequestFactory;
-import org.springframework.http.client.JdkClientHttpRequestFactory;
-import org.springframework.http.client.ReactorClientHttpRequestFactory;
-import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.web.client.ResourceAccessException;
 import org.springframework.web.client.RestClient;
 
 /** The client and the real service, with a link between them that fails. */
 class BrokenLinkTest {
-    private static final Duration TIMEOUT = Duration.ofMillis(300);
+
     private static final IdempotentRetries RETRIES = IdempotentRetries.withDefaults()
             .withDeadline(Duration.ofMinutes(1))
             .withBackoff(Duration.ofMillis(50), Duration.ofMillis(100));
@@ -42,31 +43,9 @@ class BrokenLinkTest {
     @AutoClose
     final FaultProxy link = new FaultProxy(service.port());
 
-    private static ClientHttpRequestFactory factory(String name) {
-        switch (name) {
-            case "jdk" -> {
-                var factory = new JdkClientHttpRequestFactory(HttpClient.newBuilder()
-                        .version(HttpClient.Version.HTTP_1_1)
-                        .build());
-                factory.setReadTimeout(TIMEOUT);
-                return factory;
-            }
-            case "reactor" -> {
-                var factory = new ReactorClientHttpRequestFactory();
-                factory.setReadTimeout(TIMEOUT);
-                return factory;
-            }
-            default -> {
-                var factory = new SimpleClientHttpRequestFactory();
-                factory.setReadTimeout(TIMEOUT);
-                return factory;
-            }
-        }
-    }
-
-    private RestClient.RequestBodySpec post(String factory, IdempotentRetries retries, String path) {
+    private RestClient.RequestBodySpec post(HttpLibrary library, IdempotentRetries retries, String path) {
         return RestClient.builder()
-                .requestFactory(factory(factory))
+                .requestFactory(library.hasty)
                 .requestInterceptor(retries)
                 .build()
                 .post()
@@ -86,30 +65,33 @@ class BrokenLinkTest {
                 .list();
     }
 
+    /** A fault strikes at its text. "amount" is in the request's body, and halfway through the answer's. */
+    static Stream<Arguments> faults() {
+        return Stream.of(HttpLibrary.values())
+                .flatMap(library -> Stream.of(
+                        Arguments.of(library, "lost request", "amount"),
+                        Arguments.of(library, "lost answer", "amount"),
+                        Arguments.of(library, "cut answer", "amount"),
+                        Arguments.of(library, "stalled answer", "amount"),
+                        Arguments.of(library, "cut answer", "201"),
+                        Arguments.of(library, "cut answer", "Content-Type"),
+                        Arguments.of(library, "cut answer", "application/json"),
+                        Arguments.of(library, "stalled answer", "Content-Type")));
+    }
+
     @ParameterizedTest
-    @CsvSource({
-        "jdk, lost request",
-        "jdk, lost answer",
-        "jdk, cut answer",
-        "jdk, stalled answer",
-        "url-connection, lost answer",
-        "url-connection, cut answer",
-        "url-connection, stalled answer",
-        "reactor, cut answer",
-        "reactor, stalled answer"
-    })
-    void aPaymentIsChargedOnceAndGetsItsAnswer(String factory, String fault) {
+    @MethodSource("faults")
+    void aPaymentIsChargedOnceAndGetsItsAnswer(HttpLibrary library, String fault, String at) {
         AtomicReference<String> trigger = Map.of(
                         "lost request", link.swallowFrom,
                         "lost answer", link.cutAfter,
                         "cut answer", link.cutReplyAt,
                         "stalled answer", link.stallReplyAt)
                 .get(fault);
-        // It is in the request's body, and halfway through the answer's.
-        trigger.set("amount");
+        trigger.set(at);
         String order = newOrder();
 
-        Orders.Payment payment = post(factory, RETRIES, "/orders/" + order + "/payments")
+        Orders.Payment payment = post(library, RETRIES, "/orders/" + order + "/payments")
                 .body("{\"amount\":1290}")
                 .retrieve()
                 .body(Orders.Payment.class);
@@ -119,12 +101,23 @@ class BrokenLinkTest {
         assertThat(charges(order)).containsExactly(payment.chargeId());
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aServerThatWasNeverReachedIsAPlainFailure(HttpLibrary library) {
+        link.close();
+        assertThatThrownBy(() -> post(library, RETRIES.withDeadline(Duration.ofMillis(120)), "/orders")
+                        .retrieve()
+                        .toBodilessEntity())
+                .isInstanceOf(ResourceAccessException.class)
+                .hasCauseInstanceOf(ConnectException.class);
+    }
+
     @Test
     void theCallersOwnTokenIsKept() {
         String item = UUID.randomUUID().toString();
         link.cutReplyAt.set("quantity");
 
-        Orders.Order order = post("jdk", RETRIES, "/orders")
+        Orders.Order order = post(HttpLibrary.JDK, RETRIES, "/orders")
                 .header("Idempotency-Key", TokenService.issue(service))
                 .body(new NewOrder(item, 2))
                 .retrieve()
@@ -145,16 +138,16 @@ class BrokenLinkTest {
         String path = "/orders/" + order + "/payments";
         link.dropReplies = true;
 
-        OutcomeUnknownException unknown = catchThrowableOfType(
-                OutcomeUnknownException.class, () -> post("jdk", RETRIES.withDeadline(Duration.ofMillis(500)), path)
-                        .body("{\"amount\":1290}")
-                        .retrieve()
-                        .toBodilessEntity());
+        OutcomeUnknownException unknown = catchThrowableOfType(OutcomeUnknownException.class, () -> post(
+                        HttpLibrary.JDK, RETRIES.withDeadline(Duration.ofMillis(500)), path)
+                .body("{\"amount\":1290}")
+                .retrieve()
+                .toBodilessEntity());
         assertThat(unknown).hasMessageNotContaining(unknown.key());
         await().until(() -> !charges(order).isEmpty());
 
         link.cut();
-        Orders.Payment payment = post("jdk", RETRIES, path)
+        Orders.Payment payment = post(HttpLibrary.JDK, RETRIES, path)
                 .header("Idempotency-Key", unknown.key())
                 .body("{\"amount\":1290}")
                 .retrieve()

@@ -144,11 +144,18 @@ class RetryRulesTest {
             """)
     void theAnswersDecideHowACallEnds(String answers, String outcome, int tries) {
         script = List.of(answers.split("; ", -1));
-        assertThat(outcome(client(RETRIES), HttpMethod.POST, "tea")).isEqualTo(outcome);
-        assertThat(received).hasSize(tries).allSatisfy(each -> {
-            assertThat(each.key()).hasSize(36).isEqualTo(received.get(0).key());
-            assertThat(each.body()).isEqualTo("tea");
-        });
+        for (HttpLibrary library : HttpLibrary.values()) {
+            received.clear();
+            RestClient client =
+                    client(RETRIES).mutate().requestFactory(library.patient).build();
+            assertThat(outcome(client, HttpMethod.POST, "tea"))
+                    .as(library.name())
+                    .isEqualTo(outcome);
+            assertThat(received).as(library.name()).hasSize(tries).allSatisfy(each -> {
+                assertThat(each.key()).hasSize(36).isEqualTo(received.get(0).key());
+                assertThat(each.body()).isEqualTo("tea");
+            });
+        }
     }
 
     @ParameterizedTest
@@ -199,14 +206,6 @@ class RetryRulesTest {
                 }))
                 .isInstanceOf(thrown)
                 .hasStackTraceContaining("The login has expired");
-    }
-
-    @Test
-    void aServerThatWasNeverReachedIsAPlainFailure() {
-        server.stop(0);
-        assertThatThrownBy(() -> post(RETRIES.withDeadline(Duration.ofMillis(50))))
-                .isInstanceOf(ResourceAccessException.class)
-                .hasCauseInstanceOf(ConnectException.class);
     }
 
     @Test
