@@ -7,7 +7,7 @@ import dev.onceguard.service.OnceguardApplication;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Browser;
 import dev.onceguard.testing.Database;
-import dev.onceguard.testing.SharedRedis;
+import dev.onceguard.testing.RedisProcess;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -26,8 +26,11 @@ class PayPageTest {
     static final Database database = new Database("postgresql");
 
     @AutoClose
+    static final RedisProcess redis = RedisProcess.durable();
+
+    @AutoClose
     static final App service =
-            App.start(OnceguardApplication.class, SharedRedis.property(), "spring.datasource.url=" + database.url());
+            App.start(OnceguardApplication.class, redis.property(), "spring.datasource.url=" + database.url());
 
     @AutoClose
     static final Browser browser = new Browser();
@@ -75,6 +78,39 @@ class PayPageTest {
         assertThat(browser.texts(".ledger strong")).containsExactly("" + charges);
         assertThat(browser.texts(".verdict")).containsExactly(guarded ? "Charged once" : "Charged again");
         assertThat(database.count("SELECT COUNT(*) FROM stand_in_charges")).isEqualTo(before + charges);
+    }
+
+    @Test
+    void aDoubleClickIsOnePaymentEvenIfThatEndsBetweenTheClicks() {
+        start("NONE");
+        awaitEnd();
+        page.reload();
+        long before = database.count("SELECT COUNT(*) FROM stand_in_charges");
+        browser.click("[value=NONE]");
+        browser.evaluate(
+                "[0, 120, 250, 450].map(delay => setTimeout(() => document.querySelector('#pay').click(), delay))");
+        browser.evaluate("setTimeout(() => document.body.classList.add('clicked'), 451)");
+        page.awaitTexts(".clicked #payments[aria-busy=false]", ended -> !ended.isEmpty());
+
+        assertThat(browser.texts(".settled .verdict")).containsExactly("Charged once");
+        assertThat(database.count("SELECT COUNT(*) FROM stand_in_charges")).isEqualTo(before + 1);
+    }
+
+    @Test
+    void anUnknownOutcomeLooksLikeOneAndCanBeSentAgain() {
+        redis.kill();
+        try {
+            start("ANSWER_LOST");
+            awaitEnd();
+        } finally {
+            redis.start();
+        }
+        assertThat(browser.texts(".unknown .verdict")).containsExactly("Outcome unknown");
+        page.assertFitsAPhoneInBothLanguages("lab-unknown-phone");
+
+        browser.click(".unknown button");
+        page.awaitText(".settled .verdict", "Charged once");
+        assertThat(browser.texts("article")).hasSize(1);
     }
 
     @Test

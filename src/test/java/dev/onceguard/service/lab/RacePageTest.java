@@ -65,8 +65,7 @@ class RacePageTest {
         assertThat(rows.get(7)).contains("check-then-insert on in-process H2", "Holds on one instance only");
         assertThat(browser.texts("#in-process:not([hidden])")).hasSize(1);
         assertThat(browser.texts("rect")).hasSize(8 * 800);
-        List<String> axes = browser.texts(".axis");
-        assertThat(axes).hasSize(8).containsOnly(axes.get(0)).allMatch(axis -> axis.matches("0 ms.+ ms.+ ms"));
+        assertThat(browser.texts(".axis")).hasSize(8).allMatch(axis -> axis.matches("0 ms.+ ms.+ ms"));
 
         page.switchToChineseOnAPhone();
         assertThat(browser.texts("#chart > div").get(7)).contains("运行于进程内 H2", "仅单实例有效", "重复执行：0 次");
@@ -122,13 +121,21 @@ class RacePageTest {
     }
 
     @Test
-    void aTimelineThatIsPartlyDrawnGivesTheTrueTotals() {
-        size(10, 5000, 32, 1);
+    void aTimelineThatIsPartlyDrawnFillsItsAxesAndGivesTheTrueTotals() {
+        size(1000, 10_000, 32, 1);
         only("lua");
         browser.click("#start");
         page.awaitText("#stage", "Finished");
         assertThat(browser.texts("figcaption").get(0))
-                .contains("10 tokens, 5,000 requests", "Only the first 1,000 requests are drawn");
+                .contains("1,000 tokens, 10,000 requests", "Only the first 1,000 requests are drawn");
+        assertThat(browser.evaluate("""
+                (picture => {
+                  const axes = picture.viewBox.baseVal;
+                  const marks = [...picture.querySelectorAll('rect')].map(mark => mark.getBBox());
+                  return Math.min(
+                    Math.max(...marks.map(mark => mark.x + mark.width)) / axes.width,
+                    Math.max(...marks.map(mark => mark.y + mark.height)) / axes.height);
+                })(document.querySelector('#timelines svg'))""").asDouble()).isGreaterThan(0.8);
     }
 
     @Test

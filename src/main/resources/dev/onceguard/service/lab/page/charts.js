@@ -65,13 +65,17 @@ function shape(tag, attributes) {
 }
 
 /**
+ * Its axes cover what is drawn, which may be only the first part of the race.
  * @param {Report} report
- * @param {number} end the last millisecond on the axis
  */
-function timeline({ strategy, tokens, requests, elapsedMillis, attempts }, end) {
+function timeline({ strategy, tokens, requests, elapsedMillis, attempts }) {
   const rows = [...new Set(attempts.map((attempt) => attempt.token))];
-  const picture = shape('svg', { viewBox: `0 0 ${end} ${tokens}`, preserveAspectRatio: 'none', 'aria-hidden': 'true' });
-  picture.append(shape('line', { x1: end / 2, x2: end / 2, y1: 0, y2: tokens }));
+  const last = Math.max(1, ...attempts.map((attempt) => attempt.endMillis));
+  const unit = 2 * 10 ** Math.max(0, Math.floor(Math.log10(last)) - 1);
+  const end = Math.ceil(last / unit) * unit;
+  const viewBox = `0 0 ${end} ${rows.length}`;
+  const picture = shape('svg', { viewBox, preserveAspectRatio: 'none', 'aria-hidden': 'true' });
+  picture.append(shape('line', { x1: end / 2, x2: end / 2, y1: 0, y2: rows.length }));
   for (const layer of LAYERS) {
     for (const { token, startMillis, endMillis } of attempts.filter(({ outcome }) => outcome === layer)) {
       const width = Math.max(endMillis - startMillis, end / 150);
@@ -96,11 +100,8 @@ function timeline({ strategy, tokens, requests, elapsedMillis, attempts }, end) 
 /** @param {Result[]} results */
 export function drawResults(results) {
   const reports = results.flatMap(({ report }) => report ?? []);
-  // All timelines share one axis, which ends at a round number, so that their lengths compare.
-  const longest = Math.max(10, ...reports.map((report) => report.elapsedMillis));
-  const unit = 10 ** Math.floor(Math.log10(longest));
   byId('results').hidden = results.length === 0;
   byId('in-process').hidden = !results.some(({ store }) => store.inProcess);
   byId('chart').replaceChildren(...results.map((result) => row(result, reports)));
-  byId('timelines').replaceChildren(...reports.map((report) => timeline(report, Math.ceil(longest / unit) * unit)));
+  byId('timelines').replaceChildren(...reports.map(timeline));
 }

@@ -13,6 +13,9 @@ const payments = byId('payments');
 /** These are checkouts, which nobody retries. Each is shown beside its unguarded twin. */
 const CHECKOUTS = ['CUSTOMER_LEAVES', 'CARD_DECLINED'];
 
+/** A payment can end between the two clicks of a double click, so the button stays busy for at least this long. */
+const DOUBLE_CLICK_MILLIS = 600;
+
 /**
  * The client decides whether and when to try again. This only numbers each try, and notes how it ended.
  * @param {Payment} payment
@@ -36,6 +39,15 @@ function notingTries({ tries, fault }) {
 }
 
 /**
+ * An error speaks for its own try only, so an earlier one that got no verdict may still have charged.
+ * @param {Payment} payment
+ */
+function failure({ tries }) {
+  const open = tries.some((reply) => !reply?.status || reply.problem?.code === 'in_progress');
+  return open ? 'paymentUnknown' : 'refused';
+}
+
+/**
  * @param {Payment} payment
  * @returns {Promise<Payment['end']>}
  */
@@ -45,9 +57,9 @@ async function charge(payment) {
     const response = await send(
       url,
       { method: 'POST' },
-      { deadline: 15_000, timeout: 10_000, fetch: notingTries(payment) },
+      { key: payment.id, deadline: 15_000, timeout: 10_000, fetch: notingTries(payment) },
     );
-    return response.ok ? 'paid' : 'refused';
+    return response.ok ? 'paid' : failure(payment);
   } catch (error) {
     if (error instanceof OutcomeUnknownError) return 'paymentUnknown';
     throw error;
@@ -63,7 +75,9 @@ async function checkOut(payment) {
   const { id, guarded } = payment;
   const url = `lab/payments/${id}/${guarded ? 'guarded' : 'unguarded'}-checkout`;
   await notingTries(payment)(url, { method: 'POST', headers: { 'Idempotency-Key': id } }).catch(() => {});
-  if (payment.tries[0]?.problem?.code !== 'in_progress') return payment.tries[0]?.status ? 'refused' : 'paymentUnknown';
+  const reply = payment.tries.at(-1);
+  if (reply?.value) return 'paid';
+  if (reply?.problem?.code !== 'in_progress') return failure(payment);
   for (const end = Date.now() + 15_000; Date.now() < end; await pause(150)) {
     const status = await askAbout(new URL('status/lab_checkout', document.baseURI), id, {}, { deadline: 2000 }).catch(
       () => null,
@@ -87,11 +101,9 @@ async function refresh(payment) {
   payment.books = /** @type {Payment['books']} */ (books?.value);
 }
 
-/**
- * @param {Payment} payment
- * @param {() => void} draw
- */
-async function watch(payment, draw) {
+/** @param {Payment} payment */
+async function watch(payment) {
+  payment.end = undefined;
   const ending = CHECKOUTS.includes(payment.fault) ? checkOut(payment) : charge(payment);
   while (!payment.end) {
     draw();
@@ -103,18 +115,30 @@ async function watch(payment, draw) {
   draw();
 }
 
-async function pay() {
-  const fault = /** @type {Fault} */ (new FormData(form).get('fault'));
-  const sides = CHECKOUTS.includes(fault) ? [true, false] : [guard.checked];
-  /** @type {Payment[]} */
-  const shown = sides.map((guarded) => ({ id: newKey(), fault, guarded, tries: [], steps: [], charges: 0 }));
-  // A single payment stays beside the last one, to compare a run with the guard and one without.
-  const before = [...payments.children].slice(0, 2 - shown.length);
-  // A screen reader waits for the whole story, and does not read each redrawing.
-  payments.ariaBusy = 'true';
-  const draw = () => payments.replaceChildren(...shown.map(drawStory), ...before);
-  await Promise.all(shown.map((payment) => watch(payment, draw)));
-  payments.ariaBusy = 'false';
+/** @type {Payment[]} */
+let shown = [];
+
+function draw() {
+  payments.replaceChildren(...shown.map((payment) => drawStory(payment, () => run(() => [payment]))));
 }
 
-onSubmit(form, () => oneAtATime(byId('pay'), pay));
+/** @param {() => Payment[]} choose */
+function run(choose) {
+  return oneAtATime(byId('pay'), async () => {
+    // A screen reader waits for the whole story, and does not read each redrawing.
+    payments.ariaBusy = 'true';
+    await Promise.all([...choose().map(watch), pause(DOUBLE_CLICK_MILLIS)]);
+    payments.ariaBusy = 'false';
+  });
+}
+
+function newPayments() {
+  const fault = /** @type {Fault} */ (new FormData(form).get('fault'));
+  const sides = CHECKOUTS.includes(fault) ? [true, false] : [guard.checked];
+  const added = sides.map((guarded) => ({ id: newKey(), fault, guarded, tries: [], steps: [], charges: 0 }));
+  // A single payment stays beside the last one, to compare a run with the guard and one without.
+  shown = [...added, ...shown].slice(0, 2);
+  return added;
+}
+
+onSubmit(form, () => run(newPayments));

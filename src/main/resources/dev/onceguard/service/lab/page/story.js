@@ -71,8 +71,33 @@ function verdict(payment) {
   return phrase(charges === 1 ? 'chargedOnce' : 'chargedAgain');
 }
 
-/** @param {Payment} payment */
-export function drawStory(payment) {
+/**
+ * Green is only for a payment that is known to have ended well.
+ * @param {Payment} payment
+ */
+function tone(payment) {
+  const { end, charges, books } = payment;
+  if ((charges ?? 0) > 1) return 'twice';
+  if (end === 'paymentUnknown') return 'unknown';
+  if (leftover(payment)) return 'twice';
+  return end === 'paid' || (end && books) ? 'settled' : '';
+}
+
+/**
+ * @param {Payment} payment
+ * @param {() => unknown} sendAgain
+ */
+function nextStep({ end, guarded }, sendAgain) {
+  if (end !== 'paymentUnknown') return [];
+  if (!guarded) return [phrase('unsafeToRepeat')];
+  return [phrase('safeToRepeat'), element('button', { type: 'button', onclick: sendAgain }, phrase('sendAgain'))];
+}
+
+/**
+ * @param {Payment} payment
+ * @param {() => unknown} sendAgain
+ */
+export function drawStory(payment, sendAgain) {
   const { guarded, fault, charges, books } = payment;
   return element(
     'article',
@@ -81,11 +106,12 @@ export function drawStory(payment) {
     element('ol', {}, ...drawTries(payment)),
     element(
       'div',
-      { className: (charges ?? 0) > 1 || leftover(payment) ? 'ledger twice' : 'ledger' },
+      { className: `ledger ${tone(payment)}` },
       phrase('providerCount'),
       element('strong', {}, String(charges ?? '?')),
       books ? phrase('books', books) : '',
       element('b', { className: 'verdict' }, verdict(payment)),
+      ...nextStep(payment, sendAgain),
     ),
   );
 }

@@ -92,6 +92,12 @@ export const TEXTS = {
   paid: ['Paid', '已支付'],
   refused: ['Ended in an error', '以错误结束'],
   paymentUnknown: ['Outcome unknown', '结果未知'],
+  safeToRepeat: ['It may have charged. The same key cannot charge twice.', '可能已经扣款。同一个幂等键不会重复扣款。'],
+  unsafeToRepeat: [
+    'It may have charged. Ask the provider before paying again.',
+    '可能已经扣款。再次支付前请先向支付渠道核实。',
+  ],
+  sendAgain: ['Send again', '再次发送'],
 
   // Race
   race: ['Race', '竞速'],
