@@ -3,6 +3,7 @@ package dev.onceguard.service;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.TypeMismatchException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.ResponseEntity;
@@ -10,6 +11,9 @@ import org.springframework.http.converter.HttpMessageNotReadableException;
 import org.springframework.validation.FieldError;
 import org.springframework.validation.method.ParameterValidationResult;
 import org.springframework.web.bind.MethodArgumentNotValidException;
+import org.springframework.web.bind.MissingRequestHeaderException;
+import org.springframework.web.bind.MissingServletRequestParameterException;
+import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.context.request.WebRequest;
 import org.springframework.web.method.annotation.HandlerMethodValidationException;
@@ -43,6 +47,25 @@ class InvalidInput extends ResponseEntityExceptionHandler {
         return invalid(
                 result.getMethodParameter().getParameterName(),
                 result.getResolvableErrors().get(0).getDefaultMessage());
+    }
+
+    @Override
+    protected ResponseEntity<Object> handleTypeMismatch(
+            TypeMismatchException e, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
+        return invalid(
+                e.getPropertyName(),
+                "must be a valid " + requireNonNull(e.getRequiredType()).getSimpleName());
+    }
+
+    @ExceptionHandler
+    ResponseEntity<Object> missingHeader(MissingRequestHeaderException e) {
+        return invalid(e.getHeaderName(), "is required");
+    }
+
+    @Override
+    protected ResponseEntity<Object> handleMissingServletRequestParameter(
+            MissingServletRequestParameterException e, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
+        return invalid(e.getParameterName(), "is required");
     }
 
     private static ResponseEntity<Object> invalid(@Nullable String name, @Nullable String rule) {

@@ -165,7 +165,9 @@ class OpenApiTest {
         "createOrder, Idempotency-Key, create_order:0123456789abcdef0123456789abcdee, 400 token_invalid",
         "payOrder, id, 00000000-0000-0000-0000-000000000000, 404",
         "getOrder, id, 00000000-0000-0000-0000-000000000000, 404",
-        "getOrder, id, nothing, 400",
+        "getOrder, id, nothing, 400 parameter_invalid",
+        "payOrder, id, nothing, 400 parameter_invalid",
+        "charge, amount, much, 400 parameter_invalid",
         "find, Idempotency-Key, ffffffffffffffffffffffffffffffff, 204",
         "askAboutKey, Idempotency-Key, unheard-of, 404 key_unknown",
         "cancelKey, type, nothing, 404 business_type_unknown",
@@ -180,6 +182,27 @@ class OpenApiTest {
         Reply reply = call(route(id), typedIn).send();
         assertThat(reply.outcome()).isEqualTo(outcome);
         assertDocumented(route(id), reply);
+    }
+
+    @Test
+    void aMissingParameterOrHeaderIsNamed() {
+        assertThat(List.of("/stand-in-provider/charges/count", "/stand-in-provider/charges"))
+                .map(path -> service.get(path).send())
+                .map(reply ->
+                        reply.outcome() + " " + reply.json().path("parameter").asString(""))
+                .containsExactly("400 parameter_invalid reference", "400 parameter_invalid Idempotency-Key");
+    }
+
+    @Test
+    void theHeadersOfAReplayAndOfARefusalAreDescribed() {
+        JsonNode responses = route("createOrder").operation().get("responses");
+        assertThat(responses.at("/201/headers").propertyNames())
+                .containsExactlyInAnyOrder("Idempotent-Replayed", "Location");
+        assertThat(responses.at("/409/headers").propertyNames()).containsExactly("Retry-After");
+        assertThat(responses.at("/503/headers").propertyNames()).containsExactly("Retry-After");
+        assertThat(responses.get("422").has("headers")).isFalse();
+        assertThat(route("payOrder").operation().at("/responses/504").has("headers"))
+                .isFalse();
     }
 
     @Test

@@ -2,14 +2,18 @@ package dev.onceguard.http.routes;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;
 import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.core.Statuses;
 import dev.onceguard.http.Refusals;
+import dev.onceguard.http.StoredResponse;
 import dev.onceguard.method.GuardedMethod;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
 import io.swagger.v3.oas.models.PathItem;
+import io.swagger.v3.oas.models.headers.Header;
 import io.swagger.v3.oas.models.media.BooleanSchema;
 import io.swagger.v3.oas.models.media.Content;
 import io.swagger.v3.oas.models.media.IntegerSchema;
@@ -27,6 +31,7 @@ import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.springdoc.core.customizers.GlobalOpenApiCustomizer;
 import org.springdoc.core.customizers.GlobalOperationCustomizer;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.PathContainer;
 import org.springframework.web.method.HandlerMethod;
 
@@ -89,6 +94,17 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
             operation.setDescription(
                     operation.getDescription() == null ? note : operation.getDescription() + "\n\n" + note);
         }
+        Statuses kept = new Statuses(List.of(annotation.replayFor()));
+        operation.getResponses().forEach((status, response) -> {
+            if (status.matches("[23]..") || (status.matches("\\d+") && kept.contains(Integer.parseInt(status)))) {
+                response.addHeaderObject(
+                        StoredResponse.REPLAYED,
+                        new Header()
+                                .schema(new BooleanSchema())
+                                .description(
+                                        "Present if this is the stored answer of an earlier request, and nothing ran now."));
+            }
+        });
         Stream.of(RefusalCode.values())
                 .filter(code -> code != RefusalCode.BUSINESS_TYPE_UNKNOWN
                         && code != RefusalCode.TOO_MANY_TOKENS
@@ -98,7 +114,16 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
     }
 
     static ApiResponse refusal(List<RefusalCode> codes) {
-        return problem(codes.stream().collect(Collectors.toMap(RefusalCode::code, RefusalCode::description)));
+        ApiResponse response =
+                problem(codes.stream().collect(Collectors.toMap(RefusalCode::code, RefusalCode::description)));
+        return codes.stream().noneMatch(code -> new IdempotencyException(code).retryable())
+                ? response
+                : response.addHeaderObject(
+                        HttpHeaders.RETRY_AFTER,
+                        new Header()
+                                .schema(new IntegerSchema())
+                                .description(
+                                        "The seconds to wait before a retry with the same key. Present if `retryable` is true."));
     }
 
     /** Each code with what it means. */

@@ -8,6 +8,7 @@ import dev.onceguard.Steps;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.enums.ParameterIn;
+import io.swagger.v3.oas.annotations.headers.Header;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.responses.ApiResponse;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -53,7 +54,10 @@ class OrderController {
             summary = "Place an order",
             description =
                     "Paste a token from **Issue a token** as the `Idempotency-Key`. Execute it twice: the same order comes back.")
-    @ApiResponse(responseCode = "201", description = "The order, new or replayed.")
+    @ApiResponse(
+            responseCode = "201",
+            description = "The order, new or replayed.",
+            headers = @Header(name = "Location", description = "Where to read it.", schema = @Schema(type = "string")))
     @Idempotent(value = "create_order", token = true)
     @PostMapping
     ResponseEntity<Orders.Order> create(@Valid @RequestBody NewOrder request) {
@@ -80,12 +84,12 @@ class OrderController {
     Orders.Payment pay(@PathVariable UUID id, @Valid @RequestBody NewPayment request) {
         Orders.Order order = orders.find(id);
         // The provider gets the operation's derived key and not the step's, as it does from version 0.1.0.
-        // A payment that an older instance began is then still the same charge.
+        // A payment that an older instance began is then still the same charge, since the provider honours keys.
         String providerKey = guard.currentAttempt().derivedKey();
         PaymentProvider.Charge charge = steps.run(
                 Step.of("charge", PaymentProvider.Charge.class)
                         .withRetryFor(List.of(ConnectException.class))
-                        .withLookup(attempt -> provider.find(providerKey)),
+                        .withOnCrash(OnCrash.RERUN),
                 attempt -> provider.charge(providerKey, order.id(), request.amount()));
         Orders.Payment payment = steps.run(
                 Step.of("record", Orders.Payment.class).withOnCrash(OnCrash.RERUN),

@@ -76,7 +76,7 @@ class OrdersTest {
         long before = charges();
         delayProvider(1500);
         assertThat(pay.outcome()).isEqualTo("504");
-        assertThat(pay.outcome()).as("while the provider cannot say").isEqualTo("409 outcome_unknown");
+        assertThat(pay.outcome()).as("the retry that the 504 advises").isEqualTo("504");
         delayProvider(0);
 
         assertThat(pay.json("{\"amount\":1}").outcome()).isEqualTo("422 key_reused");
