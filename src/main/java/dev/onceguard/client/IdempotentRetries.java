@@ -79,11 +79,6 @@ public final class IdempotentRetries implements ClientHttpRequestInterceptor {
         if (!request.getMethod().equals(HttpMethod.POST) && !request.getMethod().equals(HttpMethod.PATCH)) {
             return interim.execute(request, body, execution);
         }
-        String key = request.getHeaders().getFirst(KEY_HEADER);
-        if (key == null) {
-            key = newKey();
-            request.getHeaders().set(KEY_HEADER, key);
-        }
-        return new Tries(key, request, () -> interim.execute(request, body, execution)).runUntil(deadline, backoff);
+        return new Tries(request, () -> interim.execute(request, body, execution)).runUntil(deadline, backoff);
     }
 }

@@ -13,13 +13,25 @@ public final class OutcomeUnknownException extends RestClientException {
     /** Kept out of the message, because messages are logged and a key can fetch its answer. */
     private final String key;
 
-    OutcomeUnknownException(String key, String reason, @Nullable Throwable cause) {
+    /** Whether the caller set no key. */
+    private final boolean keyWasGenerated;
+
+    OutcomeUnknownException(String key, boolean keyWasGenerated, String reason, @Nullable Throwable cause) {
         super("The request may or may not have taken effect: " + reason + ". Do not send it with a new key.", cause);
         this.key = key;
+        this.keyWasGenerated = keyWasGenerated;
     }
 
     /** Returns the {@code Idempotency-Key} that every try carried. */
     public String key() {
         return key;
+    }
+
+    /**
+     * Returns whether the interceptor made the key, so that the same code would send another. Guarded work that throws
+     * such an exception outside a step is held in doubt, and does not free its own key.
+     */
+    public boolean keyWasGenerated() {
+        return keyWasGenerated;
     }
 }

@@ -34,6 +34,7 @@ final class Tries {
     }
 
     private final String key;
+    private final boolean keyWasGenerated;
     private final HttpRequest request;
     private final Sender sender;
     private final Map<String, List<String>> firstHeaders = new LinkedHashMap<>();
@@ -47,8 +48,14 @@ final class Tries {
      */
     private @Nullable IOException doubt;
 
-    Tries(String key, HttpRequest request, Sender sender) {
-        this.key = key;
+    /** It gives the request a key, unless that has one. */
+    Tries(HttpRequest request, Sender sender) {
+        String given = request.getHeaders().getFirst(IdempotentRetries.KEY_HEADER);
+        this.keyWasGenerated = given == null;
+        this.key = given != null ? given : IdempotentRetries.newKey();
+        if (keyWasGenerated) {
+            request.getHeaders().set(IdempotentRetries.KEY_HEADER, key);
+        }
         this.request = request;
         this.sender = sender;
         request.getHeaders().forEach((name, values) -> firstHeaders.put(name, new ArrayList<>(values)));
@@ -149,6 +156,6 @@ final class Tries {
     }
 
     private OutcomeUnknownException unknown(String reason) {
-        return new OutcomeUnknownException(key, reason, doubt);
+        return new OutcomeUnknownException(key, keyWasGenerated, reason, doubt);
     }
 }

@@ -1,5 +1,6 @@
 package dev.onceguard.core;
 
+import dev.onceguard.client.OutcomeUnknownException;
 import dev.onceguard.store.Stages;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -22,7 +23,11 @@ public enum WorkEnd {
         List<Class<? extends Throwable>> retryFor = policy.retryFor();
         boolean mayHaveHadEffect =
                 retryFor != null ? !Causes.include(thrown, retryFor) : Causes.include(thrown, policy.noRetryFor());
-        return mayHaveHadEffect || own instanceof Error || (!fromStep && isGivenUp(own)) ? UNKNOWN : THREW;
+        return mayHaveHadEffect
+                        || own instanceof Error
+                        || (!fromStep && (isGivenUp(own) || Causes.of(thrown).anyMatch(WorkEnd::isUnrepeatableCall)))
+                ? UNKNOWN
+                : THREW;
     }
 
     /** Neither {@code cancel} nor {@code orTimeout} stops the work behind a future, so it may still be running. */
@@ -31,5 +36,11 @@ public enum WorkEnd {
                 || (thrown instanceof TimeoutException
                         && Stream.of(thrown.getStackTrace()).anyMatch(frame -> frame.getClassName()
                                 .equals("java.util.concurrent.CompletableFuture$Timeout")));
+    }
+
+    /** A rerun would make that call under another key. Its name comes first, since its superclass is in spring-web. */
+    private static boolean isUnrepeatableCall(Throwable thrown) {
+        return thrown.getClass().getName().equals("dev.onceguard.client.OutcomeUnknownException")
+                && ((OutcomeUnknownException) thrown).keyWasGenerated();
     }
 }

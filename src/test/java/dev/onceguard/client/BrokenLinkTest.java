@@ -2,9 +2,12 @@ package dev.onceguard.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
 import dev.onceguard.service.OnceguardApplication;
 import dev.onceguard.service.TokenService;
 import dev.onceguard.service.orders.NewOrder;
@@ -19,10 +22,12 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.http.MediaType;
@@ -110,6 +115,25 @@ class BrokenLinkTest {
                         .toBodilessEntity())
                 .isInstanceOf(ResourceAccessException.class)
                 .hasCauseInstanceOf(ConnectException.class);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, IdempotencyException", "false, OutcomeUnknownException"})
+    void guardedWorkWhoseCallIsUnknownRunsAgainOnlyIfItWouldSendTheSameKey(boolean generated, String second) {
+        String order = newOrder();
+        link.dropReplies = true;
+        ThrowingCallable work = () -> service.bean(IdempotencyGuard.class)
+                .run(Operation.of("forward", order), Void.class, attempt -> post(
+                                HttpLibrary.JDK, RETRIES.withDeadline(Duration.ZERO), "/orders/" + order + "/payments")
+                        .headers(headers -> headers.putAll(
+                                generated ? Map.of() : Map.of("Idempotency-Key", List.of(attempt.derivedKey()))))
+                        .body("{\"amount\":1290}")
+                        .retrieve()
+                        .body(Void.class));
+
+        assertThatThrownBy(work).isInstanceOf(OutcomeUnknownException.class);
+        assertThat(catchThrowable(work).getClass().getSimpleName()).isEqualTo(second);
+        await().untilAsserted(() -> assertThat(charges(order)).hasSize(1));
     }
 
     @Test
