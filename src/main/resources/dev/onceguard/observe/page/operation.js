@@ -77,8 +77,8 @@ function drawFacts(entry) {
     ...fact('failure', entry.failure),
     ...fact('ended', when(entry.endedAt)),
     ...fact('expires', when(entry.expiresAt)),
-    // A provider was given a step's key, and would say that it has never seen this one.
-    ...fact('derivedKey', entry.steps?.length ? undefined : copyable(entry.derivedKey)),
+    // A provider was given a step's key and a backend the client's, so neither has seen this one.
+    ...fact('derivedKey', entry.steps?.length || entry.method ? undefined : copyable(entry.derivedKey)),
     ...fact('record', make('code', {}, entry.record)),
   );
 }
@@ -96,7 +96,7 @@ function draw(entry, onChange, news = []) {
       button('back', () => dialog.close()),
     ),
     make('p', { role: 'status', className: 'news' }, ...news),
-    worded('p', `about.${entry.state}`),
+    worded('p', `about.${entry.method && entry.state === 'in_doubt' ? 'forwarded' : entry.state}`),
     drawFacts(entry),
     entry.steps?.length ? worded('h3', 'steps') : '',
     make('ol', { className: 'timeline' }, ...(entry.steps ?? []).map((step) => drawStep(step, choose))),
@@ -131,7 +131,7 @@ function ask(entry, target, action, onChange) {
   const result = /** @type {HTMLTextAreaElement} */ (make('textarea', { id: 'result', rows: 5, spellcheck: false }));
   const takesResponse = target.method && action === 'done';
   const status = /** @type {HTMLInputElement} */ (
-    make('input', { id: 'status', inputMode: 'numeric', pattern: '[2-5]\\d\\d' })
+    make('input', { id: 'response-status', inputMode: 'numeric', pattern: '[2-5]\\d\\d' })
   );
   const sure = make('input', { id: 'sure', type: 'checkbox', required: true });
   const problem = make('p', { className: 'problem', role: 'alert' });

@@ -66,6 +66,10 @@ export const TEXTS = {
     'Nobody knows whether it took effect. Ask the provider about the derived keys below.',
     '无法确定是否已生效。请用下方的派生键向支付渠道核实。',
   ],
+  'about.forwarded': [
+    'Nobody knows whether the backend acted on this request. Look for it there by its key, path and time.',
+    '无法确定后端是否已处理该请求。请按幂等键、路径和时间到后端核实。',
+  ],
   lapsed: ['lapsed', '租约已过期'],
   'about.lapsed': [
     'Its instance has gone silent. Before you settle it, make sure that the instance is dead and not just paused.',
@@ -88,8 +92,8 @@ export const TEXTS = {
   ],
   done: ['done', '已完成'],
   'about.done': [
-    'It has ended. A step that is still in doubt keeps it listed.',
-    '已结束。如果仍有步骤存疑，它会留在列表中。',
+    'It has ended. It stays listed only while it has a step in doubt.',
+    '已结束。只有仍有步骤存疑时，它才会留在列表中。',
   ],
   undone: ['undone', '已撤销'],
   'about.undone': ['Nothing of it stands, and its key may run again.', '没有留下任何效果，该幂等键可以再次执行。'],
