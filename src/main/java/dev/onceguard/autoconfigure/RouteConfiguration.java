@@ -52,7 +52,7 @@ class RouteConfiguration {
     }
 
     @Bean
-    HandlerInspector onceguardHandlerCalls(Admission admission, Expressions expressions, ResultJudge classifiers) {
+    HandlerInspector onceguardHandlerInspector(Admission admission, Expressions expressions, ResultJudge classifiers) {
         return new HandlerInspector(admission, expressions, classifiers);
     }
 

@@ -59,14 +59,14 @@ class WebConfiguration {
     @Order(0)
     HandlerMethodAdapter onceguardHandlerMethodAdapter(
             Guard guard,
-            HandlerInspector calls,
+            HandlerInspector inspector,
             CallerResolver callers,
             Admission admission,
             PolicyRefusals refusals,
             OnceguardProperties properties,
             Resumables resumables) {
         return new HandlerMethodAdapter(
-                guard, calls, callers, admission, refusals, properties.httpSettings(), resumables);
+                guard, inspector, callers, admission, refusals, properties.httpSettings(), resumables);
     }
 
     @Bean

@@ -104,7 +104,7 @@ class WebFluxConfiguration {
     @Bean
     @Order(0)
     WebFluxHandlerAdapter onceguardWebFluxHandlerAdapter(
-            HandlerInspector calls, ReactiveCallerResolver callers, ExchangeOpener exchanges) {
-        return new WebFluxHandlerAdapter(calls, callers, exchanges);
+            HandlerInspector inspector, ReactiveCallerResolver callers, ExchangeOpener exchanges) {
+        return new WebFluxHandlerAdapter(inspector, callers, exchanges);
     }
 }

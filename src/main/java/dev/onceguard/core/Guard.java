@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides whether a submission runs, replays or is refused. Every way in to the library comes through here. */
 public final class Guard {
     private final StoreClient store;
-    private final Bidder claims;
+    private final Bidder bidder;
     private final Journaling journals;
     private final Sealing sealing;
     private final Transactions transactions;
@@ -45,7 +45,7 @@ public final class Guard {
             KnownTypes known,
             Settings settings) {
         this.store = store;
-        this.claims = new Bidder(store, doubts, journals, sealing, settings);
+        this.bidder = new Bidder(store, doubts, journals, sealing, settings);
         this.journals = journals;
         this.sealing = sealing;
         this.transactions = transactions;
@@ -172,7 +172,7 @@ public final class Guard {
             Policy policy, Submission submission, GuardedCall call, Transactions callers, Executor blocking) {
         Claim claim = claim(policy, submission, call.forwarded());
         return callers.makeWayFor(claim.id())
-                .thenCompose(free -> claims.decide(policy, claim, call, callers, blocking));
+                .thenCompose(free -> bidder.decide(policy, claim, call, callers, blocking));
     }
 
     /** Returns what the reader makes of the first answer, or throws the refusal. */

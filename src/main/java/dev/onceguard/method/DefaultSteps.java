@@ -8,20 +8,17 @@ import dev.onceguard.core.steps.StepGuard;
 import dev.onceguard.method.json.JsonValues;
 import java.lang.reflect.Type;
 import java.util.concurrent.Callable;
+import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
 /** The {@link Steps} bean. */
+@RequiredArgsConstructor
 public final class DefaultSteps implements Steps {
     private final StepGuard guard;
     private final JsonValues json;
     private final StepResults results = new StepResults();
-
-    public DefaultSteps(StepGuard guard, JsonValues json) {
-        this.guard = guard;
-        this.json = json;
-    }
 
     @Override
     @SuppressWarnings({"unchecked", "NullAway"}) // The value is the work's own T, or was read back as one.

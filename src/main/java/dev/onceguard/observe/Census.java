@@ -18,6 +18,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * its progress is a record in the store, and whichever instance finds the next part due does it.
  */
 @CommonsLog
+@RequiredArgsConstructor
 public final class Census implements AutoCloseable {
     private static final RecordId RECORD = new RecordId("census.page");
     private static final Duration PART = Duration.ofMillis(20);
@@ -74,11 +76,6 @@ public final class Census implements AutoCloseable {
     private @Nullable ScheduledExecutorService timer;
     private volatile @Nullable Map<String, Long> counts;
     private volatile long countedAt = System.nanoTime();
-
-    public Census(Listings listings, TimedStore store) {
-        this.listings = listings;
-        this.store = store;
-    }
 
     /** Not a number until the first count is whole. Counting starts at the first call, so it costs nothing where nobody reads it. */
     double count(String state, String waitsFor) {

@@ -28,7 +28,7 @@ final class HandlerCall implements GuardedCall {
     private final MethodInvocation invocation;
     private final Exchange exchange;
     private final @Nullable String caller;
-    private final HandlerInspector calls;
+    private final HandlerInspector inspector;
     private final int responseLimit;
     private final @Nullable Resumable resumable;
 
@@ -83,7 +83,7 @@ final class HandlerCall implements GuardedCall {
             if (value instanceof Throwable thrown) {
                 run.workThrew(thrown);
             } else {
-                run.workReturned(() -> calls.isFailure(
+                run.workReturned(() -> inspector.isFailure(
                         handler,
                         invocation.getArguments(),
                         value,

@@ -39,7 +39,7 @@ public final class HandlerMethodAdapter implements MethodAdapter {
     private static final List<Class<?>> STREAMS = List.of(ResponseBodyEmitter.class, StreamingResponseBody.class);
 
     private final Guard guard;
-    private final HandlerInspector calls;
+    private final HandlerInspector inspector;
     private final CallerResolver callers;
     private final Admission admission;
     private final PolicyRefusals refusals;
@@ -122,18 +122,18 @@ public final class HandlerMethodAdapter implements MethodAdapter {
             throws Throwable {
         GuardedMethod method = arrival.method();
         String caller = callers.currentCaller();
-        Submission submission =
-                calls.submission(method, arrival.incoming(), arrival.fingerprint(), invocation.getArguments(), caller);
+        Submission submission = inspector.submission(
+                method, arrival.incoming(), arrival.fingerprint(), invocation.getArguments(), caller);
         Resumable resumable = resumables.of(
                 method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
         return guard.execute(
                 method.policy(),
                 submission,
-                new HandlerCall(method, invocation, exchange, caller, calls, settings.responseSize(), resumable));
+                new HandlerCall(method, invocation, exchange, caller, inspector, settings.responseSize(), resumable));
     }
 
     @Override
     public int status(GuardedMethod method, @Nullable Object result) {
-        return calls.status(method, result, result instanceof ModelAndView view ? view.getStatus() : null);
+        return inspector.status(method, result, result instanceof ModelAndView view ? view.getStatus() : null);
     }
 }

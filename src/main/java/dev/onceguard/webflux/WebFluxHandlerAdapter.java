@@ -19,7 +19,7 @@ import reactor.core.publisher.Mono;
 /** Guards WebFlux handlers. The claim is made when the handler's Mono is subscribed to, after validation and authorisation. */
 @RequiredArgsConstructor
 public final class WebFluxHandlerAdapter implements MethodAdapter {
-    private final HandlerInspector calls;
+    private final HandlerInspector inspector;
     private final ReactiveCallerResolver callers;
     private final ExchangeOpener exchanges;
 
@@ -78,11 +78,11 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
             GuardedMethod method, GuardedExchange exchange, MethodInvocation invocation, @Nullable String caller) {
         @Nullable Object[] arguments = invocation.getArguments();
         return exchange.execute(
-                calls.submission(method, exchange.incoming(), exchange.fingerprint(), arguments, caller),
+                inspector.submission(method, exchange.incoming(), exchange.fingerprint(), arguments, caller),
                 method.work(),
                 () -> Monos.proceed(invocation),
                 (run, work) -> {
-                    Consumer<@Nullable Object> returned = value -> run.workReturned(() -> calls.isFailure(
+                    Consumer<@Nullable Object> returned = value -> run.workReturned(() -> inspector.isFailure(
                             method,
                             arguments,
                             value,

@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.ExactText;
-import dev.onceguard.store.RecordState;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import lombok.extern.apachecommons.CommonsLog;
@@ -263,7 +260,7 @@ final class Table {
     }
 
     private List<TableRow> query(JdbcTemplate sql, String condition, String... values) {
-        return sql.query(select + condition, bind(List.of(values)), (found, number) -> row(found));
+        return sql.query(select + condition, bind(List.of(values)), (found, number) -> TableRow.read(found));
     }
 
     /** Spring's own setter would log each value, keys among them, at trace level. */
@@ -273,34 +270,5 @@ final class Table {
                 statement.setObject(i + 1, values.get(i));
             }
         };
-    }
-
-    private static TableRow row(ResultSet found) throws SQLException {
-        String owner = found.getString("owner");
-        char state = found.getString("state").charAt(0);
-        byte[] answer = found.getBytes("answer");
-        int format = found.getInt("format");
-        boolean hasAnswer = state == RecordState.DONE.letter() || format == TableRow.VERSIONED;
-        ExactText exact = hasAnswer ? null : ExactText.read(answer);
-        return new TableRow(
-                found.getString("id"),
-                format,
-                state,
-                owner == null ? null : UUID.fromString(owner),
-                found.getString("request"),
-                found.getString("spender"),
-                found.getInt("attempt"),
-                found.getLong("lease_left"),
-                found.getLong("life_left"),
-                found.getString("token_value"),
-                found.getLong("token_life"),
-                found.getLong("retention"),
-                found.getLong(format == TableRow.VERSIONED ? "age" : "started_at"),
-                found.getString("business_type"),
-                exact == null ? found.getString("business_key") : exact.key(),
-                exact == null ? found.getString("caller") : exact.caller(),
-                hasAnswer && answer != null ? new Answer(answer) : null,
-                found.getLong("expires_at"),
-                found.getString("live_owner"));
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
+import dev.onceguard.store.ExactText;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
@@ -12,6 +13,8 @@ import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -98,6 +101,35 @@ record TableRow(
                 .key(submission.key())
                 .caller(submission.caller())
                 .build();
+    }
+
+    static TableRow read(ResultSet found) throws SQLException {
+        String owner = found.getString("owner");
+        char state = found.getString("state").charAt(0);
+        byte[] answer = found.getBytes("answer");
+        int format = found.getInt("format");
+        boolean hasAnswer = state == RecordState.DONE.letter() || format == VERSIONED;
+        ExactText exact = hasAnswer ? null : ExactText.read(answer);
+        return new TableRow(
+                found.getString("id"),
+                format,
+                state,
+                owner == null ? null : UUID.fromString(owner),
+                found.getString("request"),
+                found.getString("spender"),
+                found.getInt("attempt"),
+                found.getLong("lease_left"),
+                found.getLong("life_left"),
+                found.getString("token_value"),
+                found.getLong("token_life"),
+                found.getLong("retention"),
+                found.getLong(format == VERSIONED ? "age" : "started_at"),
+                found.getString("business_type"),
+                exact == null ? found.getString("business_key") : exact.key(),
+                exact == null ? found.getString("caller") : exact.caller(),
+                hasAnswer && answer != null ? new Answer(answer) : null,
+                found.getLong("expires_at"),
+                found.getString("live_owner"));
     }
 
     /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */

@@ -21,9 +21,9 @@ import org.springframework.web.util.UriUtils;
 /**
  * The host and the path of a request, in each way that a backend may read them.
  *
- * @param readings the segments of the path, with the normalised ones first
+ * @param readings each with its spellings, and the normalised one first
  */
-public record Destination(String host, List<List<String>> readings) {
+public record Destination(String host, List<List<PathContainer>> readings) {
     private static final Pattern AFTER_HOST = Pattern.compile("\\.?(:\\d*)?$");
     private static final Pattern TWO_SLASHES = Pattern.compile("(?i)/(/|%5C)");
 
@@ -45,6 +45,7 @@ public record Destination(String host, List<List<String>> readings) {
                 AFTER_HOST.matcher(host.toLowerCase(Locale.ROOT)).replaceFirst(""),
                 Stream.of(resolved(split), literal, resolved(split.subList(mayNameHost ? 1 : 0, split.size())))
                         .distinct()
+                        .map(Destination::spellings)
                         .toList());
     }
 
@@ -62,12 +63,12 @@ public record Destination(String host, List<List<String>> readings) {
 
     /** A request is guarded if any backend could take it for one that the rule covers. */
     boolean isCoveredBy(RouteRule rule) {
-        return rule.takesHost(host) && readings.stream().anyMatch(reading -> rule.fitsAny(spellings(reading)));
+        return rule.takesHost(host) && readings.stream().anyMatch(rule::fitsAny);
     }
 
     /** Whether the rule's backend is the one to send it to, guarded or not. */
     public boolean belongsTo(RouteRule rule) {
-        return rule.takesHost(host) && rule.namesAny(spellings(readings.get(0)));
+        return rule.takesHost(host) && rule.namesAny(readings.get(0));
     }
 
     private static List<PathContainer> spellings(List<String> segments) {

@@ -6,7 +6,7 @@ import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.method.GuardInterceptor;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
@@ -14,7 +14,9 @@ import org.springframework.util.Assert;
 
 /** The filter {@code Idempotent}. Its arguments are a route rule's properties, and the first is the business type. */
 public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterFactory<RouteSettings> {
-    private final Set<RouteRule> applied = ConcurrentHashMap.newKeySet();
+    /** One rule for each type and its credentials, which is all that {@link #rulesOf} needs, however often routes are refreshed. */
+    private final Map<List<?>, RouteRule> applied = new ConcurrentHashMap<>();
+
     private final GuardedProxy proxy;
     private final GuardInterceptor checks;
     private final BusinessTypes types;
@@ -60,13 +62,13 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
             RouteRule.check(rule.name(), () -> checks.check(policy, null));
             types.add(policy.type());
             checks.serve(policy);
-            applied.add(rule);
+            applied.put(List.of(policy.type(), rule.credentials()), rule);
         }
         return new IdempotentGatewayFilter(rules, proxy);
     }
 
     List<RouteRule> rulesOf(String type) {
-        return applied.stream()
+        return applied.values().stream()
                 .filter(rule -> rule.policy().type().equals(type))
                 .toList();
     }

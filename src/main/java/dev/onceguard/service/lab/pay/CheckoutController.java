@@ -87,15 +87,8 @@ class CheckoutController {
                             mark.accept(How.RAN);
                             return charge(attempt.derivedKey(), id, fault);
                         }));
-        return story.tell(
-                number,
-                "record",
-                mark -> steps.run(
-                        Step.of("record", Charge.class).withRetryFor(List.of(DataIntegrityViolationException.class)),
-                        attempt -> {
-                            mark.accept(How.RAN);
-                            return PayController.record(sql, charge, fault == Fault.CUSTOMER_LEAVES);
-                        }));
+        return PayController.recordStep(
+                steps, story, number, () -> PayController.record(sql, charge, fault == Fault.CUSTOMER_LEAVES));
     }
 
     /** Whatever it has done when it fails stays done. */

@@ -11,6 +11,7 @@ import io.swagger.v3.oas.annotations.Hidden;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.core.env.Environment;
 import org.springframework.dao.DataIntegrityViolationException;
@@ -72,15 +73,7 @@ class PayController {
                             mark.accept(How.RAN);
                             return charge(attempt.derivedKey(), id, fault);
                         }));
-        return story.tell(
-                number,
-                "record",
-                mark -> steps.run(
-                        Step.of("record", Charge.class).withRetryFor(List.of(DataIntegrityViolationException.class)),
-                        attempt -> {
-                            mark.accept(How.RAN);
-                            return record(sql, charge, fault == Fault.WRITE_FAILS);
-                        }));
+        return recordStep(steps, story, number, () -> record(sql, charge, fault == Fault.WRITE_FAILS));
     }
 
     /** It remembers nothing of an earlier try, so each try is a new charge to the provider. */
@@ -96,6 +89,18 @@ class PayController {
 
     private Charge charge(String key, UUID id, Fault fault) {
         return (fault == Fault.PROVIDER_TIMES_OUT ? slowProvider : provider).charge(key, id.toString(), AMOUNT);
+    }
+
+    static Charge recordStep(Steps steps, PaymentHistory story, int number, Supplier<Charge> write) {
+        return story.tell(
+                number,
+                "record",
+                mark -> steps.run(
+                        Step.of("record", Charge.class).withRetryFor(List.of(DataIntegrityViolationException.class)),
+                        attempt -> {
+                            mark.accept(How.RAN);
+                            return write.get();
+                        }));
     }
 
     /** The table takes no row without an amount. */
