@@ -43,7 +43,7 @@ abstract class SqlFaults extends TransactionalTest {
                         LedgerApp.class, database.with("spring.datasource.url=" + database.url(proxy.port())))) {
             proxy.cutAfter.set("COMMIT\0".substring(0, kind().equals("postgresql") ? 7 : 6));
             assertThat(job.at(cutOff, path).outcome()).isEqualTo(first);
-            assertThat(await().until(job.at(app, path)::outcome, outcome -> !outcome.equals("409 in_progress")))
+            assertThat(job.at(app, path).onceEnded().outcome())
                     .isEqualTo(retry);
             assertThat(rows(database, job)).hasSize(1);
         }
@@ -56,7 +56,7 @@ abstract class SqlFaults extends TransactionalTest {
                         LedgerApp.class, database.with("spring.datasource.url=" + database.url(proxy.port())))) {
             proxy.cutAfter.set("state = 'D', owner = NULL");
             assertThat(job.at(cutOff, "/row").outcome()).isEqualTo("503 store_unavailable");
-            assertThat(await().until(job.at(app, "/row")::outcome, outcome -> !outcome.equals("409 in_progress")))
+            assertThat(job.at(app, "/row").onceEnded().outcome())
                     .isEqualTo("201");
             assertThat(rows(database, job)).hasSize(1);
         }

@@ -44,7 +44,7 @@ class BackgroundTest {
         Shop shop = new Shop().next("save", "busy");
         assertThat(app.post("/checkout")
                         .key(shop.job.id)
-                        .json("{\"shop\":\"" + shop.job.id + "\",\"card\":\"\"}")
+                        .json(shop.cart(""))
                         .outcome())
                 .isEqualTo("409 in_progress");
         return shop;
@@ -99,7 +99,7 @@ class BackgroundTest {
     void aLateKeyRunsOnlyIfItHasARecord() {
         String late = Keys.madeAgo(Duration.ofHours(25));
         Shop shop = new Shop().next("save", "busy");
-        String cart = "{\"shop\":\"" + shop.job.id + "\",\"card\":\"\"}";
+        String cart = shop.cart("");
         try (App lenient = shop("onceguard.finishing.threads=0");
                 App strict = shop("onceguard.refuse-late-keys=true")) {
             assertThat(Stream.of("/checkout", "/undo")

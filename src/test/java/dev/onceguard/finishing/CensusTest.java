@@ -31,11 +31,7 @@ class CensusTest {
                 .value();
     }
 
-    private long scans() {
-        Matcher calls = Pattern.compile("cmdstat_scan:calls=(\\d+)")
-                .matcher(redis.<String>ask(client -> client.info("commandstats")));
-        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
-    }
+    
 
     @Test
     void oneCountServesEveryInstanceAndGrowsOldWhenTheStoreIsDown() {
@@ -45,18 +41,18 @@ class CensusTest {
                 Shop shop = new Shop().next("save", path.equals("/undo") ? "timeout" : "busy");
                 one.post(path)
                         .key(shop.job.id)
-                        .json("{\"shop\":\"" + shop.job.id + "\",\"card\":\"\"}")
+                        .json(shop.cart(""))
                         .send();
             }
-            assertThat(scans()).as("while nobody reads it").isZero();
+            assertThat(redis.calls("scan")).as("while nobody reads it").isZero();
 
             await().until(() -> gauge(one, "unfinished", "background") == 2);
-            long scans = scans();
+            long scans = redis.calls("scan");
             await().until(() -> gauge(other, "unfinished", "person") == 1);
 
             assertThat(List.of(gauge(other, "in_doubt", "person"), gauge(other, "stuck", "person")))
                     .containsOnly(0.0);
-            assertThat(scans()).isEqualTo(scans);
+            assertThat(redis.calls("scan")).isEqualTo(scans);
             redis.kill();
             Gauge age = other.bean(MeterRegistry.class)
                     .get("onceguard.unsettled.age")

@@ -36,7 +36,7 @@ import org.springframework.boot.test.system.CapturedOutput;
 abstract class FinishingContract extends UndoingContract {
     @Test
     void aCheckoutIsFinishedWithItsFirstArgumentsAndItsRetryGetsAReceipt(CapturedOutput log) {
-        double before = counted("checkout", "finished");
+        double before = stored("checkout").counted("finished");
         StoredOperation stored =
                 new StoredOperation(app, "checkout", shop.job.id, RecordId.ofKey("checkout", "ann", shop.job.id));
         Call call = pay("checkout").header("User", "ann");
@@ -53,7 +53,7 @@ abstract class FinishingContract extends UndoingContract {
         assertThat(shop.tries).containsOnly("first ann true").hasSize(3);
         assertThat(stored.journal().plan()).as("its arguments are erased").isNull();
         assertThat(told(ask("DELETE", "checkout").header("User", "ann"))).isEqualTo("409 done");
-        assertThat(counted("checkout", "finished")).isEqualTo(before + 1);
+        assertThat(stored("checkout").counted("finished")).isEqualTo(before + 1);
         Reply receipt = call.send();
         assertThat(List.of(receipt.outcome(), call.outcome(), call.send().text()))
                 .containsExactly("201", "201 replay", receipt.text());
@@ -219,15 +219,15 @@ abstract class FinishingContract extends UndoingContract {
         Call call = app.post("/spend").key(token);
         shop.next("start", "fail").next("charge", "decline", "timeout");
         assertThat(Stream.of("one", "two", "three")
-                        .map(card -> call.json(cart(card)).outcome()))
+                        .map(card -> call.json(shop.cart(card)).outcome()))
                 .containsExactly("500", "402", IN_PROGRESS);
 
         after(Duration.ofMinutes(10), new StoredOperation(app, "spend", token));
 
         assertThat(shop.standing()).isEqualTo(ALL_FOUR);
         assertThat(List.of(
-                        call.json(cart("three")).header("User", "eve").outcome(),
-                        call.json(cart("three")).outcome()))
+                        call.json(shop.cart("three")).header("User", "eve").outcome(),
+                        call.json(shop.cart("three")).outcome()))
                 .containsExactly("400 token_invalid", "201");
     }
 

@@ -59,6 +59,11 @@ final class Shop {
         return requireNonNullElse(scripts.getOrDefault(name, new ArrayDeque<>()).poll(), "ok");
     }
 
+    /** The body of a request for this shop. */
+    String cart(String card) {
+        return "{\"shop\":\"" + job.id + "\",\"card\":\"" + card + "\"}";
+    }
+
     List<String> standing() {
         return books.values().stream().sorted().toList();
     }

@@ -48,12 +48,10 @@ abstract class ShopContract {
     }
 
     Call pay(String type, String card) {
-        return app.post("/" + type).key(shop.job.id).json(cart(card));
+        return app.post("/" + type).key(shop.job.id).json(shop.cart(card));
     }
 
-    String cart(String card) {
-        return "{\"shop\":\"" + shop.job.id + "\",\"card\":\"" + card + "\"}";
-    }
+    
 
     StoredOperation stored(String type) {
         return new StoredOperation(app, type, shop.job.id);
@@ -87,11 +85,5 @@ abstract class ShopContract {
         return reply;
     }
 
-    double counted(String type, String outcome) {
-        Counter counter = app.bean(MeterRegistry.class)
-                .find("onceguard.operations")
-                .tags("type", type, "outcome", outcome)
-                .counter();
-        return counter == null ? 0 : counter.count();
-    }
+    
 }

@@ -82,7 +82,7 @@ abstract class StatusContract extends FinishingContract {
         shop.next("save", "busy", "busy");
         String token = app.bean(TokenGenerator.class).generatorToken("spend").token();
         pay("checkout").send();
-        app.post("/spend").key(token).json(cart("")).send();
+        app.post("/spend").key(token).json(shop.cart("")).send();
 
         for (String method : List.of("GET", "DELETE")) {
             assertThat(List.of(
@@ -106,7 +106,7 @@ abstract class StatusContract extends FinishingContract {
         assertThat(told(Call.to(app.port(), "DELETE", "/status/spend").key(token.replace(":", "%3A"))))
                 .isEqualTo("200 cancelled");
 
-        assertThat(told(app.post("/spend").key(token).json(cart("")))).isEqualTo("409 cancelled");
+        assertThat(told(app.post("/spend").key(token).json(shop.cart("")))).isEqualTo("409 cancelled");
         assertThatThrownBy(() -> app.bean(TokenGenerator.class).checkAndDeleteToken(token))
                 .isInstanceOf(IdempotencyException.class);
     }

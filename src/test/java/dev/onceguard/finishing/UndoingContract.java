@@ -20,14 +20,14 @@ abstract class UndoingContract extends ShopContract {
     @ParameterizedTest
     @ValueSource(strings = {"undo", "checkout"})
     void aDeclineUndoesNewestFirstAndTheNextCardHasNewKeys(String type) {
-        double before = counted(type, "undone");
+        double before = stored(type).counted("undone");
         shop.next("save", "decline");
 
         assertThat(pay(type).outcome()).isEqualTo("402");
         assertThat(shop.calls).containsExactly("reserve", "charge", "save", "undo charge", "undo reserve");
         assertThat(List.of(shop.standing(), stored(type).listed())).containsOnly(List.of());
         assertThat(told(ask("GET", type))).isEqualTo("200 undone");
-        assertThat(counted(type, "undone")).isEqualTo(before + 1);
+        assertThat(stored(type).counted("undone")).isEqualTo(before + 1);
 
         assertThat(pay(type, "another").outcome()).isEqualTo("201");
         assertThat(shop.standing()).isEqualTo(ALL_FOUR);

@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import org.junit.jupiter.params.Parameter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -113,7 +114,7 @@ class BeanMethodTest {
     private static App app;
     private static Shipping shipping;
 
-    @org.junit.jupiter.params.Parameter
+    @Parameter
     String store;
 
     private final Job job = Job.create();

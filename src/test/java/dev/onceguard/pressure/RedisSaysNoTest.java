@@ -1,5 +1,6 @@
 package dev.onceguard.pressure;
 
+import dev.onceguard.testing.SecuredRedis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -147,19 +148,14 @@ class RedisSaysNoTest {
     }
 
     /** Starts the application as the user that the docs describe. */
-    private App startWithAcl(String driver) throws IOException {
-        String line = Files.readAllLines(Path.of("docs/redis.md")).stream()
-                .filter(text -> text.startsWith("ACL SETUSER onceguard "))
-                .findFirst()
-                .orElseThrow();
-        redis.ask(client -> client.aclSetUser(
-                "onceguard", line.substring("ACL SETUSER onceguard ".length()).split(" ")));
+    private App startWithAcl(String driver) {
+        SecuredRedis.grant(redis, "ACL SETUSER onceguard on ");
         return start(driver, "spring.data.redis.url=redis://onceguard:PASSWORD@127.0.0.1:" + redis.port);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"jedis", "lettuce"})
-    void theDocumentedAclIsEnoughAndWhatItLacksIsNeverReadAsNothing(String driver) throws IOException {
+    void theDocumentedAclIsEnoughAndWhatItLacksIsNeverReadAsNothing(String driver) {
         try (App app = startWithAcl(driver)) {
             Call token =
                     job.withoutKey(app, "/order").key(app.get("/token").send().text());

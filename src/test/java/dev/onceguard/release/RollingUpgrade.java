@@ -260,7 +260,7 @@ abstract class RollingUpgrade {
         CompletableFuture<Reply> first = order.beginAt(other);
         other.signal("STOP");
         try {
-            assertThat(await().until(order.at(one)::outcome, outcome -> !outcome.equals("409 in_progress")))
+            assertThat(order.at(one).onceEnded().outcome())
                     .isEqualTo("409 outcome_unknown");
             assertThat(listed(one, order).get("state").asString()).isEqualTo("lapsed");
         } finally {

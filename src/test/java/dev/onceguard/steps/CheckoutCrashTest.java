@@ -50,9 +50,7 @@ class CheckoutCrashTest {
         return reply;
     }
 
-    private static Reply afterTheLease(Call retry) {
-        return await().until(retry::send, reply -> !reply.outcome().equals("409 in_progress"));
-    }
+    
 
     private void assertPaidOnce(String point, Job job, Reply receipt) {
         assertThat(receipt.status()).as(point).isEqualTo(201);
@@ -78,8 +76,8 @@ class CheckoutCrashTest {
             CompletableFuture<Reply> blindFirst = pause(owner, blind, "/checkout?searchable=false", "leaving charge");
             owner.kill();
 
-            jobs.forEach((point, job) -> assertPaidOnce(point, job, afterTheLease(job.at(successor, "/checkout"))));
-            assertThat(afterTheLease(blind.at(successor, "/checkout?searchable=false"))
+            jobs.forEach((point, job) -> assertPaidOnce(point, job, job.at(successor, "/checkout").onceEnded()));
+            assertThat(blind.at(successor, "/checkout?searchable=false").onceEnded()
                             .outcome())
                     .isEqualTo("409 outcome_unknown");
             assertThat(provider.charges.get(blind.id)).hasSize(1);
@@ -98,9 +96,9 @@ class CheckoutCrashTest {
             CompletableFuture<Reply> wakesDuring = pause(owner, inside, "/checkout", "after charge");
             owner.signal("STOP");
 
-            Reply receipt = afterTheLease(finished.at(successor, "/checkout"));
+            Reply receipt = finished.at(successor, "/checkout").onceEnded();
             CompletableFuture<Reply> saving = Together.background(
-                    () -> afterTheLease(inside.at(successor, "/checkout").header("Pause", "leaving save")));
+                    () -> inside.at(successor, "/checkout").header("Pause", "leaving save").onceEnded());
             await().until(() -> inside.runs() == 1);
             owner.signal("CONT");
             Stream.of(finished, inside)

@@ -80,17 +80,11 @@ abstract class JournalContract extends StepsContract {
         return steps.run(Step.of(name, String.class), attempt -> name + effect.run(script));
     }
 
-    double counted(String outcome) {
-        Counter counter = app.bean(MeterRegistry.class)
-                .find("onceguard.operations")
-                .tags("type", "pay", "outcome", outcome)
-                .counter();
-        return counter == null ? 0 : counter.count();
-    }
+    
 
     @Test
     void anOperationThatStopsHalfwayIsListedLoggedOnceAndKeptLongAfterItsRetention(CapturedOutput log) {
-        double before = counted("unfinished");
+        double before = stored().counted("unfinished");
         Operation brief = pay().withRetention(Duration.ofSeconds(30));
         for (int i = 0; i < 2; i++) {
             run(
@@ -108,7 +102,7 @@ abstract class JournalContract extends StepsContract {
                         "java.lang.IllegalStateException",
                         "done",
                         attempts.get(0).derivedKey());
-        assertThat(counted("unfinished")).isEqualTo(before + 1);
+        assertThat(stored().counted("unfinished")).isEqualTo(before + 1);
         assertThat(log.getAll())
                 .containsOnlyOnce(
                         "is unfinished. It is listed as " + stored().id().name())
@@ -247,12 +241,12 @@ abstract class JournalContract extends StepsContract {
 
     @Test
     void aTryThatTakesAnotherPathThanOneThatHadAnEffectIsListed() {
-        double before = counted("diverged");
+        double before = stored().counted("diverged");
         run(pay(), () -> step("fallback", job, "") + Job.create().run("fail"));
         assertThat(List.of(run(pay(), () -> step("first choice", job, "")), run(pay(), () -> "not run")))
                 .containsOnly("first choice2");
         assertThat(stored().listed()).containsExactly("unfinished diverged");
-        assertThat(counted("diverged")).isEqualTo(before + 1);
+        assertThat(stored().counted("diverged")).isEqualTo(before + 1);
 
         assertThat(stored().post(stored().shown(), "close")).isEqualTo("200");
         assertThat(stored().slot()).isInstanceOf(Slot.Done.class);

@@ -38,19 +38,15 @@ class RedisStepsTest extends JournalContract {
         return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port()};
     }
 
-    private long scriptCalls() {
-        Matcher calls = Pattern.compile("cmdstat_evalsha:calls=(\\d+)")
-                .matcher(redis.<String>ask(client -> client.info("commandstats")));
-        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
-    }
+    
 
     @Test
     void aStepCostsOneWriteAndOneLookForItsOldRecord() {
         await().until(app.bean(StoreClient.class)::isIdle);
         Callable<Long> measured = () -> {
-            long before = scriptCalls();
+            long before = redis.calls("evalsha");
             IntStream.range(0, 20).forEach(i -> steps.runWithoutResult(Step.of("send:" + i), attempt -> {}));
-            return scriptCalls() - before;
+            return redis.calls("evalsha") - before;
         };
         // A result that has waited for a while is written by itself.
         assertThat((Long) attempt(5, measured)).isBetween(40L, 55L);

@@ -1,5 +1,7 @@
 package dev.onceguard.steps;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Counter;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.core.journal.Journal;
@@ -87,6 +89,15 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
                                 + (entry.has("step") ? entry.get("step").asString() + " " : "")
                                 + entry.get("state").asString()))
                 .toList();
+    }
+
+    /** How many operations of its type have had that outcome. */
+    public double counted(String outcome) {
+        Counter counter = app.bean(MeterRegistry.class)
+                .find("onceguard.operations")
+                .tags("type", type, "outcome", outcome)
+                .counter();
+        return counter == null ? 0 : counter.count();
     }
 
     public String post(JsonNode entry, String resolution) {

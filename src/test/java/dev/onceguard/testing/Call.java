@@ -1,5 +1,6 @@
 package dev.onceguard.testing;
 
+import static org.awaitility.Awaitility.await;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -74,6 +75,11 @@ public final class Call {
 
     public String outcome() {
         return send().outcome();
+    }
+
+    /** Sends it again for as long as it is told that its key is in progress. */
+    public Reply onceEnded() {
+        return await().until(this::send, reply -> !reply.outcome().equals("409 in_progress"));
     }
 
     public CompletableFuture<Reply> start() {

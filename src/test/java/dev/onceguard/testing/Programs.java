@@ -35,6 +35,16 @@ public final class Programs {
         return System.getProperty("user.name").equals("root");
     }
 
+    /** A new folder with {@code cert.pem} and {@code key.pem} for 127.0.0.1. */
+    @SneakyThrows
+    static Path selfSignedCertificate() {
+        Path keys = Files.createTempDirectory("onceguard-tls");
+        String command = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem"
+                + " -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+        run(keys, List.of(command.split(" ")));
+        return keys;
+    }
+
     @SneakyThrows
     public static void run(Path directory, List<String> command) {
         Process process = new ProcessBuilder(command)

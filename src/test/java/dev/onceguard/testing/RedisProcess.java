@@ -1,5 +1,7 @@
 package dev.onceguard.testing;
 
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -75,6 +77,13 @@ public final class RedisProcess implements AutoCloseable {
         try (Jedis client = client()) {
             return question.apply(client);
         }
+    }
+
+    /** How often it has run that command, for any client or script. */
+    public long calls(String command) {
+        Matcher calls = Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
+                .matcher(this.<String>ask(client -> client.info("commandstats")));
+        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
     }
 
     public String property() {

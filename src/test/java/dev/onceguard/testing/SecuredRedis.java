@@ -25,14 +25,8 @@ public final class SecuredRedis implements RedisTopology {
     private final List<String> properties = new ArrayList<>();
     private final Path keys;
 
-    @SneakyThrows
     private SecuredRedis() {
-        keys = Files.createTempDirectory("onceguard-tls");
-        Programs.run(
-                keys,
-                List.of(
-                        "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-                                .split(" ")));
+        keys = Programs.selfSignedCertificate();
         properties.addAll(List.of(
                 "spring.data.redis.username=onceguard",
                 "spring.data.redis.password=PASSWORD",
@@ -97,7 +91,7 @@ public final class SecuredRedis implements RedisTopology {
 
     /** Runs the line of the manual that starts so. */
     @SneakyThrows
-    private static void grant(RedisProcess node, String start) {
+    public static void grant(RedisProcess node, String start) {
         String line = Files.readAllLines(Path.of("docs/redis.md")).stream()
                 .filter(text -> text.startsWith(start))
                 .findFirst()

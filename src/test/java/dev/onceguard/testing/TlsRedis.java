@@ -13,14 +13,8 @@ public final class TlsRedis implements RedisTopology {
     private final Path keys;
     private final RedisProcess redis;
 
-    @SneakyThrows
     public TlsRedis() {
-        keys = Files.createTempDirectory("onceguard-tls");
-        Programs.run(
-                keys,
-                List.of(
-                        "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-                                .split(" ")));
+        keys = Programs.selfSignedCertificate();
         redis = new RedisProcess(
                 Programs.onPath("redis-server"),
                 List.of(),

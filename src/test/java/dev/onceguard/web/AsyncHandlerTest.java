@@ -64,7 +64,7 @@ class AsyncHandlerTest {
         Call retry = job.at(app, "/async/" + kind);
         assertThat(retry.outcome()).isEqualTo("409 in_progress");
         job.open();
-        assertThat(await().until(retry::outcome, outcome -> !outcome.equals("409 in_progress")))
+        assertThat(retry.onceEnded().outcome())
                 .isEqualTo(afterwards);
     }
 

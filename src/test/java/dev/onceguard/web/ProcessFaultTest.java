@@ -55,16 +55,14 @@ class ProcessFaultTest {
         return reply;
     }
 
-    private static String afterTheLease(Call retry) {
-        return await().until(retry::outcome, outcome -> !outcome.equals("409 in_progress"));
-    }
+    
 
     @Test
     void afterKillARetryIsHeldAndNeverRuns() {
         CompletableFuture<Reply> first = begin(job, "/charge", "");
         ended = true;
         owner.kill();
-        assertThat(afterTheLease(job.at(other, "/charge"))).isEqualTo("409 outcome_unknown");
+        assertThat(job.at(other, "/charge").onceEnded().outcome()).isEqualTo("409 outcome_unknown");
         assertThat(first).isCompletedExceptionally();
         assertThat(job.runs()).isZero();
     }
@@ -76,9 +74,9 @@ class ProcessFaultTest {
         List<CompletableFuture<Reply>> firsts =
                 List.of(begin(job, "/charge", ""), begin(succeeds, "/rerun", ""), begin(fails, "/rerun", "fail"));
         owner.signal("STOP");
-        assertThat(afterTheLease(job.at(other, "/charge"))).isEqualTo("409 outcome_unknown");
+        assertThat(job.at(other, "/charge").onceEnded().outcome()).isEqualTo("409 outcome_unknown");
         List<Call> reruns = List.of(succeeds.at(other, "/rerun"), fails.at(other, "/rerun"));
-        assertThat(reruns).extracting(ProcessFaultTest::afterTheLease).containsOnly("200");
+        assertThat(reruns).extracting(call -> call.onceEnded().outcome()).containsOnly("200");
         List<String> successors =
                 reruns.stream().map(call -> call.send().text()).toList();
 

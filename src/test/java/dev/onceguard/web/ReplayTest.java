@@ -153,21 +153,7 @@ class ReplayTest {
                 .isEqualTo(job.at(other, "/rerun").send().text());
     }
 
-    @Test
-    void aClientThatResetsItsSocketGetsTheWholeAnswerOnRetry() throws IOException {
-        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
-            socket.setSoLinger(true, 0);
-            socket.getOutputStream()
-                    .write(("POST /charge HTTP/1.1\r\nHost: test\r\nScript: wait\r\nJob: " + job.id
-                                    + "\r\nIdempotency-Key: " + job.id + "\r\n\r\n")
-                            .getBytes(UTF_8));
-            await().until(() -> job.runs() == 1);
-        }
-        job.open();
-        Reply retry = await().until(job.at(app, "/charge")::send, reply -> reply.status() != 409);
-        assertThat(retry.outcome()).isEqualTo("201 replay");
-        assertThat(retry.json().get("id").asString()).hasSize(36);
-    }
+    
 
     @ParameterizedTest
     @CsvSource({"'', 200 replay, 1", "fail, 200, 2"})

@@ -152,9 +152,7 @@ class LateWorkTest {
         return call.header("User", user).header("Cookie", "user=" + user).header("Accept-Language", language);
     }
 
-    private static Reply onceEnded(Call call) {
-        return await().until(call::send, reply -> !reply.outcome().equals("409 in_progress"));
-    }
+    
 
     @Test
     void aTimeoutDuringTheClaimIsNotTheWorksAnswer() {
@@ -164,7 +162,7 @@ class LateWorkTest {
         await().until(() -> job.runs() == 1);
         toRedis.delayMillis = 0;
 
-        Reply retry = onceEnded(call);
+        Reply retry = call.onceEnded();
         assertThat(List.of(retry.outcome(), retry.text())).containsExactly("200 replay", "1 ann user=ann de");
         assertThat(job.runs()).isOne();
     }
@@ -183,7 +181,7 @@ class LateWorkTest {
                 .toList();
         job.open();
 
-        Reply retry = onceEnded(call);
+        Reply retry = call.onceEnded();
         other.open();
         assertThat(List.of(retry.text(), retry.header("Work"))).containsExactly("1 ann user=ann de", job.id);
         assertThat(others).map(reply -> reply.join().header("Work")).containsOnly(other.id);
@@ -200,7 +198,7 @@ class LateWorkTest {
         job.open();
 
         await().until(call::outcome, outcome -> !outcome.equals("409 in_progress") && !outcome.equals("504"));
-        assertThat(onceEnded(call).outcome()).isEqualTo("409 duplicate");
+        assertThat(call.onceEnded().outcome()).isEqualTo("409 duplicate");
         assertThat(job.runs()).isOne();
     }
 
@@ -210,7 +208,7 @@ class LateWorkTest {
 
         await().until(() -> app.bean(BufferBudget.class).used() == 0);
         job.open();
-        assertThat(onceEnded(job.at(app, "/silent").body("text/plain", BODY)).outcome())
+        assertThat(job.at(app, "/silent").body("text/plain", BODY).onceEnded().outcome())
                 .isEqualTo("200 replay");
     }
 

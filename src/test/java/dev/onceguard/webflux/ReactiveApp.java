@@ -49,17 +49,14 @@ public class ReactiveApp {
     private final Steps steps;
     private final Inner inner;
 
-    static App start(String... more) {
+    static App start() {
         return App.start(
                 ReactiveApp.class,
-                ContractAnswers.properties(Stream.concat(
-                                Stream.of(
-                                        "spring.main.web-application-type=reactive",
-                                        "onceguard.caller.headers=User",
-                                        "spring.http.codecs.max-in-memory-size=2MB",
-                                        SharedRedis.property()),
-                                Stream.of(more))
-                        .toArray(String[]::new)));
+                ContractAnswers.properties(
+                        "spring.main.web-application-type=reactive",
+                        "onceguard.caller.headers=User",
+                        "spring.http.codecs.max-in-memory-size=2MB",
+                        SharedRedis.property()));
     }
 
     @Bean
@@ -83,7 +80,7 @@ public class ReactiveApp {
                 : chain.filter(exchange);
     }
 
-    @PostMapping({"/orders", "/patient", "/kept", "/rejecting", "/optional"})
+    @PostMapping("/orders")
     Mono<ResponseEntity<byte[]>> order(ServerWebExchange exchange) {
         return order(
                 exchange.getRequest().getHeaders(),

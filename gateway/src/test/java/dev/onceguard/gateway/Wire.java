@@ -38,9 +38,7 @@ final class Wire implements AutoCloseable {
         return this;
     }
 
-    String readHead() throws IOException {
-        return readHead(socket.getInputStream());
-    }
+    
 
     /** Gives fewer bytes only at the end of the stream. */
     String read(int bytes) throws IOException {
@@ -76,7 +74,8 @@ final class Wire implements AutoCloseable {
     }
 
     /** Reads up to the empty line, or to the end of the stream. */
-    static String readHead(InputStream in) throws IOException {
+    String readHead() throws IOException {
+        InputStream in = socket.getInputStream();
         StringBuilder head = new StringBuilder();
         while (head.indexOf("\r\n\r\n", head.length() - 4) < 0) {
             int next = in.read();

@@ -186,9 +186,7 @@ class RedisNetworkTest {
         others.forEach(RedisNetworkTest::assertAnswered);
         for (CompletableFuture<byte[]> call : rejected) {
             await().until(call::isDone);
-            assertThatThrownBy(() -> Stages.await(call)).isInstanceOfSatisfying(StoreException.class, failure -> {
-                assertThat(failure.sent()).isTrue();
-            });
+            assertThatThrownBy(() -> Stages.await(call)).isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent()).isTrue());
         }
     }
 
@@ -218,6 +216,6 @@ class RedisNetworkTest {
 
         assertAnswered(set("slow", 1));
 
-        assertThat(redis.<String>ask(jedis -> jedis.info("commandstats"))).contains("cmdstat_evalsha:calls=1,");
+        assertThat(redis.calls("evalsha")).isOne();
     }
 }

@@ -1,5 +1,6 @@
 package dev.onceguard.store.redis;
 
+import org.junit.jupiter.params.Parameter;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisClientApp;
 import dev.onceguard.testing.SharedRedis;
@@ -16,7 +17,7 @@ import redis.clients.jedis.Jedis;
 class RedisStoreTest extends RedisContract {
     private static App client;
 
-    @org.junit.jupiter.params.Parameter
+    @Parameter
     String driver;
 
     @BeforeParameterizedClassInvocation

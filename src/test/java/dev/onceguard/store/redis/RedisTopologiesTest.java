@@ -1,5 +1,6 @@
 package dev.onceguard.store.redis;
 
+import org.junit.jupiter.params.Parameter;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Programs;
 import dev.onceguard.testing.RedisClientApp;
@@ -26,10 +27,10 @@ class RedisTopologiesTest extends RedisContract {
     private static RedisTopology topology;
     private static App client;
 
-    @org.junit.jupiter.params.Parameter(0)
+    @Parameter(0)
     String driver;
 
-    @org.junit.jupiter.params.Parameter(1)
+    @Parameter(1)
     String shape;
 
     static Stream<Arguments> combinations() {
