@@ -126,7 +126,7 @@ abstract class SqlFaults extends TransactionalTest {
                 Job running = Job.named("kill-" + UUID.randomUUID());
                 CompletableFuture<Reply> lost =
                         running.at(victim, "/row").header("Script", "wait").start();
-                await().atMost(Duration.ofSeconds(30))
+                await()
                         .until(() -> victim.get("/runs/" + running.id).send().text(), "1"::equals);
                 victim.kill();
                 assertThatThrownBy(lost::join).hasCauseInstanceOf(IOException.class);
@@ -159,7 +159,7 @@ abstract class SqlFaults extends TransactionalTest {
         AtomicInteger turn = new AtomicInteger(job.id.hashCode() & 1);
         return await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .atMost(Duration.ofSeconds(60))
+                
                 .ignoreExceptionsInstanceOf(IOException.class)
                 .until(
                         () -> {

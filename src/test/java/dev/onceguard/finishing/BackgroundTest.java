@@ -40,8 +40,8 @@ class BackgroundTest {
                         .toArray(String[]::new));
     }
 
-    private static Shop abandon(App app) {
-        Shop shop = new Shop().next("save", "busy");
+    private static Shop abandon(App app, Shop shop) {
+        shop.next("save", "busy");
         assertThat(app.post("/checkout")
                         .key(shop.job.id)
                         .json(shop.cart(""))
@@ -55,7 +55,7 @@ class BackgroundTest {
         List<Shop> checkouts;
         Shop desk = new Shop().next("save", "busy");
         try (App front = shop("onceguard.finishing.threads=0")) {
-            checkouts = Stream.generate(() -> abandon(front)).limit(20).toList();
+            checkouts = Stream.generate(() -> abandon(front, new Shop())).limit(20).toList();
             assertThatThrownBy(() -> front.bean(ShopApp.Desk.class).pay(new ShopApp.Cart(desk.job.id, ""), Map.of()))
                     .isInstanceOf(IdempotencyException.class);
         }
@@ -81,7 +81,7 @@ class BackgroundTest {
     @Test
     void aShutdownWaitsForTheTryThatIsUnderWay() {
         App app = shop("spring.lifecycle.timeout-per-shutdown-phase=60s");
-        Shop shop = abandon(app).next("ship", "pause");
+        Shop shop = abandon(app, new Shop().next("ship", "pause"));
         Finisher finisher = app.bean(Finisher.class);
         await().until(() -> shop.job.runs() == 1);
 

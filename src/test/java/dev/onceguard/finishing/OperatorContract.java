@@ -1,5 +1,6 @@
 package dev.onceguard.finishing;
 
+import dev.onceguard.testing.Reply;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.steps.StoredOperation;
@@ -124,14 +125,11 @@ abstract class OperatorContract extends StatusContract {
                     return shop.job.id;
                 })
                 .toList();
-        Function<String, List<String>> found = filter -> app.get(StoredOperation.ENDPOINT + "?caller=+"
-                        + user.substring(15).toUpperCase(Locale.ROOT) + filter)
-                .send()
-                .json()
-                .path("unfinished")
-                .valueStream()
-                .map(entry -> entry.get("key").asString())
-                .toList();
+        Function<String, List<String>> found = filter -> {
+            Reply list = app.get(StoredOperation.ENDPOINT + "?caller=+" + user.substring(15).toUpperCase(Locale.ROOT) + filter).send();
+            assertThat(list.status()).as(list::text).isEqualTo(200);
+            return list.json().path("unfinished").valueStream().map(entry -> entry.get("key").asString()).toList();
+        };
 
         assertThat(found.apply("")).isEqualTo(keys);
         assertThat(found.apply("&type=UNDO&state=Unfinished&from=2020-01-01&to=2999-01-01+03:00+08:00"))

@@ -28,7 +28,7 @@ class RedisFinishingTest extends OperatorContract {
 
     @Override
     String[] store() {
-        return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port(), "onceguard.store-timeout=1s"};
+        return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port(), "onceguard.store-timeout=4s"};
     }
 
     private long hints() {

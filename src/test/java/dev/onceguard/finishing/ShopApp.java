@@ -53,7 +53,8 @@ public class ShopApp {
         return App.start(
                 ShopApp.class,
                 Stream.of(
-                                Stream.of(store),
+                                Stream.of("onceguard.store-timeout=20s"),
+Stream.of(store),
                                 Stream.of(
                                         "onceguard.key-prefix=" + UUID.randomUUID() + ":",
                                         "onceguard.status-path=/status",

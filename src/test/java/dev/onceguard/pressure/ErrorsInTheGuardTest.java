@@ -96,7 +96,7 @@ class ErrorsInTheGuardTest {
         Call call = job.at(app, "/rerun");
         CompletableFuture<Reply> first = job.begin(call, "");
         await().during(Duration.ofMillis(2500))
-                .atMost(Duration.ofSeconds(10))
+                
                 .until(call::outcome, "409 in_progress"::equals);
         job.open();
         assertThat(first.join().text()).startsWith("1 ");

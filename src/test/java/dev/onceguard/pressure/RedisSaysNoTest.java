@@ -86,7 +86,7 @@ class RedisSaysNoTest {
             redis.ask(client -> client.configSet("maxmemory", "1"));
 
             await().during(Duration.ofMillis(1500))
-                    .atMost(Duration.ofSeconds(10))
+                    
                     .until(call::outcome, "409 in_progress"::equals);
             assertThat(app.get(HEALTH).send().text()).contains("DOWN", "Redis is full");
             assertThat(Together.run(20, i -> app.post("/charge").newKey().outcome()))
@@ -122,7 +122,7 @@ class RedisSaysNoTest {
                             .toList()))
                     .flatMap(outcomes -> outcomes)
                     .containsOnly("200", "503 store_unavailable");
-            await().atMost(Duration.ofSeconds(20)).until(() -> redis.ask(Jedis::dbSize), keys -> keys == 0);
+            await().until(() -> redis.ask(Jedis::dbSize), keys -> keys == 0);
             assertThat(large.newKey().outcome()).isEqualTo("200");
         }
     }
@@ -134,7 +134,7 @@ class RedisSaysNoTest {
             Call call = job.at(app, "/shape/large");
             CompletableFuture<Reply> first = call.start();
             Set<String> others = new HashSet<>();
-            await().atMost(Duration.ofSeconds(30))
+            await()
                     .pollInterval(Duration.ofMillis(1))
                     .pollInSameThread()
                     .until(() -> {

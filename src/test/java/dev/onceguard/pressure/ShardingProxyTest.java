@@ -57,7 +57,7 @@ class ShardingProxyTest {
                 "spring.data.redis.url=redis://127.0.0.1:" + port,
                 "spring.data.redis.client-type=jedis",
                 "management.endpoints.web.exposure.include=onceguard")) {
-            await().atMost(Duration.ofSeconds(20))
+            await()
                     .until(() -> app.post("/charge").newKey().outcome(), "201"::equals);
             Set<String> keys = Stream.generate(() -> Job.create().id).limit(30).collect(Collectors.toSet());
             keys.forEach(key ->

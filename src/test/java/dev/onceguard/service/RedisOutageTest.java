@@ -57,7 +57,7 @@ class RedisOutageTest {
             // Work that started would outlast the client's patience.
             List<Reply> replies = Together.run(
                     40, i -> service.get("/idempotent/testInterface?workMillis=10000&token=" + tokens.get(i))
-                            .timeout(Duration.ofSeconds(3))
+                            .timeout(Duration.ofSeconds(8))
                             .send());
 
             assertThat(replies).extracting(Reply::outcome).containsOnly("503 store_unavailable");

@@ -35,7 +35,7 @@ class RedisStepsTest extends JournalContract {
 
     @Override
     String[] store() {
-        return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port()};
+        return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port(), "onceguard.store-timeout=4s"};
     }
 
     

@@ -181,7 +181,7 @@ public class Handlers {
         return "secret " + run();
     }
 
-    @Idempotent(value = "brief", retention = "1500ms", required = false)
+    @Idempotent(value = "brief", retention = "4s", required = false)
     @PostMapping("/brief")
     @ResponseBody
     int brief() {

@@ -164,7 +164,7 @@ class RedisFailoverTest {
 
             old.kill();
             replicas.forEach(RedisProcess::thaw);
-            await().atMost(Duration.ofSeconds(60)).until(job.at(app, "/charge")::outcome, "201"::equals);
+            await().until(job.at(app, "/charge")::outcome, "201"::equals);
             assertThat(job.runs()).isEqualTo(runs);
         }
     }

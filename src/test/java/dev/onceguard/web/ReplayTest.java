@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ReplayTest {
     @AutoClose
     static final App app = App.start(
-            GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis", "onceguard.lease=1s");
+            GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis");
 
     @AutoClose
     static final App other = App.start(GuardedApp.class, SharedRedis.property(), "onceguard.limits.waiters=0");
@@ -145,12 +145,13 @@ class ReplayTest {
 
     @Test
     void aLeaseIsRenewedWhileTheWorkRuns() {
-        CompletableFuture<Reply> first = job.begin(job.at(app, "/rerun"), "");
-        await().during(Duration.ofMillis(2500)).until(job.at(other, "/rerun")::outcome, "409 in_progress"::equals);
+        try (App owner = App.start(GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis", "onceguard.lease=2s")) {
+        CompletableFuture<Reply> first = job.begin(job.at(owner, "/rerun"), "");
+        await().during(Duration.ofSeconds(5)).until(job.at(other, "/rerun")::outcome, "409 in_progress"::equals);
         job.open();
-        assertThat(first.join().text())
-                .startsWith("1 ")
-                .isEqualTo(job.at(other, "/rerun").send().text());
+
+        assertThat(first.join().text()).startsWith("1 ").isEqualTo(job.at(other, "/rerun").send().text());
+        }
     }
 
     
@@ -194,7 +195,7 @@ class ReplayTest {
         assertThat(call.outcome()).isEqualTo("200 replay");
         assertThat(SharedRedis.<Long>ask(redis -> redis.pttl(
                         "idempotent:{" + RecordId.ofKey("brief", "", job.id).name() + "}")))
-                .isBetween(500L, 1500L);
+                .isBetween(1000L, 4000L);
         await().until(() -> call.send().text(), "2"::equals);
     }
 

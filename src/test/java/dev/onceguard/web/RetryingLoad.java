@@ -52,7 +52,7 @@ final class RetryingLoad {
 
     void awaitSuccesses() {
         int before = successes.get();
-        await().atMost(Duration.ofSeconds(60)).until(() -> successes.get() > before + 100);
+        await().until(() -> successes.get() > before + 100);
     }
 
     /** Stops, repeats every request once more, and returns all outcomes seen. */

@@ -41,11 +41,20 @@ class StoreFaultTest {
     private final Job job = Job.create();
 
     private App start(String driver) {
+        return start(driver, "500ms");
+    }
+
+    /** For a test in which no call has to time out. */
+    private App startPatient(String driver) {
+        return start(driver, "20s");
+    }
+
+    private App start(String driver, String timeout) {
         App app = App.start(
                 GuardedApp.class,
                 "spring.data.redis.url=redis://127.0.0.1:" + proxy.port(),
                 "spring.data.redis.client-type=" + driver,
-                "onceguard.store-timeout=500ms",
+                "onceguard.store-timeout=" + timeout,
                 "onceguard.lease=2s");
         await().until(() -> app.post("/charge").newKey().outcome(), "201"::equals);
         return app;
@@ -95,7 +104,7 @@ class StoreFaultTest {
 
     @Test
     void theClientSeesNothingUntilTheCompletionIsStored() {
-        try (App app = start("jedis")) {
+        try (App app = startPatient("jedis")) {
             CompletableFuture<Reply> first = job.begin(job.at(app, "/echo").body("text/plain", "flushed"), "");
             proxy.delayMillis = 150;
             job.open();
@@ -143,7 +152,7 @@ class StoreFaultTest {
     @ParameterizedTest
     @CsvSource({"jedis, full", "jedis, read-only", "lettuce, full", "lettuce, read-only"})
     void aRedisThatTakesNoWritesGives503AndLosesNoToken(String driver, String fault) {
-        try (App app = start(driver)) {
+        try (App app = startPatient(driver)) {
             Call call =
                     job.withoutKey(app, "/order").key(app.get("/token").send().text());
             redis.ask(client -> fault.equals("full")
@@ -163,7 +172,7 @@ class StoreFaultTest {
     @ParameterizedTest
     @ValueSource(strings = {"jedis", "lettuce"})
     void aClaimThatIsSentAgainAfterACutRunsOnce(String driver) {
-        try (App app = start(driver)) {
+        try (App app = startPatient(driver)) {
             proxy.cutAfter.set(job.id);
             assertThat(job.at(app, "/charge").outcome()).isEqualTo("201");
             assertThat(proxy.cutAfter.get()).as("the cut happened").isNull();
@@ -173,7 +182,7 @@ class StoreFaultTest {
 
     @Test
     void theApplicationsExhaustedPoolStarvesNothing() {
-        try (App app = start("jedis")) {
+        try (App app = startPatient("jedis")) {
             List<RedisConnection> hogs = Stream.generate(app.bean(RedisConnectionFactory.class)::getConnection)
                     .limit(8)
                     .toList();

@@ -197,8 +197,9 @@ class LateWorkTest {
         toRedis.delayMillis = 0;
         job.open();
 
-        await().until(call::outcome, outcome -> !outcome.equals("409 in_progress") && !outcome.equals("504"));
-        assertThat(call.onceEnded().outcome()).isEqualTo("409 duplicate");
+        // The advice gives up on any repeat that is slow, too.
+        assertThat(await().until(call::outcome, outcome -> !outcome.matches("409 in_progress|504")))
+                .isEqualTo("409 duplicate");
         assertThat(job.runs()).isOne();
     }
 

@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 
 class OrdersTest {
     @AutoClose
-    static final App service = App.start(OnceguardApplication.class, SharedRedis.property(), "payments.timeout=1s");
+    static final App service = App.start(OnceguardApplication.class, SharedRedis.property(), "payments.timeout=3s");
 
     private final Call create =
             service.post("/orders").key(TokenService.issue(service)).json("{\"item\":\"tea\",\"quantity\":2}");
@@ -74,7 +74,7 @@ class OrdersTest {
         String order = create.send().header("Location");
         Call pay = service.post(order + "/payments").newKey().json("{\"amount\":1290}");
         long before = charges();
-        delayProvider(1500);
+        delayProvider(4000);
         assertThat(pay.outcome()).isEqualTo("504");
         assertThat(pay.outcome()).as("the retry that the 504 advises").isEqualTo("504");
         delayProvider(0);
