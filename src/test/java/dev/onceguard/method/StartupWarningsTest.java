@@ -56,6 +56,15 @@ class StartupWarningsTest {
     }
 
     @Test
+    void aCallOnThisRunsUnguarded() {
+        runner.withBean(Mails.class).run(context -> {
+            Mails mails = context.getBean(Mails.class);
+
+            assertThat(mails.send("1")).isEqualTo(mails.send("1")).isNotEqualTo(mails.resend("1"));
+        });
+    }
+
+    @Test
     void beanMethodsThatShareATypeAreBothNamed(CapturedOutput log) {
         runner.withBean(Mails.class).withBean(Texts.class).run(context -> assertThat(context)
                 .hasNotFailed());
@@ -80,6 +89,10 @@ class StartupWarningsTest {
         @Idempotent(value = "notify", key = "#id")
         public UUID send(String id) {
             return UUID.randomUUID();
+        }
+
+        public UUID resend(String id) {
+            return send(id);
         }
     }
 
