@@ -71,8 +71,8 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
 
     /** Its entries in one of the operator's lists. */
     public List<JsonNode> listedIn(String list) {
-        return app.get(ENDPOINT + "?limit=1000")
-                .send()
+        // An empty list is left out, so a 503 would read as one.
+        return await().pollDelay(Duration.ZERO).until(app.get(ENDPOINT + "?limit=1000")::send, reply -> reply.status() == 200)
                 .json()
                 .path(list)
                 .valueStream()
