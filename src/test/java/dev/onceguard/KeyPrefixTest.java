@@ -38,7 +38,11 @@ class KeyPrefixTest {
                         "onceguard.store=" + store,
                         "onceguard.store-timeout=20s",
                         "onceguard.key-prefix=" + prefix))) {
-            return app.bean(IdempotencyGuard.class).run(order, int.class, attempt -> 1).replayed() ? "another" : "itself";
+            return app.bean(IdempotencyGuard.class)
+                            .run(order, int.class, attempt -> 1)
+                            .replayed()
+                    ? "another"
+                    : "itself";
         }
     }
 }

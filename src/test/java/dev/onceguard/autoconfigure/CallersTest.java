@@ -89,7 +89,8 @@ class CallersTest {
     void byDefaultTheNameIsThePrincipalsUnchanged() {
         configure();
         assertThat(name(user("cn=ann,o=a\\b"), tenant("north"))).isEqualTo("cn=ann,o=a\\b");
-        assertThat(List.of(name(token("north", "a,b")), name(token("south", "a,b")))).containsOnly("a,b");
+        assertThat(List.of(name(token("north", "a,b")), name(token("south", "a,b"))))
+                .containsOnly("a,b");
         assertThat(name(GUEST, session("S1"))).isNull();
         assertThat(name(UsernamePasswordAuthenticationToken.unauthenticated("ann", "wrong")))
                 .isNull();

@@ -43,8 +43,7 @@ abstract class SqlFaults extends TransactionalTest {
                         LedgerApp.class, database.with("spring.datasource.url=" + database.url(proxy.port())))) {
             proxy.cutAfter.set("COMMIT\0".substring(0, kind().equals("postgresql") ? 7 : 6));
             assertThat(job.at(cutOff, path).outcome()).isEqualTo(first);
-            assertThat(job.at(app, path).onceEnded().outcome())
-                    .isEqualTo(retry);
+            assertThat(job.at(app, path).onceEnded().outcome()).isEqualTo(retry);
             assertThat(rows(database, job)).hasSize(1);
         }
     }
@@ -56,8 +55,7 @@ abstract class SqlFaults extends TransactionalTest {
                         LedgerApp.class, database.with("spring.datasource.url=" + database.url(proxy.port())))) {
             proxy.cutAfter.set("state = 'D', owner = NULL");
             assertThat(job.at(cutOff, "/row").outcome()).isEqualTo("503 store_unavailable");
-            assertThat(job.at(app, "/row").onceEnded().outcome())
-                    .isEqualTo("201");
+            assertThat(job.at(app, "/row").onceEnded().outcome()).isEqualTo("201");
             assertThat(rows(database, job)).hasSize(1);
         }
     }
@@ -126,8 +124,7 @@ abstract class SqlFaults extends TransactionalTest {
                 Job running = Job.named("kill-" + UUID.randomUUID());
                 CompletableFuture<Reply> lost =
                         running.at(victim, "/row").header("Script", "wait").start();
-                await()
-                        .until(() -> victim.get("/runs/" + running.id).send().text(), "1"::equals);
+                await().until(() -> victim.get("/runs/" + running.id).send().text(), "1"::equals);
                 victim.kill();
                 assertThatThrownBy(lost::join).hasCauseInstanceOf(IOException.class);
                 victim.start();
@@ -159,7 +156,6 @@ abstract class SqlFaults extends TransactionalTest {
         AtomicInteger turn = new AtomicInteger(job.id.hashCode() & 1);
         return await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                
                 .ignoreExceptionsInstanceOf(IOException.class)
                 .until(
                         () -> {

@@ -42,10 +42,7 @@ class BackgroundTest {
 
     private static Shop abandon(App app, Shop shop) {
         shop.next("save", "busy");
-        assertThat(app.post("/checkout")
-                        .key(shop.job.id)
-                        .json(shop.cart(""))
-                        .outcome())
+        assertThat(app.post("/checkout").key(shop.job.id).json(shop.cart("")).outcome())
                 .isEqualTo("409 in_progress");
         return shop;
     }
@@ -55,7 +52,8 @@ class BackgroundTest {
         List<Shop> checkouts;
         Shop desk = new Shop().next("save", "busy");
         try (App front = shop("onceguard.finishing.threads=0")) {
-            checkouts = Stream.generate(() -> abandon(front, new Shop())).limit(20).toList();
+            checkouts =
+                    Stream.generate(() -> abandon(front, new Shop())).limit(20).toList();
             assertThatThrownBy(() -> front.bean(ShopApp.Desk.class).pay(new ShopApp.Cart(desk.job.id, ""), Map.of()))
                     .isInstanceOf(IdempotencyException.class);
         }

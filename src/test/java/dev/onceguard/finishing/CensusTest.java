@@ -8,8 +8,6 @@ import dev.onceguard.testing.RedisProcess;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -31,18 +29,13 @@ class CensusTest {
                 .value();
     }
 
-    
-
     @Test
     void oneCountServesEveryInstanceAndGrowsOldWhenTheStoreIsDown() {
         try (App one = start();
                 App other = start()) {
             for (String path : List.of("/checkout", "/checkout", "/undo")) {
                 Shop shop = new Shop().next("save", path.equals("/undo") ? "timeout" : "busy");
-                one.post(path)
-                        .key(shop.job.id)
-                        .json(shop.cart(""))
-                        .send();
+                one.post(path).key(shop.job.id).json(shop.cart("")).send();
             }
             assertThat(redis.calls("scan")).as("while nobody reads it").isZero();
 

@@ -1,11 +1,11 @@
 package dev.onceguard.finishing;
 
-import dev.onceguard.testing.Reply;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
+import dev.onceguard.testing.Reply;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -126,9 +126,15 @@ abstract class OperatorContract extends StatusContract {
                 })
                 .toList();
         Function<String, List<String>> found = filter -> {
-            Reply list = app.get(StoredOperation.ENDPOINT + "?caller=+" + user.substring(15).toUpperCase(Locale.ROOT) + filter).send();
+            Reply list = app.get(StoredOperation.ENDPOINT + "?caller=+"
+                            + user.substring(15).toUpperCase(Locale.ROOT) + filter)
+                    .send();
             assertThat(list.status()).as(list::text).isEqualTo(200);
-            return list.json().path("unfinished").valueStream().map(entry -> entry.get("key").asString()).toList();
+            return list.json()
+                    .path("unfinished")
+                    .valueStream()
+                    .map(entry -> entry.get("key").asString())
+                    .toList();
         };
 
         assertThat(found.apply("")).isEqualTo(keys);

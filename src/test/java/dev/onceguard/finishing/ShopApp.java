@@ -54,7 +54,7 @@ public class ShopApp {
                 ShopApp.class,
                 Stream.of(
                                 Stream.of("onceguard.store-timeout=20s"),
-Stream.of(store),
+                                Stream.of(store),
                                 Stream.of(
                                         "onceguard.key-prefix=" + UUID.randomUUID() + ":",
                                         "onceguard.status-path=/status",

@@ -7,8 +7,6 @@ import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Reply;
-import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -51,8 +49,6 @@ abstract class ShopContract {
         return app.post("/" + type).key(shop.job.id).json(shop.cart(card));
     }
 
-    
-
     StoredOperation stored(String type) {
         return new StoredOperation(app, type, shop.job.id);
     }
@@ -84,6 +80,4 @@ abstract class ShopContract {
         await().pollInterval(Duration.ofMillis(5)).until(() -> shop.job.runs() == 1);
         return reply;
     }
-
-    
 }

@@ -95,9 +95,8 @@ class ErrorsInTheGuardTest {
         AtomicInteger left = fail("renew", 2);
         Call call = job.at(app, "/rerun");
         CompletableFuture<Reply> first = job.begin(call, "");
-        await().during(Duration.ofMillis(2500))
-                
-                .until(call::outcome, "409 in_progress"::equals);
+        await().during(Duration.ofMillis(2500)).until(call::outcome, "409 in_progress"::equals);
+
         job.open();
         assertThat(first.join().text()).startsWith("1 ");
         assertThat(left).hasValueLessThan(0);

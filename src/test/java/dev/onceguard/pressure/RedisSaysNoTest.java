@@ -1,6 +1,5 @@
 package dev.onceguard.pressure;
 
-import dev.onceguard.testing.SecuredRedis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -12,6 +11,7 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
+import dev.onceguard.testing.SecuredRedis;
 import dev.onceguard.testing.Together;
 import dev.onceguard.web.GuardedApp;
 import java.io.BufferedReader;
@@ -19,7 +19,6 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
@@ -85,9 +84,8 @@ class RedisSaysNoTest {
             List<CompletableFuture<Reply>> running = List.of(job.begin(call, ""), fails.begin(token, "fail"));
             redis.ask(client -> client.configSet("maxmemory", "1"));
 
-            await().during(Duration.ofMillis(1500))
-                    
-                    .until(call::outcome, "409 in_progress"::equals);
+            await().during(Duration.ofMillis(1500)).until(call::outcome, "409 in_progress"::equals);
+
             assertThat(app.get(HEALTH).send().text()).contains("DOWN", "Redis is full");
             assertThat(Together.run(20, i -> app.post("/charge").newKey().outcome()))
                     .containsOnly("503 store_unavailable");
@@ -134,13 +132,10 @@ class RedisSaysNoTest {
             Call call = job.at(app, "/shape/large");
             CompletableFuture<Reply> first = call.start();
             Set<String> others = new HashSet<>();
-            await()
-                    .pollInterval(Duration.ofMillis(1))
-                    .pollInSameThread()
-                    .until(() -> {
-                        others.add(app.post("/charge").newKey().outcome());
-                        return first.isDone() && app.bean(StoreClient.class).pending() == 0;
-                    });
+            await().pollInterval(Duration.ofMillis(1)).pollInSameThread().until(() -> {
+                others.add(app.post("/charge").newKey().outcome());
+                return first.isDone() && app.bean(StoreClient.class).pending() == 0;
+            });
             assertThat(first.join().response().body()).hasSize(3 << 20);
             assertThat(call.outcome()).isEqualTo("409 duplicate");
             assertThat(others).containsOnly("201");

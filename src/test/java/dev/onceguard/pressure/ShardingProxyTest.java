@@ -12,7 +12,6 @@ import dev.onceguard.web.GuardedApp;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -57,8 +56,7 @@ class ShardingProxyTest {
                 "spring.data.redis.url=redis://127.0.0.1:" + port,
                 "spring.data.redis.client-type=jedis",
                 "management.endpoints.web.exposure.include=onceguard")) {
-            await()
-                    .until(() -> app.post("/charge").newKey().outcome(), "201"::equals);
+            await().until(() -> app.post("/charge").newKey().outcome(), "201"::equals);
             Set<String> keys = Stream.generate(() -> Job.create().id).limit(30).collect(Collectors.toSet());
             keys.forEach(key ->
                     app.post("/charge").key(key).header("Script", "timeout").send());

@@ -260,8 +260,7 @@ abstract class RollingUpgrade {
         CompletableFuture<Reply> first = order.beginAt(other);
         other.signal("STOP");
         try {
-            assertThat(order.at(one).onceEnded().outcome())
-                    .isEqualTo("409 outcome_unknown");
+            assertThat(order.at(one).onceEnded().outcome()).isEqualTo("409 outcome_unknown");
             assertThat(listed(one, order).get("state").asString()).isEqualTo("lapsed");
         } finally {
             other.signal("CONT");

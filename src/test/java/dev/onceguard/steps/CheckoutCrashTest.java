@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 import dev.onceguard.core.LedgerApp;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.AppProcess;
-import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
@@ -50,8 +49,6 @@ class CheckoutCrashTest {
         return reply;
     }
 
-    
-
     private void assertPaidOnce(String point, Job job, Reply receipt) {
         assertThat(receipt.status()).as(point).isEqualTo(201);
         assertThat(provider.charges.get(job.id)).as(point).singleElement().matches(receipt.text()::contains);
@@ -76,8 +73,10 @@ class CheckoutCrashTest {
             CompletableFuture<Reply> blindFirst = pause(owner, blind, "/checkout?searchable=false", "leaving charge");
             owner.kill();
 
-            jobs.forEach((point, job) -> assertPaidOnce(point, job, job.at(successor, "/checkout").onceEnded()));
-            assertThat(blind.at(successor, "/checkout?searchable=false").onceEnded()
+            jobs.forEach((point, job) ->
+                    assertPaidOnce(point, job, job.at(successor, "/checkout").onceEnded()));
+            assertThat(blind.at(successor, "/checkout?searchable=false")
+                            .onceEnded()
                             .outcome())
                     .isEqualTo("409 outcome_unknown");
             assertThat(provider.charges.get(blind.id)).hasSize(1);
@@ -97,8 +96,9 @@ class CheckoutCrashTest {
             owner.signal("STOP");
 
             Reply receipt = finished.at(successor, "/checkout").onceEnded();
-            CompletableFuture<Reply> saving = Together.background(
-                    () -> inside.at(successor, "/checkout").header("Pause", "leaving save").onceEnded());
+            CompletableFuture<Reply> saving = Together.background(() -> inside.at(successor, "/checkout")
+                    .header("Pause", "leaving save")
+                    .onceEnded());
             await().until(() -> inside.runs() == 1);
             owner.signal("CONT");
             Stream.of(finished, inside)

@@ -24,8 +24,6 @@ import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Together;
-import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.net.SocketTimeoutException;
@@ -79,8 +77,6 @@ abstract class JournalContract extends StepsContract {
     String step(String name, Job effect, String script) {
         return steps.run(Step.of(name, String.class), attempt -> name + effect.run(script));
     }
-
-    
 
     @Test
     void anOperationThatStopsHalfwayIsListedLoggedOnceAndKeptLongAfterItsRetention(CapturedOutput log) {

@@ -20,8 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -37,8 +35,6 @@ class RedisStepsTest extends JournalContract {
     String[] store() {
         return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port(), "onceguard.store-timeout=4s"};
     }
-
-    
 
     @Test
     void aStepCostsOneWriteAndOneLookForItsOldRecord() {

@@ -129,13 +129,15 @@ abstract class StepsContract {
     void start() {
         app = App.start(
                 Application.class,
-                Stream.concat(Stream.of(
- "onceguard.key-prefix=" + UUID.randomUUID() + ":",
- "onceguard.store-timeout=20s",
- "onceguard.business-types=pay",
- "onceguard.limits.response-size=8KB",
- "management.endpoints.web.exposure.include=onceguard",
- "management.endpoint.onceguard.access=unrestricted"), Stream.of(store()))
+                Stream.concat(
+                                Stream.of(
+                                        "onceguard.key-prefix=" + UUID.randomUUID() + ":",
+                                        "onceguard.store-timeout=20s",
+                                        "onceguard.business-types=pay",
+                                        "onceguard.limits.response-size=8KB",
+                                        "management.endpoints.web.exposure.include=onceguard",
+                                        "management.endpoint.onceguard.access=unrestricted"),
+                                Stream.of(store()))
                         .toArray(String[]::new));
         steps = app.bean(Steps.class);
     }

@@ -1,7 +1,5 @@
 package dev.onceguard.steps;
 
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Counter;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.core.journal.Journal;
@@ -10,6 +8,8 @@ import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.App;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
@@ -72,7 +72,8 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
     /** Its entries in one of the operator's lists. */
     public List<JsonNode> listedIn(String list) {
         // An empty list is left out, so a 503 would read as one.
-        return await().pollDelay(Duration.ZERO).until(app.get(ENDPOINT + "?limit=1000")::send, reply -> reply.status() == 200)
+        return await().pollDelay(Duration.ZERO)
+                .until(app.get(ENDPOINT + "?limit=1000")::send, reply -> reply.status() == 200)
                 .json()
                 .path(list)
                 .valueStream()

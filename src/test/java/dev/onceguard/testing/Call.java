@@ -1,6 +1,7 @@
 package dev.onceguard.testing;
 
 import static org.awaitility.Awaitility.await;
+
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

@@ -1,6 +1,5 @@
 package dev.onceguard.testing;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import lombok.SneakyThrows;

@@ -64,8 +64,7 @@ class AsyncHandlerTest {
         Call retry = job.at(app, "/async/" + kind);
         assertThat(retry.outcome()).isEqualTo("409 in_progress");
         job.open();
-        assertThat(retry.onceEnded().outcome())
-                .isEqualTo(afterwards);
+        assertThat(retry.onceEnded().outcome()).isEqualTo(afterwards);
     }
 
     @Test

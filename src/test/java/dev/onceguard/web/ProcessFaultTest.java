@@ -55,8 +55,6 @@ class ProcessFaultTest {
         return reply;
     }
 
-    
-
     @Test
     void afterKillARetryIsHeldAndNeverRuns() {
         CompletableFuture<Reply> first = begin(job, "/charge", "");

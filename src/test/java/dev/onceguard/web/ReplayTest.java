@@ -1,6 +1,5 @@
 package dev.onceguard.web;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -11,9 +10,6 @@ import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.SharedRedis;
 import dev.onceguard.testing.Together;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,8 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ReplayTest {
     @AutoClose
-    static final App app = App.start(
-            GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis");
+    static final App app = App.start(GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis");
 
     @AutoClose
     static final App other = App.start(GuardedApp.class, SharedRedis.property(), "onceguard.limits.waiters=0");
@@ -145,16 +140,20 @@ class ReplayTest {
 
     @Test
     void aLeaseIsRenewedWhileTheWorkRuns() {
-        try (App owner = App.start(GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis", "onceguard.lease=2s")) {
-        CompletableFuture<Reply> first = job.begin(job.at(owner, "/rerun"), "");
-        await().during(Duration.ofSeconds(5)).until(job.at(other, "/rerun")::outcome, "409 in_progress"::equals);
-        job.open();
+        try (App owner = App.start(
+                GuardedApp.class,
+                SharedRedis.property(),
+                "spring.data.redis.client-type=jedis",
+                "onceguard.lease=2s")) {
+            CompletableFuture<Reply> first = job.begin(job.at(owner, "/rerun"), "");
+            await().during(Duration.ofSeconds(5)).until(job.at(other, "/rerun")::outcome, "409 in_progress"::equals);
+            job.open();
 
-        assertThat(first.join().text()).startsWith("1 ").isEqualTo(job.at(other, "/rerun").send().text());
+            assertThat(first.join().text())
+                    .startsWith("1 ")
+                    .isEqualTo(job.at(other, "/rerun").send().text());
         }
     }
-
-    
 
     @ParameterizedTest
     @CsvSource({"'', 200 replay, 1", "fail, 200, 2"})

@@ -8,7 +8,6 @@ import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Server;
 import dev.onceguard.testing.Together;
-import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;

@@ -152,8 +152,6 @@ class LateWorkTest {
         return call.header("User", user).header("Cookie", "user=" + user).header("Accept-Language", language);
     }
 
-    
-
     @Test
     void aTimeoutDuringTheClaimIsNotTheWorksAnswer() {
         Call call = as("ann", "de", job.at(app, "/echo"));

@@ -1,14 +1,14 @@
 package dev.onceguard.gateway;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Together;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

@@ -38,8 +38,6 @@ final class Wire implements AutoCloseable {
         return this;
     }
 
-    
-
     /** Gives fewer bytes only at the end of the stream. */
     String read(int bytes) throws IOException {
         return new String(socket.getInputStream().readNBytes(bytes), ISO_8859_1);

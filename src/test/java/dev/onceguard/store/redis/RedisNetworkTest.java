@@ -186,7 +186,9 @@ class RedisNetworkTest {
         others.forEach(RedisNetworkTest::assertAnswered);
         for (CompletableFuture<byte[]> call : rejected) {
             await().until(call::isDone);
-            assertThatThrownBy(() -> Stages.await(call)).isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent()).isTrue());
+            assertThatThrownBy(() -> Stages.await(call))
+                    .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent())
+                            .isTrue());
         }
     }
 

@@ -1,12 +1,12 @@
 package dev.onceguard.store.redis;
 
-import org.junit.jupiter.params.Parameter;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisClientApp;
 import dev.onceguard.testing.SharedRedis;
 import java.util.List;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;

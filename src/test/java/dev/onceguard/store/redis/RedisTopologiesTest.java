@@ -1,6 +1,5 @@
 package dev.onceguard.store.redis;
 
-import org.junit.jupiter.params.Parameter;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Programs;
 import dev.onceguard.testing.RedisClientApp;
@@ -14,6 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
