@@ -57,8 +57,8 @@ class StartupWarningsTest {
 
     @Test
     void aCallOnThisRunsUnguarded() {
-        runner.withBean(Mails.class).run(context -> {
-            Mails mails = context.getBean(Mails.class);
+        runner.withBean(Reminders.class).run(context -> {
+            Reminders mails = context.getBean(Reminders.class);
 
             assertThat(mails.send("1")).isEqualTo(mails.send("1")).isNotEqualTo(mails.resend("1"));
         });
@@ -90,7 +90,9 @@ class StartupWarningsTest {
         public UUID send(String id) {
             return UUID.randomUUID();
         }
+    }
 
+    static class Reminders extends Mails {
         public UUID resend(String id) {
             return send(id);
         }
