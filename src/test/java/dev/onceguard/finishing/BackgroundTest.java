@@ -40,12 +40,9 @@ class BackgroundTest {
                         .toArray(String[]::new));
     }
 
-    private static Shop abandon(App app) {
-        Shop shop = new Shop().next("save", "busy");
-        assertThat(app.post("/checkout")
-                        .key(shop.job.id)
-                        .json("{\"shop\":\"" + shop.job.id + "\",\"card\":\"\"}")
-                        .outcome())
+    private static Shop abandon(App app, Shop shop) {
+        shop.next("save", "busy");
+        assertThat(app.post("/checkout").key(shop.job.id).json(shop.cart("")).outcome())
                 .isEqualTo("409 in_progress");
         return shop;
     }
@@ -55,7 +52,8 @@ class BackgroundTest {
         List<Shop> checkouts;
         Shop desk = new Shop().next("save", "busy");
         try (App front = shop("onceguard.finishing.threads=0")) {
-            checkouts = Stream.generate(() -> abandon(front)).limit(20).toList();
+            checkouts =
+                    Stream.generate(() -> abandon(front, new Shop())).limit(20).toList();
             assertThatThrownBy(() -> front.bean(ShopApp.Desk.class).pay(new ShopApp.Cart(desk.job.id, ""), Map.of()))
                     .isInstanceOf(IdempotencyException.class);
         }
@@ -81,7 +79,7 @@ class BackgroundTest {
     @Test
     void aShutdownWaitsForTheTryThatIsUnderWay() {
         App app = shop("spring.lifecycle.timeout-per-shutdown-phase=60s");
-        Shop shop = abandon(app).next("ship", "pause");
+        Shop shop = abandon(app, new Shop().next("ship", "pause"));
         Finisher finisher = app.bean(Finisher.class);
         await().until(() -> shop.job.runs() == 1);
 
@@ -99,7 +97,7 @@ class BackgroundTest {
     void aLateKeyRunsOnlyIfItHasARecord() {
         String late = Keys.madeAgo(Duration.ofHours(25));
         Shop shop = new Shop().next("save", "busy");
-        String cart = "{\"shop\":\"" + shop.job.id + "\",\"card\":\"\"}";
+        String cart = shop.cart("");
         try (App lenient = shop("onceguard.finishing.threads=0");
                 App strict = shop("onceguard.refuse-late-keys=true")) {
             assertThat(Stream.of("/checkout", "/undo")

@@ -8,8 +8,6 @@ import dev.onceguard.testing.RedisProcess;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -31,32 +29,23 @@ class CensusTest {
                 .value();
     }
 
-    private long scans() {
-        Matcher calls = Pattern.compile("cmdstat_scan:calls=(\\d+)")
-                .matcher(redis.<String>ask(client -> client.info("commandstats")));
-        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
-    }
-
     @Test
     void oneCountServesEveryInstanceAndGrowsOldWhenTheStoreIsDown() {
         try (App one = start();
                 App other = start()) {
             for (String path : List.of("/checkout", "/checkout", "/undo")) {
                 Shop shop = new Shop().next("save", path.equals("/undo") ? "timeout" : "busy");
-                one.post(path)
-                        .key(shop.job.id)
-                        .json("{\"shop\":\"" + shop.job.id + "\",\"card\":\"\"}")
-                        .send();
+                one.post(path).key(shop.job.id).json(shop.cart("")).send();
             }
-            assertThat(scans()).as("while nobody reads it").isZero();
+            assertThat(redis.calls("scan")).as("while nobody reads it").isZero();
 
             await().until(() -> gauge(one, "unfinished", "background") == 2);
-            long scans = scans();
+            long scans = redis.calls("scan");
             await().until(() -> gauge(other, "unfinished", "person") == 1);
 
             assertThat(List.of(gauge(other, "in_doubt", "person"), gauge(other, "stuck", "person")))
                     .containsOnly(0.0);
-            assertThat(scans()).isEqualTo(scans);
+            assertThat(redis.calls("scan")).isEqualTo(scans);
             redis.kill();
             Gauge age = other.bean(MeterRegistry.class)
                     .get("onceguard.unsettled.age")

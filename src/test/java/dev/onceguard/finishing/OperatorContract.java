@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
+import dev.onceguard.testing.Reply;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -124,14 +125,17 @@ abstract class OperatorContract extends StatusContract {
                     return shop.job.id;
                 })
                 .toList();
-        Function<String, List<String>> found = filter -> app.get(StoredOperation.ENDPOINT + "?caller=+"
-                        + user.substring(15).toUpperCase(Locale.ROOT) + filter)
-                .send()
-                .json()
-                .path("unfinished")
-                .valueStream()
-                .map(entry -> entry.get("key").asString())
-                .toList();
+        Function<String, List<String>> found = filter -> {
+            Reply list = app.get(StoredOperation.ENDPOINT + "?caller=+"
+                            + user.substring(15).toUpperCase(Locale.ROOT) + filter)
+                    .send();
+            assertThat(list.status()).as(list::text).isEqualTo(200);
+            return list.json()
+                    .path("unfinished")
+                    .valueStream()
+                    .map(entry -> entry.get("key").asString())
+                    .toList();
+        };
 
         assertThat(found.apply("")).isEqualTo(keys);
         assertThat(found.apply("&type=UNDO&state=Unfinished&from=2020-01-01&to=2999-01-01+03:00+08:00"))

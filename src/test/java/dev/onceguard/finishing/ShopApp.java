@@ -53,6 +53,7 @@ public class ShopApp {
         return App.start(
                 ShopApp.class,
                 Stream.of(
+                                Stream.of("onceguard.store-timeout=20s"),
                                 Stream.of(store),
                                 Stream.of(
                                         "onceguard.key-prefix=" + UUID.randomUUID() + ":",

@@ -7,8 +7,6 @@ import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Reply;
-import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -48,11 +46,7 @@ abstract class ShopContract {
     }
 
     Call pay(String type, String card) {
-        return app.post("/" + type).key(shop.job.id).json(cart(card));
-    }
-
-    String cart(String card) {
-        return "{\"shop\":\"" + shop.job.id + "\",\"card\":\"" + card + "\"}";
+        return app.post("/" + type).key(shop.job.id).json(shop.cart(card));
     }
 
     StoredOperation stored(String type) {
@@ -85,13 +79,5 @@ abstract class ShopContract {
         CompletableFuture<Reply> reply = call.start();
         await().pollInterval(Duration.ofMillis(5)).until(() -> shop.job.runs() == 1);
         return reply;
-    }
-
-    double counted(String type, String outcome) {
-        Counter counter = app.bean(MeterRegistry.class)
-                .find("onceguard.operations")
-                .tags("type", type, "outcome", outcome)
-                .counter();
-        return counter == null ? 0 : counter.count();
     }
 }

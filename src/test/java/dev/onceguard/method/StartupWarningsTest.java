@@ -56,6 +56,15 @@ class StartupWarningsTest {
     }
 
     @Test
+    void aCallOnThisRunsUnguarded() {
+        runner.withBean(Reminders.class).run(context -> {
+            Reminders mails = context.getBean(Reminders.class);
+
+            assertThat(mails.send("1")).isEqualTo(mails.send("1")).isNotEqualTo(mails.resend("1"));
+        });
+    }
+
+    @Test
     void beanMethodsThatShareATypeAreBothNamed(CapturedOutput log) {
         runner.withBean(Mails.class).withBean(Texts.class).run(context -> assertThat(context)
                 .hasNotFailed());
@@ -80,6 +89,12 @@ class StartupWarningsTest {
         @Idempotent(value = "notify", key = "#id")
         public UUID send(String id) {
             return UUID.randomUUID();
+        }
+    }
+
+    static class Reminders extends Mails {
+        public UUID resend(String id) {
+            return send(id);
         }
     }
 

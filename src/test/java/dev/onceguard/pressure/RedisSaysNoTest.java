@@ -11,6 +11,7 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
+import dev.onceguard.testing.SecuredRedis;
 import dev.onceguard.testing.Together;
 import dev.onceguard.web.GuardedApp;
 import java.io.BufferedReader;
@@ -18,7 +19,6 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.Socket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
@@ -84,9 +84,8 @@ class RedisSaysNoTest {
             List<CompletableFuture<Reply>> running = List.of(job.begin(call, ""), fails.begin(token, "fail"));
             redis.ask(client -> client.configSet("maxmemory", "1"));
 
-            await().during(Duration.ofMillis(1500))
-                    .atMost(Duration.ofSeconds(10))
-                    .until(call::outcome, "409 in_progress"::equals);
+            await().during(Duration.ofMillis(1500)).until(call::outcome, "409 in_progress"::equals);
+
             assertThat(app.get(HEALTH).send().text()).contains("DOWN", "Redis is full");
             assertThat(Together.run(20, i -> app.post("/charge").newKey().outcome()))
                     .containsOnly("503 store_unavailable");
@@ -121,7 +120,7 @@ class RedisSaysNoTest {
                             .toList()))
                     .flatMap(outcomes -> outcomes)
                     .containsOnly("200", "503 store_unavailable");
-            await().atMost(Duration.ofSeconds(20)).until(() -> redis.ask(Jedis::dbSize), keys -> keys == 0);
+            await().until(() -> redis.ask(Jedis::dbSize), keys -> keys == 0);
             assertThat(large.newKey().outcome()).isEqualTo("200");
         }
     }
@@ -133,13 +132,10 @@ class RedisSaysNoTest {
             Call call = job.at(app, "/shape/large");
             CompletableFuture<Reply> first = call.start();
             Set<String> others = new HashSet<>();
-            await().atMost(Duration.ofSeconds(30))
-                    .pollInterval(Duration.ofMillis(1))
-                    .pollInSameThread()
-                    .until(() -> {
-                        others.add(app.post("/charge").newKey().outcome());
-                        return first.isDone() && app.bean(StoreClient.class).pending() == 0;
-                    });
+            await().pollInterval(Duration.ofMillis(1)).pollInSameThread().until(() -> {
+                others.add(app.post("/charge").newKey().outcome());
+                return first.isDone() && app.bean(StoreClient.class).pending() == 0;
+            });
             assertThat(first.join().response().body()).hasSize(3 << 20);
             assertThat(call.outcome()).isEqualTo("409 duplicate");
             assertThat(others).containsOnly("201");
@@ -147,19 +143,14 @@ class RedisSaysNoTest {
     }
 
     /** Starts the application as the user that the docs describe. */
-    private App startWithAcl(String driver) throws IOException {
-        String line = Files.readAllLines(Path.of("docs/redis.md")).stream()
-                .filter(text -> text.startsWith("ACL SETUSER onceguard "))
-                .findFirst()
-                .orElseThrow();
-        redis.ask(client -> client.aclSetUser(
-                "onceguard", line.substring("ACL SETUSER onceguard ".length()).split(" ")));
+    private App startWithAcl(String driver) {
+        SecuredRedis.grant(redis, "ACL SETUSER onceguard on ");
         return start(driver, "spring.data.redis.url=redis://onceguard:PASSWORD@127.0.0.1:" + redis.port);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"jedis", "lettuce"})
-    void theDocumentedAclIsEnoughAndWhatItLacksIsNeverReadAsNothing(String driver) throws IOException {
+    void theDocumentedAclIsEnoughAndWhatItLacksIsNeverReadAsNothing(String driver) {
         try (App app = startWithAcl(driver)) {
             Call token =
                     job.withoutKey(app, "/order").key(app.get("/token").send().text());

@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 import dev.onceguard.core.LedgerApp;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.AppProcess;
-import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
@@ -50,10 +49,6 @@ class CheckoutCrashTest {
         return reply;
     }
 
-    private static Reply afterTheLease(Call retry) {
-        return await().until(retry::send, reply -> !reply.outcome().equals("409 in_progress"));
-    }
-
     private void assertPaidOnce(String point, Job job, Reply receipt) {
         assertThat(receipt.status()).as(point).isEqualTo(201);
         assertThat(provider.charges.get(job.id)).as(point).singleElement().matches(receipt.text()::contains);
@@ -78,8 +73,10 @@ class CheckoutCrashTest {
             CompletableFuture<Reply> blindFirst = pause(owner, blind, "/checkout?searchable=false", "leaving charge");
             owner.kill();
 
-            jobs.forEach((point, job) -> assertPaidOnce(point, job, afterTheLease(job.at(successor, "/checkout"))));
-            assertThat(afterTheLease(blind.at(successor, "/checkout?searchable=false"))
+            jobs.forEach((point, job) ->
+                    assertPaidOnce(point, job, job.at(successor, "/checkout").onceEnded()));
+            assertThat(blind.at(successor, "/checkout?searchable=false")
+                            .onceEnded()
                             .outcome())
                     .isEqualTo("409 outcome_unknown");
             assertThat(provider.charges.get(blind.id)).hasSize(1);
@@ -98,9 +95,10 @@ class CheckoutCrashTest {
             CompletableFuture<Reply> wakesDuring = pause(owner, inside, "/checkout", "after charge");
             owner.signal("STOP");
 
-            Reply receipt = afterTheLease(finished.at(successor, "/checkout"));
-            CompletableFuture<Reply> saving = Together.background(
-                    () -> afterTheLease(inside.at(successor, "/checkout").header("Pause", "leaving save")));
+            Reply receipt = finished.at(successor, "/checkout").onceEnded();
+            CompletableFuture<Reply> saving = Together.background(() -> inside.at(successor, "/checkout")
+                    .header("Pause", "leaving save")
+                    .onceEnded());
             await().until(() -> inside.runs() == 1);
             owner.signal("CONT");
             Stream.of(finished, inside)

@@ -20,8 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -35,22 +33,16 @@ class RedisStepsTest extends JournalContract {
 
     @Override
     String[] store() {
-        return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port()};
-    }
-
-    private long scriptCalls() {
-        Matcher calls = Pattern.compile("cmdstat_evalsha:calls=(\\d+)")
-                .matcher(redis.<String>ask(client -> client.info("commandstats")));
-        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
+        return new String[] {"spring.data.redis.url=redis://127.0.0.1:" + proxy.port(), "onceguard.store-timeout=4s"};
     }
 
     @Test
     void aStepCostsOneWriteAndOneLookForItsOldRecord() {
         await().until(app.bean(StoreClient.class)::isIdle);
         Callable<Long> measured = () -> {
-            long before = scriptCalls();
+            long before = redis.calls("evalsha");
             IntStream.range(0, 20).forEach(i -> steps.runWithoutResult(Step.of("send:" + i), attempt -> {}));
-            return scriptCalls() - before;
+            return redis.calls("evalsha") - before;
         };
         // A result that has waited for a while is written by itself.
         assertThat((Long) attempt(5, measured)).isBetween(40L, 55L);

@@ -8,6 +8,8 @@ import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.App;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
@@ -69,8 +71,9 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
 
     /** Its entries in one of the operator's lists. */
     public List<JsonNode> listedIn(String list) {
-        return app.get(ENDPOINT + "?limit=1000")
-                .send()
+        // An empty list is left out, so a 503 would read as one.
+        return await().pollDelay(Duration.ZERO)
+                .until(app.get(ENDPOINT + "?limit=1000")::send, reply -> reply.status() == 200)
                 .json()
                 .path(list)
                 .valueStream()
@@ -87,6 +90,15 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
                                 + (entry.has("step") ? entry.get("step").asString() + " " : "")
                                 + entry.get("state").asString()))
                 .toList();
+    }
+
+    /** How many operations of its type have had that outcome. */
+    public double counted(String outcome) {
+        Counter counter = app.bean(MeterRegistry.class)
+                .find("onceguard.operations")
+                .tags("type", type, "outcome", outcome)
+                .counter();
+        return counter == null ? 0 : counter.count();
     }
 
     public String post(JsonNode entry, String resolution) {

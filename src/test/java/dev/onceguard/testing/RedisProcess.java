@@ -9,6 +9,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import lombok.SneakyThrows;
 import org.springframework.util.FileSystemUtils;
@@ -75,6 +77,13 @@ public final class RedisProcess implements AutoCloseable {
         try (Jedis client = client()) {
             return question.apply(client);
         }
+    }
+
+    /** How often it has run that command, for any client or script. */
+    public long calls(String command) {
+        Matcher calls = Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
+                .matcher(this.<String>ask(client -> client.info("commandstats")));
+        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
     }
 
     public String property() {

@@ -1,6 +1,5 @@
 package dev.onceguard.web;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -11,9 +10,6 @@ import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.SharedRedis;
 import dev.onceguard.testing.Together;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,8 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ReplayTest {
     @AutoClose
-    static final App app = App.start(
-            GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis", "onceguard.lease=1s");
+    static final App app = App.start(GuardedApp.class, SharedRedis.property(), "spring.data.redis.client-type=jedis");
 
     @AutoClose
     static final App other = App.start(GuardedApp.class, SharedRedis.property(), "onceguard.limits.waiters=0");
@@ -145,28 +140,19 @@ class ReplayTest {
 
     @Test
     void aLeaseIsRenewedWhileTheWorkRuns() {
-        CompletableFuture<Reply> first = job.begin(job.at(app, "/rerun"), "");
-        await().during(Duration.ofMillis(2500)).until(job.at(other, "/rerun")::outcome, "409 in_progress"::equals);
-        job.open();
-        assertThat(first.join().text())
-                .startsWith("1 ")
-                .isEqualTo(job.at(other, "/rerun").send().text());
-    }
+        try (App owner = App.start(
+                GuardedApp.class,
+                SharedRedis.property(),
+                "spring.data.redis.client-type=jedis",
+                "onceguard.lease=2s")) {
+            CompletableFuture<Reply> first = job.begin(job.at(owner, "/rerun"), "");
+            await().during(Duration.ofSeconds(5)).until(job.at(other, "/rerun")::outcome, "409 in_progress"::equals);
+            job.open();
 
-    @Test
-    void aClientThatResetsItsSocketGetsTheWholeAnswerOnRetry() throws IOException {
-        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
-            socket.setSoLinger(true, 0);
-            socket.getOutputStream()
-                    .write(("POST /charge HTTP/1.1\r\nHost: test\r\nScript: wait\r\nJob: " + job.id
-                                    + "\r\nIdempotency-Key: " + job.id + "\r\n\r\n")
-                            .getBytes(UTF_8));
-            await().until(() -> job.runs() == 1);
+            assertThat(first.join().text())
+                    .startsWith("1 ")
+                    .isEqualTo(job.at(other, "/rerun").send().text());
         }
-        job.open();
-        Reply retry = await().until(job.at(app, "/charge")::send, reply -> reply.status() != 409);
-        assertThat(retry.outcome()).isEqualTo("201 replay");
-        assertThat(retry.json().get("id").asString()).hasSize(36);
     }
 
     @ParameterizedTest
@@ -208,7 +194,7 @@ class ReplayTest {
         assertThat(call.outcome()).isEqualTo("200 replay");
         assertThat(SharedRedis.<Long>ask(redis -> redis.pttl(
                         "idempotent:{" + RecordId.ofKey("brief", "", job.id).name() + "}")))
-                .isBetween(500L, 1500L);
+                .isBetween(1000L, 4000L);
         await().until(() -> call.send().text(), "2"::equals);
     }
 

@@ -8,7 +8,6 @@ import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Server;
 import dev.onceguard.testing.Together;
-import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -52,7 +51,7 @@ final class RetryingLoad {
 
     void awaitSuccesses() {
         int before = successes.get();
-        await().atMost(Duration.ofSeconds(60)).until(() -> successes.get() > before + 100);
+        await().until(() -> successes.get() > before + 100);
     }
 
     /** Stops, repeats every request once more, and returns all outcomes seen. */

@@ -152,10 +152,6 @@ class LateWorkTest {
         return call.header("User", user).header("Cookie", "user=" + user).header("Accept-Language", language);
     }
 
-    private static Reply onceEnded(Call call) {
-        return await().until(call::send, reply -> !reply.outcome().equals("409 in_progress"));
-    }
-
     @Test
     void aTimeoutDuringTheClaimIsNotTheWorksAnswer() {
         Call call = as("ann", "de", job.at(app, "/echo"));
@@ -164,7 +160,7 @@ class LateWorkTest {
         await().until(() -> job.runs() == 1);
         toRedis.delayMillis = 0;
 
-        Reply retry = onceEnded(call);
+        Reply retry = call.onceEnded();
         assertThat(List.of(retry.outcome(), retry.text())).containsExactly("200 replay", "1 ann user=ann de");
         assertThat(job.runs()).isOne();
     }
@@ -183,7 +179,7 @@ class LateWorkTest {
                 .toList();
         job.open();
 
-        Reply retry = onceEnded(call);
+        Reply retry = call.onceEnded();
         other.open();
         assertThat(List.of(retry.text(), retry.header("Work"))).containsExactly("1 ann user=ann de", job.id);
         assertThat(others).map(reply -> reply.join().header("Work")).containsOnly(other.id);
@@ -199,8 +195,9 @@ class LateWorkTest {
         toRedis.delayMillis = 0;
         job.open();
 
-        await().until(call::outcome, outcome -> !outcome.equals("409 in_progress") && !outcome.equals("504"));
-        assertThat(onceEnded(call).outcome()).isEqualTo("409 duplicate");
+        // The advice gives up on any repeat that is slow, too.
+        assertThat(await().until(call::outcome, outcome -> !outcome.matches("409 in_progress|504")))
+                .isEqualTo("409 duplicate");
         assertThat(job.runs()).isOne();
     }
 
@@ -210,7 +207,7 @@ class LateWorkTest {
 
         await().until(() -> app.bean(BufferBudget.class).used() == 0);
         job.open();
-        assertThat(onceEnded(job.at(app, "/silent").body("text/plain", BODY)).outcome())
+        assertThat(job.at(app, "/silent").body("text/plain", BODY).onceEnded().outcome())
                 .isEqualTo("200 replay");
     }
 

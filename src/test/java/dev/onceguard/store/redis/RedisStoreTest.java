@@ -6,6 +6,7 @@ import dev.onceguard.testing.SharedRedis;
 import java.util.List;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -16,7 +17,7 @@ import redis.clients.jedis.Jedis;
 class RedisStoreTest extends RedisContract {
     private static App client;
 
-    @org.junit.jupiter.params.Parameter
+    @Parameter
     String driver;
 
     @BeforeParameterizedClassInvocation

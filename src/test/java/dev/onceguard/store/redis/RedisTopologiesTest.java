@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -26,10 +27,10 @@ class RedisTopologiesTest extends RedisContract {
     private static RedisTopology topology;
     private static App client;
 
-    @org.junit.jupiter.params.Parameter(0)
+    @Parameter(0)
     String driver;
 
-    @org.junit.jupiter.params.Parameter(1)
+    @Parameter(1)
     String shape;
 
     static Stream<Arguments> combinations() {
