@@ -30,6 +30,8 @@
     <nullaway.version>0.12.12</nullaway.version>
     <!-- Tests tagged "full" need installed servers or a browser, or spend their time waiting for processes and timeouts. -->
     <excludedGroups>full</excludedGroups>
+    <!-- The quick tests spend much of their time waiting, so two JVMs share them. -->
+    <test.jvms>2</test.jvms>
     <!-- Every Error Prone warning fails the build. Those turned off are matters of taste. -->
     <error-prone.flags>-XepDisableWarningsInGeneratedCode -Xep:CanonicalDuration:OFF -Xep:StringConcatToTextBlock:OFF</error-prone.flags>
   </properties>
@@ -345,7 +347,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Tests are short-lived, so the quick compiler alone is faster. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dtest.jvm=${surefire.forkNumber}</argLine>
+          <forkCount>${test.jvms}</forkCount>
         </configuration>
       </plugin>
       <plugin>
@@ -502,6 +505,7 @@
       <id>full</id>
       <properties>
         <excludedGroups/>
+        <test.jvms>1</test.jvms>
       </properties>
     </profile>
   </profiles>

@@ -14,6 +14,7 @@ import dev.onceguard.service.orders.NewOrder;
 import dev.onceguard.service.orders.Orders;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.FaultProxy;
+import dev.onceguard.testing.Ports;
 import dev.onceguard.testing.SharedRedis;
 import java.net.ConnectException;
 import java.time.Duration;
@@ -49,12 +50,17 @@ class BrokenLinkTest {
     final FaultProxy link = new FaultProxy(service.port());
 
     private RestClient.RequestBodySpec post(HttpLibrary library, IdempotentRetries retries, String path) {
+        return post(library, retries, link.port(), path);
+    }
+
+    private static RestClient.RequestBodySpec post(
+            HttpLibrary library, IdempotentRetries retries, int port, String path) {
         return RestClient.builder()
                 .requestFactory(library.hasty)
                 .requestInterceptor(retries)
                 .build()
                 .post()
-                .uri("http://127.0.0.1:" + link.port() + path)
+                .uri("http://127.0.0.1:" + port + path)
                 .contentType(MediaType.APPLICATION_JSON);
     }
 
@@ -109,8 +115,7 @@ class BrokenLinkTest {
     @ParameterizedTest
     @EnumSource
     void aServerThatWasNeverReachedIsAPlainFailure(HttpLibrary library) {
-        link.close();
-        assertThatThrownBy(() -> post(library, RETRIES.withDeadline(Duration.ofMillis(120)), "/orders")
+        assertThatThrownBy(() -> post(library, RETRIES.withDeadline(Duration.ofMillis(120)), Ports.free(), "/orders")
                         .retrieve()
                         .toBodilessEntity())
                 .isInstanceOf(ResourceAccessException.class)

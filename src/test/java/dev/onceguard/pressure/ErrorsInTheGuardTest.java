@@ -22,6 +22,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,6 +31,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 
 /** The store throws an Error when it is called, as a full heap would, on whichever of the guard's threads calls it. */
+@Tag("full")
 class ErrorsInTheGuardTest {
     private static final Map<String, AtomicInteger> ERRORS_LEFT = new ConcurrentHashMap<>();
 

@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -182,7 +183,8 @@ public final class FaultProxy implements AutoCloseable {
         delayMillis = 0;
         bytesPerSecond = 0;
         dropReplies = false;
-        sockets.forEach(this::shut);
+        // A copy, since a client may connect again at once.
+        List.copyOf(sockets).forEach(this::shut);
     }
 
     @SneakyThrows

@@ -19,6 +19,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -49,6 +50,7 @@ import reactor.core.publisher.Mono;
 /** Work that goes on after its request has ended. */
 @ParameterizedClass
 @ValueSource(strings = {"netty", "tomcat"})
+@Tag("full")
 class LateWorkTest {
     private static final Duration PATIENCE = Duration.ofMillis(100);
     private static final String BODY = "x".repeat(200_000);
