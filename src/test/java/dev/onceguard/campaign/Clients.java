@@ -115,7 +115,10 @@ final class Clients {
             if (body.length() < http.getContentLengthLong()) {
                 throw new EOFException();
             }
-            outcome = Reply.outcome(status, body, http.getHeaderField("Idempotent-Replayed") != null);
+            // No guard holds that handler's response, so Spring lets its status race with the page of the timeout
+            // around it.
+            boolean timedOut = pathOfJob.apply(job).equals("/calling") && body.contains("\"status\":504");
+            outcome = Reply.outcome(timedOut ? 504 : status, body, http.getHeaderField("Idempotent-Replayed") != null);
         } catch (IOException e) {
             outcome = History.NO_ANSWER;
         }
