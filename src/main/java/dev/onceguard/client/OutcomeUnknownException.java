@@ -16,10 +16,18 @@ public final class OutcomeUnknownException extends RestClientException {
     /** Whether the caller set no key. */
     private final boolean keyWasGenerated;
 
-    OutcomeUnknownException(String key, boolean keyWasGenerated, String reason, @Nullable Throwable cause) {
+    OutcomeUnknownException(String key, String reason, @Nullable Throwable cause) {
+        this(key, false, reason, cause);
+    }
+
+    private OutcomeUnknownException(String key, boolean keyWasGenerated, String reason, @Nullable Throwable cause) {
         super("The request may or may not have taken effect: " + reason + ". Do not send it with a new key.", cause);
         this.key = key;
         this.keyWasGenerated = keyWasGenerated;
+    }
+
+    static OutcomeUnknownException ofGeneratedKey(String key, String reason, @Nullable Throwable cause) {
+        return new OutcomeUnknownException(key, true, reason, cause);
     }
 
     /** Returns the {@code Idempotency-Key} that every try carried. */

@@ -156,6 +156,8 @@ final class Tries {
     }
 
     private OutcomeUnknownException unknown(String reason) {
-        return new OutcomeUnknownException(key, keyWasGenerated, reason, doubt);
+        return keyWasGenerated
+                ? OutcomeUnknownException.ofGeneratedKey(key, reason, doubt)
+                : new OutcomeUnknownException(key, reason, doubt);
     }
 }
