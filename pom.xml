@@ -12,7 +12,7 @@
 
   <groupId>dev.onceguard</groupId>
   <artifactId>onceguard</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <name>Onceguard</name>
   <description>Makes a Spring Boot operation run once, however often it is submitted.</description>
 

@@ -6,7 +6,7 @@
   <!-- Applications that use the installed library jar. -Dboot.version=3.5.16 builds them on another Spring Boot. -->
   <groupId>dev.onceguard.examples</groupId>
   <artifactId>examples</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <packaging>pom</packaging>
 
   <modules>
@@ -49,7 +49,7 @@
     <dependency>
       <groupId>dev.onceguard</groupId>
       <artifactId>onceguard</artifactId>
-      <version>0.3.0</version>
+      <version>0.4.0</version>
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>

@@ -12,7 +12,7 @@
 
   <groupId>dev.onceguard</groupId>
   <artifactId>onceguard-gateway</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <name>Onceguard gateway</name>
   <description>Puts Onceguard in front of a backend in any language. It is built on the installed library jar.</description>
 

@@ -12,7 +12,7 @@
 
   <groupId>dev.onceguard</groupId>
   <artifactId>onceguard-test</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <name>Onceguard test kit</name>
   <description>A kit that crashes an application's operations, steps for its unit tests, and the tests that a store must pass. It is built on the installed library jar.</description>
 

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.onceguard.examples</groupId>
     <artifactId>examples</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
     <relativePath>../../examples</relativePath>
   </parent>
   <artifactId>dbos</artifactId>

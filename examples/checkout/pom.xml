@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.onceguard.examples</groupId>
     <artifactId>examples</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
   <artifactId>checkout</artifactId>
 
@@ -13,7 +13,7 @@
     <dependency>
       <groupId>dev.onceguard</groupId>
       <artifactId>onceguard</artifactId>
-      <version>0.3.0</version>
+      <version>0.4.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -30,7 +30,7 @@
     <dependency>
       <groupId>dev.onceguard</groupId>
       <artifactId>onceguard-test</artifactId>
-      <version>0.3.0</version>
+      <version>0.4.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.onceguard.examples</groupId>
     <artifactId>examples</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
   <!-- No application: it runs the library's own HTTP contract, and checks the jar's links, on the chosen Spring Boot. -->
   <artifactId>contract</artifactId>
@@ -15,7 +15,7 @@
     <dependency>
       <groupId>dev.onceguard</groupId>
       <artifactId>onceguard</artifactId>
-      <version>0.3.0</version>
+      <version>0.4.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.onceguard.examples</groupId>
     <artifactId>examples</artifactId>
-    <version>0.3.0</version>
+    <version>0.4.0</version>
   </parent>
   <artifactId>worker</artifactId>
 
@@ -14,7 +14,7 @@
     <dependency>
       <groupId>dev.onceguard</groupId>
       <artifactId>onceguard</artifactId>
-      <version>0.3.0</version>
+      <version>0.4.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

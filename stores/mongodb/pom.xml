@@ -6,7 +6,7 @@
   <!-- -Dboot.version=3.5.16 builds and tests it on another Spring Boot. -->
   <groupId>dev.onceguard</groupId>
   <artifactId>onceguard-mongodb</artifactId>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <name>Onceguard for MongoDB</name>
   <description>Keeps Onceguard's records in MongoDB. It is built on the installed library jar.</description>
 

@@ -12,9 +12,8 @@ import java.lang.annotation.Target;
  * <p>On a controller class it guards the POST and PATCH handlers that have none of their own.
  *
  * <p>Binding, validation and {@code @PreAuthorize} come before the guard, and {@code @Transactional} after it. As with
- * those, a bean's call to itself is not guarded: start-up warns of it, and the cure is {@link IdempotencyGuard}.
- * Durations are written as in properties, such as {@code "5s"}, and may
- * be {@code ${placeholders}}. An annotation that cannot take effect stops start-up.
+ * those, a bean's call to itself would not be guarded, so it stops start-up, as does any annotation that cannot take
+ * effect. Durations are written as in properties, such as {@code "5s"}, and may be {@code ${placeholders}}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -23,12 +22,18 @@ public @interface Idempotent {
     /** The business type: 1 to 64 letters, digits, underscores, dots or hyphens. Methods that share it share records. */
     String value();
 
+    /**
+     * Says that the bean methods of this business type are one operation, so that a key which ran one skips the others.
+     * Unless each of them says so, they stop start-up. Handlers need not: their path is part of their request.
+     */
+    boolean shared() default false;
+
     /** Whether a handler demands a token from {@link TokenGenerator} instead of a key that the client chose. */
     boolean token() default false;
 
     /**
-     * Computes the key: SpEL over the arguments, {@code #caller} and beans, giving one value or a list. A null or blank
-     * part is {@code key_missing}. On a handler the key belongs to the caller; elsewhere it is the same for everyone.
+     * Computes the key: SpEL over the arguments, {@code #caller} and beans, giving one plain value or a list of them. A null
+     * or blank part is {@code key_missing}. On a handler the key belongs to the caller; elsewhere it is the same for everyone.
      */
     String key() default "";
 
@@ -55,6 +60,12 @@ public @interface Idempotent {
 
     /** Exceptions, thrown or as a cause, after which the effect is unknown. They leave the record in doubt. */
     Class<? extends Throwable>[] noRetryFor() default {};
+
+    /**
+     * Exceptions, thrown or as a cause, that say the work had no effect. They free the key even after a commit, a timeout or
+     * a broken connection, which would otherwise leave the record in doubt. They add to {@code onceguard.retry-for}.
+     */
+    Class<? extends Throwable>[] retryFor() default {};
 
     /**
      * Error statuses whose response is kept and replayed like a success, and so does not free the key: {@code "402"}, or

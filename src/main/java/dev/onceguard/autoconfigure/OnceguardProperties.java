@@ -125,8 +125,11 @@ public record OnceguardProperties(
      * The Redis store.
      *
      * @param minReplicas Work starts only after this many replicas hold its claim.
+     * @param acceptLoss Whether to run on a Redis that can evict records or lose them in a restart, and so run work twice.
      */
-    public record Redis(@DefaultValue("0") int minReplicas) {
+    public record Redis(
+            @DefaultValue("0") int minReplicas,
+            @DefaultValue("false") boolean acceptLoss) {
         public Redis {
             Assert.isTrue(minReplicas >= 0, "onceguard.redis.min-replicas must not be negative");
         }
