@@ -28,7 +28,7 @@ public interface IdempotencyGuard {
     /** Guarded work, which must be over when it returns. */
     @FunctionalInterface
     interface Work<T extends @Nullable Object, E extends Exception> {
-        /** Does the work. Throwing frees the key, unless the exception is one of {@code noRetryFor}. */
+        /** Does the work. Throwing frees the key, unless a commit, a timeout or the like shows that it may have had an effect. */
         T run(Attempt attempt) throws E;
     }
 

@@ -21,6 +21,7 @@ public final class Operation {
     private final OnDuplicate onDuplicate;
     private final OnCrash onCrash;
     private final List<Class<? extends Throwable>> noRetryFor;
+    private final List<Class<? extends Throwable>> retryFor;
     private final @Nullable Duration waitFor;
     private final @Nullable Duration retention;
     private final boolean transactional;
@@ -34,6 +35,7 @@ public final class Operation {
             OnDuplicate onDuplicate,
             OnCrash onCrash,
             List<Class<? extends Throwable>> noRetryFor,
+            List<Class<? extends Throwable>> retryFor,
             @Nullable Duration waitFor,
             @Nullable Duration retention,
             boolean transactional,
@@ -46,6 +48,7 @@ public final class Operation {
         this.onDuplicate = onDuplicate;
         this.onCrash = onCrash;
         this.noRetryFor = noRetryFor;
+        this.retryFor = retryFor;
         this.waitFor = waitFor;
         this.retention = retention;
         this.transactional = transactional;
@@ -60,6 +63,7 @@ public final class Operation {
                 null,
                 OnDuplicate.REPLAY,
                 OnCrash.HOLD,
+                List.of(),
                 List.of(),
                 null,
                 null,
@@ -90,6 +94,11 @@ public final class Operation {
     /** Sets the exceptions after which the effect is unknown. */
     public Operation withNoRetryFor(List<Class<? extends Throwable>> exceptions) {
         return toBuilder().noRetryFor(List.copyOf(exceptions)).build();
+    }
+
+    /** Sets the exceptions which say that the work had no effect, and free the key even after a commit or a timeout. */
+    public Operation withRetryFor(List<Class<? extends Throwable>> exceptions) {
+        return toBuilder().retryFor(List.copyOf(exceptions)).build();
     }
 
     /** Sets how long a duplicate waits for the running try's result. */
@@ -145,6 +154,11 @@ public final class Operation {
     /** Returns the exceptions after which the effect is unknown. */
     public List<Class<? extends Throwable>> noRetryFor() {
         return noRetryFor;
+    }
+
+    /** Returns the exceptions which say that the work had no effect. */
+    public List<Class<? extends Throwable>> retryFor() {
+        return retryFor;
     }
 
     /** Returns how long a duplicate waits, or null if it does not. */

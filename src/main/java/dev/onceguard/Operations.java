@@ -6,7 +6,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Says what became of a key or a token, and cancels it. In both methods the caller is null for an anonymous one, and for a
- * key that is the same for everyone, as a bean method's is. A computed key is one value or a list, as for {@link Operation#of}. Both throw {@code store_unavailable} if the store does not answer.
+ * key that is the same for everyone, as a bean method's is. A computed key is one value or a list, as for {@link Operation#of}.
+ *
+ * <p>Both throw {@code store_unavailable} if the store does not answer, and an IllegalArgumentException for a business type that
+ * no annotation, rule or {@code onceguard.business-types} names.
  */
 public interface Operations {
     /** Returns nothing if there is no record. That promises nothing, since the request may still be on its way. */

@@ -33,13 +33,13 @@ class ArchitectureTest {
     @ParameterizedTest(name = "{0} imports none of {1}")
     @CsvSource({
         "dev.onceguard, spi client store core method http web webflux observe autoconfigure service",
-        "dev.onceguard.client, store core method http web webflux observe autoconfigure service",
+        "dev.onceguard.client, store method http web webflux observe autoconfigure service",
         "dev.onceguard.spi, client store core method http web webflux observe autoconfigure service",
         "dev.onceguard.store.., core method http web webflux observe autoconfigure service",
         "dev.onceguard.core, core.transaction core.journal core.steps",
         "dev.onceguard.core.journal, core.journal.store core.budget",
         "dev.onceguard.core.journal.., core.steps core.transaction",
-        "dev.onceguard.core.., method http web webflux observe autoconfigure service",
+        "dev.onceguard.core.., client method http web webflux observe autoconfigure service",
         "dev.onceguard.method.., http web webflux observe autoconfigure service",
         "dev.onceguard.http.., web webflux observe autoconfigure service",
         "dev.onceguard.web.., webflux observe autoconfigure service",
@@ -127,12 +127,12 @@ class ArchitectureTest {
                 .check(SOURCE);
     }
 
-    /** Callbacks cannot tie an exception from another thread to a commit, nor tell {@code orTimeout} from another timeout. */
+    /** Callbacks cannot tie an exception from another thread to a commit, nor tell Spring Session's from the work's. */
     @Test
     void stackTracesAreReadOnlyWhereNoCallbackTells() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(WorkEnd|UnseenCommits)(\\$.*)?")
+                .haveNameNotMatching(".*\\.(CommitListener|UnseenCommits)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(StackTraceElement.class, StackWalker.class)

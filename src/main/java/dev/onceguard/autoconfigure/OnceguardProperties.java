@@ -25,13 +25,14 @@ import org.springframework.util.unit.DataSize;
  * @param routes Rules that guard handlers which have no annotation. The first that fits a request decides.
  * @param tokenParameter Query or form parameter in which a token may travel.
  * @param keyPrefix Start of every name in the store. Applications that share a store choose one each.
- * @param businessTypes Business types that tokens are issued for, besides those that annotations name.
+ * @param businessTypes Business types that tokens are issued for and keys are cancelled of, besides those that annotations and rules name.
  * @param tokenTtl How long an unspent token lives.
  * @param retention How long a record is kept after its run ends.
  * @param unfinishedRetention How long an operation that stopped halfway is kept, from its first step.
  * @param readOldSteps Whether a step looks for the record that version 0.2.0 may have left of it.
  * @param statusPath Path under which a client asks about its key, and cancels it. Off unless it is set.
  * @param refuseLateKeys Whether a version 7 UUID that is older than the retention, and has no record, is refused.
+ * @param retryFor Exceptions which say that work had no effect, and free its key even after a commit or a timeout.
  * @param lease How long a run may go without a heartbeat before it counts as vanished.
  * @param upstreamTimeout In a gateway: longest wait for a guarded request's answer from its backend.
  * @param storeTimeout Longest wait for one store call, whatever the driver's and the pool's settings are.
@@ -52,6 +53,7 @@ public record OnceguardProperties(
         @DefaultValue("true") boolean readOldSteps,
         @Nullable String statusPath,
         @DefaultValue("false") boolean refuseLateKeys,
+        @DefaultValue List<Class<?>> retryFor,
         @DefaultValue("30s") Duration lease,
         @DefaultValue("2s") Duration storeTimeout,
         @DefaultValue("60s") Duration upstreamTimeout,
@@ -159,6 +161,9 @@ public record OnceguardProperties(
                 statusPath == null || statusPath.matches("(/[\\w.~-]+)+"),
                 "onceguard.status-path must be a path with no pattern, such as /operations");
         businessTypes.forEach(BusinessTypes::checked);
+        Assert.isTrue(
+                retryFor.stream().allMatch(Throwable.class::isAssignableFrom),
+                "onceguard.retry-for must name classes of exceptions");
         Durations.checked("onceguard.token-ttl", tokenTtl);
         Durations.checked("onceguard.retention", retention);
         Durations.checked("onceguard.unfinished-retention", unfinishedRetention);
@@ -225,7 +230,10 @@ public record OnceguardProperties(
                 limits.runTime(),
                 limits.waiters(),
                 limits.tokensPerSecond(),
-                refuseLateKeys);
+                refuseLateKeys,
+                retryFor.stream()
+                        .<Class<? extends Throwable>>map(type -> type.asSubclass(Throwable.class))
+                        .toList());
     }
 
     HttpSettings httpSettings() {

@@ -1,5 +1,6 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.core.BusinessTypes;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.CallerResolver;
@@ -35,8 +36,8 @@ class StatusConfiguration {
     }
 
     @Bean
-    Operations onceguardOperations(Inquiries inquiries, KnownTypes known) {
-        return new DefaultOperations(inquiries, known);
+    Operations onceguardOperations(Inquiries inquiries, BusinessTypes types, KnownTypes known) {
+        return new DefaultOperations(inquiries, types, known);
     }
 
     @Bean

@@ -20,9 +20,10 @@ import org.springframework.util.Assert;
  * }</pre>
  *
  * <p>It retries after a network error, a timeout, an error with {@code "retryable": true}, and a 429, 502, 503 or 504 with
- * no {@code code}, unless that answer is a replay.
- * It throws {@link OutcomeUnknownException} if the server answers {@code outcome_unknown}, or if it has
- * to stop when a try may have arrived. Every other answer is returned, read whole into memory.
+ * no {@code code}, unless that answer is final. It throws {@link OutcomeUnknownException} in place of any error that may
+ * hide an effect, of this try or an earlier one. Every other answer is returned, read whole into memory.
+ *
+ * <p>In a {@link dev.onceguard.Step}, the first call with no key carries the step's derived key.
  *
  * <p>Only the request factory's timeouts end a try, so set them. On Spring Framework 6, add this interceptor last: Spring
  * runs those after it for the first try only. An instance can be shared between threads and clients.

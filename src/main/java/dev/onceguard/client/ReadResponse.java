@@ -103,8 +103,36 @@ final class ReadResponse implements ClientHttpResponse {
     /** A replay would be the same however often it was asked for. */
     boolean asksForRetry() {
         return headers.getFirst("Idempotent-Replayed") == null
+                && !"done".equals(outcome())
                 && ((status.isError() && member("retryable", JsonToken.VALUE_TRUE::equals) != null)
                         || (code == null && TRANSIENT.contains(status.value())));
+    }
+
+    /** Whether it is the operation's own answer, which speaks for every earlier try too. */
+    boolean isLastWord() {
+        return headers.getFirst("Idempotent-Replayed") != null || "done".equals(outcome()) || saysNothingStands();
+    }
+
+    boolean saysNothingStands() {
+        return "failed".equals(outcome());
+    }
+
+    boolean saysEffectMayStand() {
+        return "unknown".equals(outcome());
+    }
+
+    private @Nullable String outcome() {
+        return headers.getFirst("Idempotent-Outcome");
+    }
+
+    /** The work has ended, or the key is cancelled or another request's. No earlier try of this request changes that. */
+    boolean speaksOfTheKey() {
+        return "duplicate".equals(code) || "key_reused".equals(code);
+    }
+
+    /** Whether the request was turned down, and so has had no effect. */
+    boolean isNo() {
+        return saysNothingStands() || saysNothingStarted() || (status.is4xxClientError() && !"duplicate".equals(code));
     }
 
     /** Not so {@code in_progress}, nor a bare 502, 503 or 504, which a proxy may send after it passed the request on. */

@@ -1,5 +1,8 @@
 package dev.onceguard.client;
 
+import dev.onceguard.core.OutboundCalls;
+import dev.onceguard.core.Evidence;
+import dev.onceguard.core.Cutoff;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.IOException;
@@ -34,12 +37,15 @@ final class Tries {
     }
 
     private final String key;
-    private final boolean keyWasGenerated;
+
+    /** Those of the guarded work that makes this call. Null unless the key is made up, so that no retry of that would send it. */
+    private final @Nullable OutboundCalls toWarn;
+
     private final HttpRequest request;
     private final Sender sender;
     private final Map<String, List<String>> firstHeaders = new LinkedHashMap<>();
 
-    /** Once true it stays so: that a later try was turned away says nothing of an earlier one. */
+    /** That a later try was turned away says nothing of an earlier one. Only the operation itself can clear this. */
     private boolean mayHaveArrived;
 
     /**
@@ -48,12 +54,14 @@ final class Tries {
      */
     private @Nullable IOException doubt;
 
-    /** It gives the request a key, unless that has one. */
+    /** It gives the request a key, unless that has one: that of the step which makes the call, or else a new one. */
     Tries(HttpRequest request, Sender sender) {
+        OutboundCalls calls = Evidence.current().calls;
         String given = request.getHeaders().getFirst(IdempotentRetries.KEY_HEADER);
-        this.keyWasGenerated = given == null;
-        this.key = given != null ? given : IdempotentRetries.newKey();
-        if (keyWasGenerated) {
+        String lasting = given != null ? given : calls.takeKey();
+        this.toWarn = lasting == null ? calls : null;
+        this.key = lasting != null ? lasting : IdempotentRetries.newKey();
+        if (given == null) {
             request.getHeaders().set(IdempotentRetries.KEY_HEADER, key);
         }
         this.request = request;
@@ -62,6 +70,18 @@ final class Tries {
     }
 
     ClientHttpResponse runUntil(Duration deadline, Backoff backoff) throws IOException {
+        try {
+            ReadResponse answer = answerBefore(deadline, backoff);
+            mayHaveArrived = !answer.isNo();
+            return answer;
+        } finally {
+            if (mayHaveArrived && toWarn != null) {
+                toWarn.madeUpKeyMayHaveArrived();
+            }
+        }
+    }
+
+    private ReadResponse answerBefore(Duration deadline, Backoff backoff) throws IOException {
         long start = System.nanoTime();
         Duration wait = Duration.ZERO;
         for (int tries = 1; ; tries++) {
@@ -71,7 +91,7 @@ final class Tries {
             try {
                 answer = send();
             } catch (IOException e) {
-                if (!neverSent(e)) {
+                if (Cutoff.of(e) != Cutoff.UNSENT) {
                     mayHaveArrived = true;
                     doubt = e;
                 }
@@ -84,14 +104,29 @@ final class Tries {
                 throw unknown("the server does not know");
             }
             if (!answer.asksForRetry()) {
-                return answer;
+                return definite(answer);
             }
-            mayHaveArrived |= !answer.saysNothingStarted();
+            mayHaveArrived = !answer.saysNothingStands()
+                    && (mayHaveArrived || answer.saysEffectMayStand() || !answer.saysNothingStarted());
             wait = answer.retryAfter().orElse(wait);
             if (!mayRetry(start, wait, deadline)) {
                 return answer;
             }
         }
+    }
+
+    /** An error that is not the operation's own, such as a login filter's 401, says nothing of an earlier try. */
+    private ReadResponse definite(ReadResponse answer) {
+        if (!answer.getStatusCode().isError() || answer.isLastWord() || answer.speaksOfTheKey()) {
+            return answer;
+        }
+        if (answer.saysEffectMayStand()) {
+            throw unknown("its work failed with " + answer.getStatusCode().value() + ", perhaps after an effect");
+        }
+        if (mayHaveArrived) {
+            throw unknown("a try may have arrived before a later one got " + answer.getStatusCode().value());
+        }
+        return answer;
     }
 
     private ReadResponse send() throws IOException {
@@ -103,7 +138,8 @@ final class Tries {
         try {
             return ReadResponse.read(sender.send());
         } catch (RuntimeException e) {
-            if (isTheLinks(e)) {
+            // Some request factories report a broken link or their own timeout so. Any other is a later interceptor's.
+            if (e instanceof UncheckedIOException || Cutoff.of(e) != Cutoff.NONE) {
                 throw new IOException("The request failed or timed out", e);
             }
             if (!mayHaveArrived) {
@@ -113,21 +149,6 @@ final class Tries {
             unknown.addSuppressed(e);
             throw unknown;
         }
-    }
-
-    /** Some request factories report a broken link or their own timeout in these. Any other is a later interceptor's. */
-    private static boolean isTheLinks(RuntimeException e) {
-        return e instanceof UncheckedIOException
-                || e instanceof CancellationException
-                || e.getClass().getName().matches("(org.eclipse.jetty|org.apache.hc|reactor.netty|io.netty)\\..*");
-    }
-
-    private static boolean neverSent(IOException e) {
-        return e instanceof ConnectException
-                || e instanceof HttpConnectTimeoutException
-                || e instanceof UnknownHostException
-                || e instanceof NoRouteToHostException
-                || e instanceof SSLHandshakeException;
     }
 
     /** False means that time is up and no try can have arrived, so the last try's own ending is the truth. */
@@ -156,8 +177,7 @@ final class Tries {
     }
 
     private OutcomeUnknownException unknown(String reason) {
-        return keyWasGenerated
-                ? OutcomeUnknownException.ofGeneratedKey(key, reason, doubt)
-                : new OutcomeUnknownException(key, reason, doubt);
+        mayHaveArrived = true;
+        return new OutcomeUnknownException(key, reason, doubt);
     }
 }

@@ -57,7 +57,9 @@ final class Bidder {
     }
 
     private CompletableFuture<Decision> bid(Policy policy, Claim claim, @Nullable Resumable call) {
-        if (refusesLateKeys && KeyAge.exceeds(claim.submission().key(), claim.retention())) {
+        if (refusesLateKeys
+ && policy.keySource() == Policy.KeySource.CLIENT
+ && KeyAge.exceeds(claim.submission().key(), claim.retention())) {
             return bidLate(policy, claim, call);
         }
         return call == null

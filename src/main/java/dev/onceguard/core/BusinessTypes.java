@@ -4,7 +4,7 @@ import dev.onceguard.store.RecordId;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The business types that tokens are issued for. */
+/** The business types that the application declares. Only these have tokens issued, and keys cancelled. */
 public final class BusinessTypes {
     private final Set<String> known = ConcurrentHashMap.newKeySet();
 

@@ -1,5 +1,6 @@
 package dev.onceguard.core;
 
+import java.util.HashMap;
 import dev.onceguard.Attempt;
 import java.util.Map;
 import java.util.UUID;
@@ -9,19 +10,11 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** The innermost guarded work on each thread. */
 public final class CurrentWork {
-    /** The run is null for work that has no key. */
-    public record Entry(@Nullable Run run, Supplier<Attempt> attempt, Trace trace) {
+    /** The run is null for work that has no key, whose evidence is that of any work around it. */
+    public record Entry(@Nullable Run run, Supplier<Attempt> attempt, Evidence evidence, Trace trace) {
         /** Makes this thread the work's too, and returns what undoes that. */
         public Runnable enter() {
             return run != null ? run.enter() : CurrentWork.enter(this);
-        }
-
-        /** What reactive work needs in its context, to find this entry and to make its spans children of the guard's. */
-        public Map<Object, Object> asContext() {
-            Object observation = trace.observation();
-            return observation == null
-                    ? Map.of(Entry.class, this)
-                    : Map.of(Entry.class, this, Trace.CONTEXT_KEY, observation);
         }
     }
 
@@ -32,14 +25,17 @@ public final class CurrentWork {
     /** Returns what puts the outer work back. */
     static Runnable enter(Entry work) {
         Entry outer = CURRENT.get();
-        Runnable leave = () -> CURRENT.set(outer);
+        Runnable leaveEvidence = work.evidence().enter();
         CURRENT.set(work);
-        return leave;
+        return () -> {
+            CURRENT.set(outer);
+            leaveEvidence.run();
+        };
     }
 
     /** Runs work that has no key. */
     public static @Nullable Object unguarded(GuardedCall work, Trace trace) throws Throwable {
-        Runnable leave = enter(new Entry(null, SingletonSupplier.of(CurrentWork::randomAttempt), trace));
+        Runnable leave = enter(new Entry(null, SingletonSupplier.of(CurrentWork::randomAttempt), Evidence.current(), trace));
         try {
             return work.proceed();
         } finally {

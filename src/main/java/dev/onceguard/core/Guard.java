@@ -57,9 +57,11 @@ public final class Guard {
     /** Throws an IllegalArgumentException if this guard cannot carry the policy out. */
     public void check(Policy policy, @Nullable WorkMethod method) {
         transactions.check(policy, method);
-        if (!policy.isStep()) {
-            known.note(policy, false);
-        }
+    }
+
+    /** An annotation or a rule has this policy, so the application may ask about its keys. */
+    public void declare(Policy policy) {
+        known.note(policy, false);
     }
 
     /** The policy guards requests, so their clients may ask about their keys. */
@@ -139,6 +141,7 @@ public final class Guard {
             GuardedCall call,
             Transactions callers,
             Trace trace) {
+        Evidence evidence = Evidence.ofCall(policy);
         Decision decision;
         RunRecord record;
         try {
@@ -151,7 +154,15 @@ public final class Guard {
             events.notRun(submission, trace, e);
             throw e;
         }
-        return new Run(events, trace, policy, decision.claim(), record, run -> callers.of(run, call.method()))
+        return new Run(
+                        events,
+                        trace,
+                        policy,
+                        decision.claim(),
+                        evidence,
+                        settings.retryFor(),
+                        record,
+                        run -> callers.of(run, call.method()))
                 .perform(call);
     }
 
@@ -165,7 +176,7 @@ public final class Guard {
     /** Runs work that its journal has granted: a step, an undo, or a try in the background. */
     public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace)
             throws Throwable {
-        return new Run(events, trace, policy, claim, record, run -> transactions.of(run, call.method())).perform(call);
+        return new Run(events, trace, policy, claim, Evidence.apart(), settings.retryFor(), record, run -> transactions.of(run, call.method())).perform(call);
     }
 
     private CompletableFuture<Decision> decide(

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import lombok.RequiredArgsConstructor;
 
-/** How this instance uses each business type. A record does not say, and neither does a key that has none. */
+/** How the annotations and rules of this instance use each business type. A record does not say, and neither does a key that has none. */
 @RequiredArgsConstructor
 public final class KnownTypes {
     /**
@@ -26,10 +26,6 @@ public final class KnownTypes {
             return guardsRequests
                     && !sources.contains(Policy.KeySource.COMPUTED)
                     && !sources.contains(Policy.KeySource.REQUEST);
-        }
-
-        public boolean hasCallers() {
-            return guardsRequests || sources.contains(Policy.KeySource.TOKEN);
         }
 
         private Uses and(Uses other) {
@@ -57,7 +53,11 @@ public final class KnownTypes {
                 Uses::and);
     }
 
-    /** A type that this instance has not met may be used in any way. */
+    public boolean contains(String type) {
+        return byType.containsKey(type);
+    }
+
+    /** A type that none of them names may be used in any way. */
     public Uses of(String type) {
         return byType.getOrDefault(type, new Uses(usual, usual, EnumSet.allOf(Policy.KeySource.class), false));
     }

@@ -16,7 +16,7 @@ import org.springframework.util.Assert;
  *
  * @param waitFor null for no wait
  * @param retention null for the property's
- * @param retryFor null unless the run is a step, whose failure is presumed to have had an effect unless it is one of these
+ * @param isStep whether the run is a step, whose failure is presumed to have had an effect unless it is in retryFor
  */
 @Builder
 public record Policy(
@@ -33,7 +33,8 @@ public record Policy(
         boolean transactional,
         List<Class<? extends Throwable>> undoFor,
         @Nullable Duration finishWithin,
-        @Nullable List<Class<? extends Throwable>> retryFor) {
+        List<Class<? extends Throwable>> retryFor,
+        boolean isStep) {
     /** What names an operation. */
     public enum KeySource {
         /** A key that the client chose. */
@@ -87,6 +88,7 @@ public record Policy(
                 .message("")
                 .onCrash(OnCrash.HOLD)
                 .noRetryFor(List.of())
+                .retryFor(List.of())
                 .undoFor(List.of())
                 .replayFor(Statuses.NONE);
     }
@@ -104,10 +106,6 @@ public record Policy(
         return onDuplicate == OnDuplicate.REPLAY && stored.isPresent();
     }
 
-    public boolean isStep() {
-        return retryFor != null;
-    }
-
     /** Whether the work is safe to repeat when nobody knows what became of it. */
     boolean reruns() {
         return transactional || debounce() || onCrash == OnCrash.RERUN || finishWithin != null;
@@ -116,13 +114,6 @@ public record Policy(
     /** Whether its steps may be undone. */
     public boolean undoes() {
         return finishWithin != null || !undoFor.isEmpty();
-    }
-
-    /** A refusal is no failure of the work's, and a run that ends in doubt is left as it stands. */
-    public boolean isUndoneBy(Throwable thrown) {
-        return Causes.include(thrown, undoFor)
-                && !(thrown instanceof IdempotencyException)
-                && WorkEnd.of(this, thrown, true) == WorkEnd.THREW;
     }
 
     /** Whether the end of its run may still take the work's answer back, so that none of it may leave before. */

@@ -1,5 +1,8 @@
 package dev.onceguard.core;
 
+import java.util.function.Predicate;
+import java.util.List;
+import dev.onceguard.OnCrash;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
@@ -34,18 +37,23 @@ public final class Run {
     private final CompletableFuture<?> facts = CompletableFuture.allOf(work, transactionEnd, answer);
     private final CompletableFuture<?> stored = facts.thenCompose(known -> settle());
 
-    private final Set<Throwable> stepFailures = ConcurrentHashMap.newKeySet();
-
     private final GuardEvents events;
     private final Trace trace;
     private final Policy policy;
     private final Claim claim;
+    private final Evidence evidence;
+
+    /** The application's own exceptions that say that work had no effect. */
+    private final List<Class<? extends Throwable>> retryFor;
 
     private final RunTransaction transaction;
 
     private volatile RunRecord record;
     private volatile @Nullable Throwable workFailure;
     private volatile @Nullable Verdict decided;
+
+    /** Whether the work's failure, so answered, may have left an effect. An end that the adapter has judged has none. */
+    private volatile Predicate<ClientAnswer> leftEffect = answer -> false;
 
     /** Why the transaction did not commit as it should have. The client gets this in place of the work's answer. */
     private @Nullable Throwable failure;
@@ -55,12 +63,16 @@ public final class Run {
             Trace trace,
             Policy policy,
             Claim claim,
+            Evidence evidence,
+            List<Class<? extends Throwable>> retryFor,
             RunRecord record,
             Function<Run, RunTransaction> transactions) {
         this.events = events;
         this.trace = trace;
         this.policy = policy;
         this.claim = claim;
+        this.evidence = evidence;
+        this.retryFor = retryFor;
         this.record = record;
         this.transaction = transactions.apply(this);
     }
@@ -110,11 +122,9 @@ public final class Run {
     /** Makes this thread the work's, and returns what undoes that. */
     public Runnable enter() {
         Runnable leaveTrace = trace.enter();
-        Runnable leaveTransaction = transaction.enter();
-        Runnable leaveAttempt = CurrentWork.enter(new CurrentWork.Entry(this, () -> record.attempt(), trace));
+        Runnable leaveAttempt = CurrentWork.enter(new CurrentWork.Entry(this, () -> record.attempt(), evidence, trace));
         return () -> {
             leaveAttempt.run();
-            leaveTransaction.run();
             leaveTrace.run();
         };
     }
@@ -128,14 +138,39 @@ public final class Run {
 
     /** The test says whether what the work returned reports a failure. */
     public void workReturned(BooleanSupplier failed) {
+        weigh(null);
         workEnded(() -> failed.getAsBoolean() ? WorkEnd.REPORTED_FAILURE : WorkEnd.RETURNED, null);
     }
 
-    /** If the exception came out of a step, what it says of a commit or of work that goes on is for that step's record. */
+    /** If the exception came out of a step or a nested guarded call, what it says of a commit is for that one's record. */
     public void workThrew(Throwable thrown) {
         workFailure = thrown;
-        boolean fromStep = !stepFailures.isEmpty() && Causes.of(thrown).anyMatch(stepFailures::contains);
-        workEnded(() -> WorkEnd.of(policy, thrown, fromStep), fromStep ? null : thrown);
+        evidence.tellOuterWork(thrown);
+        weigh(thrown);
+        workEnded(() -> WorkEnd.of(policy, thrown), evidence.isOwn(thrown) ? thrown : null);
+    }
+
+    private void weigh(@Nullable Throwable thrown) {
+        if (!work.isDone()) {
+            leftEffect = given -> !saysNoEffect(thrown) && evidence.showsEffect(thrown, given);
+        }
+    }
+
+    /** An exception that has the work undone is its own no as well, unless it hides a call. */
+    private boolean saysNoEffect(@Nullable Throwable thrown) {
+        return thrown != null && (isInRetryFor(thrown) || isUndoneBy(thrown));
+    }
+
+    private boolean isInRetryFor(Throwable thrown) {
+        return Causes.include(thrown, policy.retryFor()) || Causes.include(thrown, retryFor);
+    }
+
+    /** A refusal is no failure of the work's, and a run that ends in doubt is left as it stands. */
+    public boolean isUndoneBy(Throwable thrown) {
+        return Causes.include(thrown, policy.undoFor())
+                && !(thrown instanceof IdempotencyException)
+                && WorkEnd.of(policy, thrown) == WorkEnd.THREW
+                && (policy.reruns() || isInRetryFor(thrown) || !evidence.showsCall(thrown));
     }
 
     public void workEnded(WorkEnd end) {
@@ -218,12 +253,38 @@ public final class Run {
     /** If this throws, the lease is no longer renewed, and the record is in doubt once that has lapsed. */
     private CompletableFuture<?> settle() {
         boolean stands = transaction.committedRecord();
-        Verdict verdict = stands ? Verdict.DONE : Verdict.of(policy, work.join(), transactionEnd.join(), answer.join());
+        Verdict verdict = stands
+                ? Verdict.DONE
+                : Verdict.of(policy, work.join(), transactionEnd.join(), answer.join(), showsEffect());
         String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED ? "executed" : "failed";
         decided = verdict;
         events.ended(policy, verdict, outcome);
         trace.end(outcome);
-        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), workFailure));
+        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), workFailure))
+                .thenRun(() -> {
+                    if (verdict == Verdict.RELEASED && !mayHaveLeftEffect()) {
+                        evidence.tellOuterWorkThatNothingStands();
+                    }
+                });
+    }
+
+    private boolean showsEffect() {
+        return work.join() != WorkEnd.RETURNED && leftEffect.test(answer.join());
+    }
+
+    /** Work that is safe to repeat has its key freed even so, and steps and nested calls leave their effects in any case. */
+    private boolean mayHaveLeftEffect() {
+        TransactionEnd end = transactionEnd.join();
+        boolean failedCleanly = policy.transactional()
+                ? end == TransactionEnd.ROLLED_BACK && work.join() != WorkEnd.UNKNOWN
+                : (work.join() == WorkEnd.THREW || work.join() == WorkEnd.REPORTED_FAILURE)
+                        && (end == TransactionEnd.NONE
+                                || end == TransactionEnd.ROLLED_BACK
+                                || (end != TransactionEnd.UNKNOWN && answer.join().isClientError()));
+        return !failedCleanly
+                || showsEffect()
+                || evidence.hasNestedEffect()
+                || (!policy.transactional() && record.mayHoldEffect());
     }
 
     // 5. The adapter leaves.
@@ -275,8 +336,28 @@ public final class Run {
         return record;
     }
 
-    public void stepThrew(Throwable thrown) {
-        stepFailures.add(thrown);
+    public Evidence evidence() {
+        return evidence;
+    }
+
+    /**
+     * Ask once it is stored. It is null while a fact is missing, and where the run knows too little of earlier tries: under
+     * {@code RERUN} those leave no trace, so only the work's own no speaks for them.
+     */
+    public @Nullable Outcome outcome() {
+        if (decided == null) {
+            return null;
+        }
+        if (decided == Verdict.DONE) {
+            // The work may have succeeded, and only its answer failed.
+            return (work.join() == WorkEnd.RETURNED ? answer.join().isSuccess() : !showsEffect())
+                    ? Outcome.DONE
+                    : Outcome.UNKNOWN;
+        }
+        if (decided == Verdict.IN_DOUBT || mayHaveLeftEffect()) {
+            return Outcome.UNKNOWN;
+        }
+        return policy.onCrash() == OnCrash.RERUN && !answer.join().isClientError() ? null : Outcome.FAILED;
     }
 
     /** Null while the work goes on. */

@@ -42,6 +42,11 @@ public interface RunRecord {
     /** Completes once the store has the verdict, or will be sent it until it has. */
     CompletableFuture<?> end(Ending ending);
 
+    /** Whether a run that was released leaves an effect that its record knows of, such as that of a try which it took over. */
+    default boolean mayHoldEffect() {
+        return attempt().number() > 1;
+    }
+
     /** What the client gets in place of the work's own answer, once the run has ended. Null if that answer stands. */
     default @Nullable IdempotencyException refusal() {
         return null;

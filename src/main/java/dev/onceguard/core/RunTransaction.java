@@ -7,11 +7,6 @@ public interface RunTransaction {
     /** Called on the work's thread before the work. */
     default void begin() {}
 
-    /** Makes the commits on this thread count as the work's, and returns what undoes that. */
-    default Runnable enter() {
-        return () -> {};
-    }
-
     /** Writes what an ORM has kept back, so that a violation is thrown as the work's own exception. */
     default void flush() {}
 

@@ -1,5 +1,6 @@
 package dev.onceguard.core;
 
+import java.util.List;
 import java.time.Duration;
 
 /** The properties that the core obeys. */
@@ -10,4 +11,5 @@ public record Settings(
         Duration runTime,
         int waiters,
         int tokensPerSecond,
-        boolean refuseLateKeys) {}
+        boolean refuseLateKeys,
+        List<Class<? extends Throwable>> retryFor) {}

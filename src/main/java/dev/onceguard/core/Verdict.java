@@ -9,8 +9,8 @@ public enum Verdict {
     /** Repeats get {@code outcome_unknown}. */
     IN_DOUBT;
 
-    /** The first rule that fits decides. */
-    static Verdict of(Policy policy, WorkEnd work, TransactionEnd transaction, ClientAnswer answer) {
+    /** The first rule that fits decides. The evidence is whether work that failed may have left an effect. */
+    static Verdict of(Policy policy, WorkEnd work, TransactionEnd transaction, ClientAnswer answer, boolean evidence) {
         if (work == WorkEnd.UNKNOWN
                 || transaction == TransactionEnd.UNKNOWN
                 || (work == WorkEnd.HALF_DONE && transaction == TransactionEnd.COMMITTED)
@@ -28,7 +28,7 @@ public enum Verdict {
             return halfDone(policy);
         }
         if (work != WorkEnd.RETURNED) {
-            return RELEASED;
+            return evidence ? halfDone(policy) : RELEASED;
         }
         return transaction == TransactionEnd.ROLLED_BACK ? halfDone(policy) : DONE;
     }

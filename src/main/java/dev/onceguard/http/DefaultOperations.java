@@ -1,5 +1,7 @@
 package dev.onceguard.http;
 
+import dev.onceguard.store.RecordId;
+import dev.onceguard.core.BusinessTypes;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -26,26 +28,34 @@ import org.springframework.util.StringUtils;
 @RequiredArgsConstructor
 public final class DefaultOperations implements Operations {
     private final Inquiries inquiries;
+    private final BusinessTypes types;
     private final KnownTypes known;
 
     @Override
     public Optional<Status> status(String businessType, @Nullable String caller, Object key) {
-        return StoreClient.await(inquiries.status(businessType, caller(businessType, caller), text(businessType, key)))
+        return StoreClient.await(inquiries.status(businessType, caller(businessType, caller, key), text(businessType, key)))
                 .map(standing -> status(standing, StoredResponse::headOf));
     }
 
     @Override
     public Cancellation cancel(String businessType, @Nullable String caller, Object key) {
         Inquiries.Standing standing = StoreClient.await(
-                inquiries.cancel(businessType, caller(businessType, caller), text(businessType, key)));
+                inquiries.cancel(businessType, caller(businessType, caller, key), text(businessType, key)));
         return new Cancellation(standing.state(), standing.accepted());
     }
 
-    /** A name that no record has would make any key look free. */
-    private String caller(String type, @Nullable String caller) {
+    /** A type or a name that no record has would make any key look free. */
+    private String caller(String type, @Nullable String caller, Object key) {
+        Assert.isTrue(
+                types.contains(BusinessTypes.checked(type)),
+                () -> "No annotation or rule names the business type " + type
+                        + ". Check its spelling, or declare it with onceguard.business-types=" + type);
+        KnownTypes.Uses uses = known.of(type);
         String name = requireNonNullElse(caller, "");
         Assert.isTrue(
-                name.isEmpty() || known.of(type).hasCallers(),
+                name.isEmpty()
+                        || uses.guardsRequests()
+                        || (uses.sources().contains(Policy.KeySource.TOKEN) && RecordId.isTokenOf(type, key.toString())),
                 () -> "The keys of " + type + " are the same for everyone, so the caller must be null");
         return name;
     }

@@ -1,5 +1,6 @@
 package dev.onceguard.http;
 
+import java.util.Set;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Causes;
 import dev.onceguard.core.Run;
@@ -9,6 +10,10 @@ import java.util.function.UnaryOperator;
 
 /** Whether the response to an exception is the answer of a handler's run, which {@code replayFor} may then keep. */
 public final class HandlerErrors {
+    private static final Set<String> DENIALS = Set.of(
+            "org.springframework.security.access.AccessDeniedException",
+            "org.springframework.security.core.AuthenticationException");
+
     private HandlerErrors() {}
 
     /**
@@ -28,8 +33,8 @@ public final class HandlerErrors {
         run.answered(status, () -> toStore.apply(StoredResponse.errorPage(status)));
     }
 
-    /** Whether it is one of Spring Security's, which its filter answers with a 401 or a 403. A denial also stops a replay. */
+    /** Whether it is one that Spring Security's filter answers with a 401 or a 403. A denial also stops a replay. */
     public static boolean isDenial(Throwable thrown) {
-        return thrown.getClass().getName().startsWith("org.springframework.security.");
+        return Causes.classesOf(thrown).map(Class::getName).anyMatch(DENIALS::contains);
     }
 }

@@ -40,13 +40,10 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
         }
     }
 
-    /** The header that marks a replay. */
-    public static final String REPLAYED = "Idempotent-Replayed";
-
     /** Cookies, and headers that belong to one request or one connection. The content type is stored on its own. */
     private static final Pattern NOT_STORED = Pattern.compile(
             "set-cookie2?|content-(length|type)|transfer-encoding|trailer|connection|keep-alive|date|access-control-.*"
-                    + "|trace(parent|state|response)|b3|x-b3-.*|x-(request|trace|correlation)-id|server-timing",
+                    + "|trace(parent|state|response)|b3|x-b3-.*|x-(request|trace|correlation)-id|server-timing|idempotent-outcome",
             Pattern.CASE_INSENSITIVE);
 
     /** Texts that are stored as their position here, so the list is a stored format: only append to it. */

@@ -46,6 +46,7 @@ public final class DefaultIdempotencyGuard implements IdempotencyGuard {
                 .onDuplicate(operation.onDuplicate())
                 .onCrash(operation.onCrash())
                 .noRetryFor(operation.noRetryFor())
+                .retryFor(operation.retryFor())
                 .waitFor(operation.waitFor())
                 .retention(operation.retention())
                 .transactional(operation.transactional())

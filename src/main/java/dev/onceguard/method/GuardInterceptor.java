@@ -59,6 +59,7 @@ public final class GuardInterceptor {
     public void check(Policy policy, @Nullable WorkMethod method) {
         guard.check(policy, method);
         refusals.check(policy);
+        guard.declare(policy);
     }
 
     /** As {@link Guard#serve}. */

@@ -30,7 +30,7 @@ public final class Policies {
                     !annotation.token()
                             && !annotation.transactional()
                             && annotation.required()
-                            && annotation.noRetryFor().length + annotation.replayFor().length == 0
+                            && annotation.noRetryFor().length + annotation.retryFor().length + annotation.replayFor().length == 0
                             && (annotation.key() + annotation.waitFor() + annotation.retention()).isEmpty(),
                     "debounce has no key, and never replays or holds. Remove every other attribute but message");
             Durations.checked("debounce", debounce);
@@ -42,6 +42,7 @@ public final class Policies {
                 .onDuplicate(debounce != null ? OnDuplicate.REJECT : annotation.onDuplicate())
                 .onCrash(annotation.onCrash())
                 .noRetryFor(List.of(annotation.noRetryFor()))
+                .retryFor(List.of(annotation.retryFor()))
                 .replayFor(Statuses.toReplay(List.of(annotation.replayFor())))
                 .waitFor(duration("waitFor", placeholders.apply(annotation.waitFor())))
                 .retention(

@@ -139,7 +139,7 @@ public final class Listings {
             long expiry = System.currentTimeMillis() + record.lifeLeft();
             shown.put("expiresAt", Descriptions.time(expiry));
             KnownTypes.Uses uses = known.of(type);
-            if (uses.shortest().equals(uses.longest())) {
+            if (known.contains(type) && uses.shortest().equals(uses.longest())) {
                 shown.put("endedAt", Descriptions.time(expiry - uses.longest().toMillis()));
             }
         }

@@ -61,6 +61,7 @@ final class FirstDelivery implements Delivery {
         if (run.workEnd() != null) {
             run.answered(response.getStatus(), () -> Answer.NONE);
             run.end();
+            response.outcomeHeaders().markAsAnswerOf(run);
         }
         return true;
     }
@@ -98,6 +99,9 @@ final class FirstDelivery implements Delivery {
             takeBack();
             throw instead;
         }
+        if (!request.isAsyncStarted()) {
+            response.outcomeHeaders().markAsAnswerOf(run);
+        }
         response.send();
     }
 
@@ -125,6 +129,7 @@ final class FirstDelivery implements Delivery {
             takeBack();
             throw instead;
         }
+        response.outcomeHeaders().markAsAnswerOf(run);
     }
 
     @Override

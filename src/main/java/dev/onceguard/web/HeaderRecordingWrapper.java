@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.http.OutcomeHeaders;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.http.StoredResponse;
@@ -53,6 +54,12 @@ class HeaderRecordingWrapper extends HttpServletResponseWrapper {
             }
         }
         return headers;
+    }
+
+    /** Those of the response beneath, which are neither recorded nor muted. */
+    OutcomeHeaders outcomeHeaders() {
+        HttpServletResponse beneath = (HttpServletResponse) getResponse();
+        return new OutcomeHeaders(beneath::getHeader, beneath::setHeader, beneath::addHeader);
     }
 
     private boolean passes(@Nullable String name) {

@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.core.ReactiveWork;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.CallerResolver;
@@ -16,9 +17,8 @@ final class MonoResults {
 
     /** The work leaves the request's thread, so what that thread knows goes into the Reactor context. */
     static Object asCurrentWork(Object result, @Nullable String caller) {
-        CurrentWork.Entry work = CurrentWork.entry();
         CallerResolver known = () -> caller;
-        return ((Mono<?>) result).contextWrite(Context.of(work.asContext()).put(CallerResolver.class, known));
+        return ReactiveWork.of(CurrentWork.entry(), (Mono<?>) result).contextWrite(Context.of(CallerResolver.class, known));
     }
 
     /** The container's timeout cancels its subscription, which must not cancel the work. */

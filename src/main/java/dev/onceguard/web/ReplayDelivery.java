@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.http.OutcomeHeaders;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.core.budget.Buffer;
@@ -56,7 +57,7 @@ final class ReplayDelivery implements Delivery {
         BufferingResponseWrapper response = exchange.response;
         response.abandon();
         response.setStatus(stored.status());
-        response.setHeader(StoredResponse.REPLAYED, "true");
+        response.outcomeHeaders().markAsReplay();
         String previous = "";
         for (Map.Entry<String, String> header : stored.headers()) {
             if (header.getKey().equals(HttpHeaders.CONTENT_TYPE)) {
@@ -81,6 +82,6 @@ final class ReplayDelivery implements Delivery {
     public void abort(Throwable thrown) {
         giveWay();
         // The error that the client gets in its place is no replay.
-        exchange.response.setHeader(StoredResponse.REPLAYED, null);
+        exchange.response.setHeader(OutcomeHeaders.REPLAYED, null);
     }
 }

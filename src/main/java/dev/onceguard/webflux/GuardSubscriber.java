@@ -1,5 +1,7 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.core.ReactiveWork;
+import dev.onceguard.core.Evidence;
 import dev.onceguard.core.CurrentWork;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardedCall;
@@ -72,11 +74,13 @@ final class GuardSubscriber {
      */
     Mono<Object> execute(Policy policy, @Nullable Submission submission, GuardedCall call) {
         Scheduler work = Schedulers.isInNonBlockingThread() ? Schedulers.parallel() : GuardThreads.WORK;
+        // A call that guarded work makes must know of that work, on whichever thread it starts.
+        Evidence outer = context.<Evidence>getOrEmpty(Evidence.class).orElseGet(Evidence::current);
         Observation parent = context.<Observation>getOrEmpty(Trace.CONTEXT_KEY).orElse(Observation.NOOP);
         try (Observation.Scope unused = parent.openScope()) {
             return Mono.fromFuture(
                     guard.executeAsync(
-                            policy, submission, call, transactions, GuardThreads.WORK::schedule, work::schedule),
+                            policy, submission, call, transactions, GuardThreads.WORK::schedule, task -> work.schedule(() -> outer.during(task))),
                     true);
         }
     }
@@ -87,7 +91,7 @@ final class GuardSubscriber {
         if (transactions.isOpen() && hasLeft()) {
             return cancelled(current, WorkEnd.THREW);
         }
-        Mono<Object> started = work.get().contextWrite(Context.of(context).putAllMap(current.asContext()));
+        Mono<Object> started = ReactiveWork.of(current, work.get()).contextWrite(context);
         if (!transactions.isOpen()) {
             return started;
         }

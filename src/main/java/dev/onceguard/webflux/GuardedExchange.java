@@ -1,5 +1,7 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.http.OutcomeHeaders;
+import org.springframework.http.HttpHeaders;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
@@ -71,7 +73,8 @@ public final class GuardedExchange {
         this.response = new HeldResponse(
                 original.getResponse(),
                 new Buffer(account, settings.responseSize()),
-                Mono.defer(() -> answer(() -> Answer.NONE)));
+                Mono.defer(() -> answer(() -> Answer.NONE)),
+                this::mark);
     }
 
     /** Reads the request, then does the work and stores its answer, whether the client is still there or not. */
@@ -270,6 +273,14 @@ public final class GuardedExchange {
             current.answered(response.status(), storedForm);
         }
         return endRun();
+    }
+
+    /** A replay or a refusal is not the answer of any run that went before it. */
+    private void mark(HttpHeaders headers) {
+        Run current = run;
+        if (current != null && ownResponse == null) {
+            OutcomeHeaders.of(headers).markAsAnswerOf(current);
+        }
     }
 
     private Mono<Void> endRun() {

@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -7,7 +8,7 @@ import dev.onceguard.core.budget.Buffer;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Answer;
-import java.io.IOException;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,9 @@ final class HeldResponse extends ServerHttpResponseDecorator {
     /** Subscribed to before a body that cannot be kept starts to flow. */
     private final Mono<Void> beforeFlow;
 
+    /** Gets the real response's headers, once they are the work's. */
+    private final Consumer<HttpHeaders> mark;
+
     /** What filters and CORS set before the work. A replay and a refusal have it too. */
     private final DraftResponse filters;
 
@@ -47,11 +51,12 @@ final class HeldResponse extends ServerHttpResponseDecorator {
     private volatile boolean flowing;
     private volatile boolean released;
 
-    HeldResponse(ServerHttpResponse real, Buffer memory, Mono<Void> beforeFlow) {
+    HeldResponse(ServerHttpResponse real, Buffer memory, Mono<Void> beforeFlow, Consumer<HttpHeaders> mark) {
         super(real);
         this.real = real;
         this.memory = memory;
         this.beforeFlow = beforeFlow;
+        this.mark = mark;
         this.filters = new DraftResponse(real);
     }
 
@@ -170,7 +175,7 @@ final class HeldResponse extends ServerHttpResponseDecorator {
     private Mono<Void> whileAwaited(Supplier<Mono<Void>> write) {
         return Mono.firstWithSignal(
                 Mono.fromFuture(abandoned, true)
-                        .then(Mono.error(() -> new IOException("Nobody waits for this response"))),
+                        .then(Mono.error(() -> new SocketException("Nobody waits for this response"))),
                 pass(write));
     }
 
@@ -183,6 +188,7 @@ final class HeldResponse extends ServerHttpResponseDecorator {
                     draft.apply();
                 }
                 filters.apply();
+                mark.accept(real.getHeaders());
             }
             released = true;
             return write.get();

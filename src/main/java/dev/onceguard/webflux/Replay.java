@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.http.PortableHeaders;
@@ -24,7 +25,7 @@ public record Replay(StoredResponse head, InputStream body, long length) {
     Mono<Void> writeTo(ServerHttpResponse out) {
         head.headers().forEach(header -> PortableHeaders.remove(out.getHeaders(), header.getKey()));
         head.headers().forEach(header -> out.getHeaders().add(header.getKey(), header.getValue()));
-        out.getHeaders().set(StoredResponse.REPLAYED, "true");
+        OutcomeHeaders.of(out.getHeaders()).markAsReplay();
         if (head.kind() == StoredResponse.Kind.ERROR_PAGE) {
             return Mono.error(new ResponseStatusException(HttpStatusCode.valueOf(head.status())));
         }

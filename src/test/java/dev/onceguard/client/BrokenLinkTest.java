@@ -1,5 +1,6 @@
 package dev.onceguard.client;
 
+import dev.onceguard.IdempotencyException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -123,21 +124,24 @@ class BrokenLinkTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"true, IdempotencyException", "false, OutcomeUnknownException"})
-    void guardedWorkWhoseCallIsUnknownRunsAgainOnlyIfItWouldSendTheSameKey(boolean generated, String second) {
+    @EnumSource
+    void guardedWorkWhosePlainCallGetsNoAnswerIsHeld(HttpLibrary library) {
         String order = newOrder();
         link.dropReplies = true;
         ThrowingCallable work = () -> service.bean(IdempotencyGuard.class)
-                .run(Operation.of("forward", order), Void.class, attempt -> post(
-                                HttpLibrary.JDK, RETRIES.withDeadline(Duration.ZERO), "/orders/" + order + "/payments")
-                        .headers(headers -> headers.putAll(
-                                generated ? Map.of() : Map.of("Idempotency-Key", List.of(attempt.derivedKey()))))
+                .run(Operation.of("forward", order), Void.class, attempt -> RestClient.builder()
+                        .requestFactory(library.hasty)
+                        .build()
+                        .post()
+                        .uri("http://127.0.0.1:" + link.port() + "/orders/" + order + "/payments")
+                        .contentType(MediaType.APPLICATION_JSON)
+                        .header("Idempotency-Key", IdempotentRetries.newKey())
                         .body("{\"amount\":1290}")
                         .retrieve()
                         .body(Void.class));
 
-        assertThatThrownBy(work).isInstanceOf(OutcomeUnknownException.class);
-        assertThat(catchThrowable(work).getClass().getSimpleName()).isEqualTo(second);
+        assertThatThrownBy(work).isNotInstanceOf(IdempotencyException.class);
+        assertThatThrownBy(work).isInstanceOf(IdempotencyException.class);
         await().untilAsserted(() -> assertThat(charges(order)).hasSize(1));
     }
 

@@ -51,7 +51,7 @@ class RetryRulesTest {
     private HttpServer server;
     private String url;
 
-    /** Each is "hang up", or a status, a body, a Retry-After and an Idempotent-Replayed with "~" between them. After the last comes 201. */
+    /** Each is "hang up", or a status, a body, a Retry-After, an Idempotent-Replayed and an Idempotent-Outcome with "~" between them. After the last comes 201. */
     private volatile List<String> script = List.of();
 
     @BeforeEach
@@ -80,12 +80,15 @@ class RetryRulesTest {
             if (line.equals("hang up")) {
                 return;
             }
-            String[] parts = (line + "~~~").split("~", -1);
+            String[] parts = (line + "~~~~").split("~", -1);
             if (!parts[2].isEmpty()) {
                 exchange.getResponseHeaders().set("Retry-After", parts[2]);
             }
             if (!parts[3].isEmpty()) {
                 exchange.getResponseHeaders().set("Idempotent-Replayed", parts[3]);
+            }
+            if (!parts[4].isEmpty()) {
+                exchange.getResponseHeaders().set("Idempotent-Outcome", parts[4]);
             }
             exchange.getResponseHeaders().set("Connection", "close");
             byte[] body = parts[1].getBytes(UTF_8);
@@ -131,7 +134,19 @@ class RetryRulesTest {
             200~{"code":"outcome_unknown","retryable":true}                        | 200     | 1
             503; 503~~~true                                                        | 503     | 2
             hang up; 429~{"retryable":true}~~true                                  | 429     | 2
-            hang up; 402                                                           | 402     | 2
+            403                                                                    | 403     | 1
+            hang up; 403                                                           | unknown | 2
+            504; 400                                                               | unknown | 2
+            hang up; 409~{"code":"duplicate"}                                      | 409     | 2
+            hang up; 402~~~~failed                                                 | 402     | 2
+            hang up; 402~~~true                                                    | 402     | 2
+            409~{"code":"in_progress","retryable":true}; 402~~~~failed             | 402     | 2
+            hang up; 503~~~~failed; 403                                            | 403     | 3
+            503~~3600~~failed                                                      | 503     | 1
+            503~~~~done                                                            | 503     | 1
+            500~~~~unknown                                                         | unknown | 1
+            429~~3600~~unknown                                                     | unknown | 1
+            504~~~~unknown; 409~{"code":"outcome_unknown"}                         | unknown | 2
             409~{"code":"outcome_unknown"}                                         | unknown | 1
             504~{"code":"outcome_unknown"}                                         | unknown | 1
             429~~3600                                                              | 429     | 1

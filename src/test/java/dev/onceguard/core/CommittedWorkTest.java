@@ -55,7 +55,7 @@ class CommittedWorkTest {
         "/checked-rerun, 500, 500, 3",
         "/rolls-back, 500, 500, 0",
         "/declined, 402, 402, 3",
-        "/audited, 500, 500, 3",
+        "/audited, 500, 409 outcome_unknown, 1",
         "/after-commit, 400 key_missing, 409 outcome_unknown, 1",
         "/after-a-services-commit, 400 key_missing, 409 outcome_unknown, 1",
         "/after-a-futures-commit, 500, 409 outcome_unknown, 1",

@@ -1,5 +1,16 @@
 package dev.onceguard.core;
 
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.annotation.TransactionManagementConfigurer;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.context.annotation.Primary;
+import org.springframework.context.annotation.Import;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import javax.sql.DataSource;
+import dev.onceguard.Operations;
+import dev.onceguard.Idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,6 +32,67 @@ class OtherDatabaseTest {
         @Bean
         JdbcTransactionManager transactionManager() {
             return new JdbcTransactionManager(new DriverManagerDataSource("jdbc:h2:mem:"));
+        }
+    }
+
+    @EnableAutoConfiguration
+    static class TwoManagers {
+        @Bean
+        @Primary
+        JdbcTransactionManager transactionManager(DataSource stores) {
+            return new JdbcTransactionManager(stores);
+        }
+
+        @Bean
+        JdbcTransactionManager ledger() {
+            return new Elsewhere().transactionManager();
+        }
+    }
+
+    static class Books {
+        @Idempotent(value = "book", key = "#id", transactional = true)
+        @Transactional
+        public void book(String id) {}
+    }
+
+    @Qualifier("ledger")
+    static class QualifiedBooks extends Books {}
+
+    @Import(QualifiedBooks.class)
+    static class ByQualifier extends TwoManagers {}
+
+    @Import(Books.class)
+    static class ByConfigurer extends TwoManagers implements TransactionManagementConfigurer {
+        @Override
+        public TransactionManager annotationDrivenTransactionManager() {
+            return ledger();
+        }
+    }
+
+    @Import(Books.class)
+    static class ByDefault extends Elsewhere {}
+
+    @Import(Books.class)
+    static class OnTheStores extends TwoManagers {}
+
+    @ParameterizedTest
+    @ValueSource(classes = {ByQualifier.class, ByConfigurer.class, ByDefault.class})
+    void aTransactionalMethodWhoseManagerIsAnothersStopsStartUp(Class<?> source) {
+        try (Database database = new Database("h2")) {
+            assertThatThrownBy(() -> App.start(source, database.with("spring.main.web-application-type=none")))
+                    .hasMessageContainingAll("Books.book", "is not on the store's DataSource");
+        }
+    }
+
+    @Test
+    void aSecondManagerThatIsNotChosenDoesNoHarm() {
+        try (Database database = new Database("h2");
+                App app = App.start(OnTheStores.class, database.with("spring.main.web-application-type=none"))) {
+            app.bean(Books.class).book("7");
+
+            assertThat(app.bean(Operations.class).status("book", null, "7"))
+                    .map(Operations.Status::state)
+                    .contains(Operations.State.DONE);
         }
     }
 

@@ -122,6 +122,7 @@ class BankApp {
         Job.named(job).run("");
         return books.book(job, script.contains("twice") ? 2 : 1)
                 .then(script.equals("hang") ? hang(job) : Mono.<Void>empty())
+                .then(script.equals("fail") ? Mono.error(new IllegalStateException()) : Mono.<Void>empty())
                 .onErrorMap(any -> script.contains("catch"), any -> new IllegalStateException("caught"));
     }
 

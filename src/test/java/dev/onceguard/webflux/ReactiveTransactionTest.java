@@ -1,5 +1,9 @@
 package dev.onceguard.webflux;
 
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.Operation;
+import dev.onceguard.IdempotencyGuard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -276,6 +280,27 @@ class ReactiveTransactionTest {
         assertThat(caller.transactional(Flux.merge(call, call)).collectList().block())
                 .containsExactly(1, 1);
         assertThat(rows()).isEqualTo(2);
+    }
+
+    @Test
+    void aHandlerThatFailsAfterAServicesCommitIsHeld() {
+        Call call = job.at(app, "/handler");
+
+        assertThat(List.of(call.header("Script", "fail").outcome(), call.outcome()))
+                .containsExactly("500", "409 outcome_unknown");
+        assertThat(job.runs()).isOne();
+    }
+
+    @Test
+    void blockingWorkThatFailsAfterAReactiveCommitIsHeld() {
+        ThrowingCallable work = () -> app.bean(IdempotencyGuard.class)
+                .run(Operation.of("blocking", job.id), Integer.class, attempt -> {
+                    app.bean(BankApp.Books.class).book(job.id, 1).block();
+                    return job.run("fail");
+                });
+
+        assertThatThrownBy(work).hasMessage("asked to fail");
+        assertThatThrownBy(work).hasMessage(RefusalCode.OUTCOME_UNKNOWN.description());
     }
 
     @Test

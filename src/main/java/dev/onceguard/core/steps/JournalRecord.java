@@ -40,6 +40,9 @@ final class JournalRecord implements SteppedRecord {
     /** Null until the run has ended, and once the store has confirmed an end that lets the work's own answer stand. */
     private volatile @Nullable IdempotencyException refusal;
 
+    /** Whether the store has confirmed an end after which no step stands, and none is to come. */
+    private volatile boolean emptied;
+
     @Override
     public Progress progress() {
         return progress;
@@ -143,7 +146,13 @@ final class JournalRecord implements SteppedRecord {
         if (after.phase() != Journal.Phase.UNDOING && after.plan() == null && !unrendered) {
             refusal = null;
         }
+        emptied = after.effects().isEmpty() && after.plan() == null;
         Reports.of(before, after, background, events);
+    }
+
+    @Override
+    public boolean mayHoldEffect() {
+        return progress.keeper.isTouched() ? !emptied : plain.mayHoldEffect();
     }
 
     @Override

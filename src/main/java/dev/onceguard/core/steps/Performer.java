@@ -1,5 +1,7 @@
 package dev.onceguard.core.steps;
 
+import dev.onceguard.core.CurrentWork;
+import static java.util.Objects.requireNonNull;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.StepFailedException;
@@ -31,7 +33,7 @@ public final class Performer {
         try {
             result = proceed(progress, call);
         } catch (Throwable e) {
-            if (!progress.isStopped() && progress.policy.isUndoneBy(e)) {
+            if (!progress.isStopped() && requireNonNull(CurrentWork.run()).isUndoneBy(e)) {
                 undoer.undo(progress);
             }
             throw e;

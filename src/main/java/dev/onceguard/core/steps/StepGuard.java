@@ -51,7 +51,7 @@ public final class StepGuard {
             progress.returned(step, result);
             return result;
         } catch (Throwable e) {
-            operation.stepThrew(e);
+            operation.evidence().innerWorkThrew(e);
             throw e;
         }
     }

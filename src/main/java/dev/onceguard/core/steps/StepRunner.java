@@ -1,5 +1,7 @@
 package dev.onceguard.core.steps;
 
+import dev.onceguard.core.Evidence;
+import dev.onceguard.OnCrash;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
@@ -90,6 +92,12 @@ public final class StepRunner {
                 return found.value();
             }
             record.begin();
+            Evidence.current()
+                    .calls
+                    .lend(
+                            record.attempt().derivedKey(),
+                            step.name(),
+                            step.onCrash() == OnCrash.RERUN || step.transactional());
             return work.call();
         })) {
             return guard.perform(
@@ -107,6 +115,7 @@ public final class StepRunner {
                 .retention(progress.policy.retention())
                 .transactional(transactional)
                 .retryFor(step.retryFor())
+                .isStep(true)
                 .build();
     }
 }

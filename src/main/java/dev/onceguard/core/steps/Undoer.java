@@ -1,5 +1,6 @@
 package dev.onceguard.core.steps;
 
+import dev.onceguard.core.Evidence;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Step;
@@ -66,7 +67,9 @@ public final class Undoer {
                 StepRunner.policy(progress, reached.step(), reached.step().transactional());
         Claim claim = progress.claim.forStep(name);
         try (StepCall call = new StepCall(values, Void.class, () -> {
-            undo.undo(result.value(), CurrentWork.attempt());
+            Attempt attempt = CurrentWork.attempt();
+            Evidence.current().calls.lend(attempt.derivedKey(), name, true);
+            undo.undo(result.value(), attempt);
             return null;
         })) {
             guard.perform(

@@ -26,7 +26,6 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     private final CompletableFuture<TransactionEnd> callers = new CompletableFuture<>();
     private final Run run;
     private final @Nullable TransactionAttribute declared;
-    private final Commits commits;
     private final boolean reactive;
 
     /** Makes the run a member of its caller's transaction. Null if the caller has none. */
@@ -41,7 +40,6 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
             @Nullable Consumer<RunsInTransaction.Member> entrance) {
         this.run = run;
         this.declared = declared;
-        this.commits = new Commits(method);
         this.reactive = method != null && method.isReactive();
         this.entrance = entrance;
     }
@@ -49,16 +47,11 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     @Override
     public void begin() {
         if (entrance != null) {
+            run.evidence().commits.shelterStatements();
             entrance.accept(this);
         } else {
             callers.complete(TransactionEnd.NONE);
         }
-    }
-
-    /** A debounced run is never in doubt, so it leaves its commits to any run around it. */
-    @Override
-    public Runnable enter() {
-        return run.policy().debounce() ? () -> {} : commits.enter();
     }
 
     @Override
@@ -69,7 +62,7 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // Reporting to the run cannot fail.
     public void workEnded(WorkEnd end, @Nullable Throwable thrown) {
-        TransactionEnd own = end == WorkEnd.RETURNED ? null : ownEnd(thrown);
+        TransactionEnd own = end == WorkEnd.RETURNED ? null : CommitFailures.endOf(run.evidence().commits, thrown);
         if (own != null) {
             run.transactionEnded(own);
         } else if (end == WorkEnd.RETURNED || end == WorkEnd.HALF_DONE || leavesWritesToCaller(thrown)) {
@@ -77,20 +70,6 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
         } else {
             run.transactionEnded(TransactionEnd.NONE);
         }
-    }
-
-    /** What work that failed may have committed itself. Null if nothing. */
-    private @Nullable TransactionEnd ownEnd(@Nullable Throwable thrown) {
-        if (commits.leftUnknown(thrown)) {
-            return TransactionEnd.UNKNOWN;
-        }
-        if (commits.leftUnexplained(thrown)) {
-            return TransactionEnd.UNEXPLAINED;
-        }
-        // No callback ties a reactive commit to its run, but the method's own follows from its rollback rules.
-        return commits.ownCommitted() || (reactive && !joinsCaller() && commitsDespite(thrown))
-                ? TransactionEnd.COMMITTED
-                : null;
     }
 
     /**
@@ -103,7 +82,7 @@ final class ApplicationTransactions implements RunTransaction, RunsInTransaction
         }
         boolean rolledBack = reactive
                 ? declared.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NESTED
-                : commits.isEntered();
+                : run.evidence().isEntered();
         return !rolledBack || commitsDespite(thrown);
     }
 

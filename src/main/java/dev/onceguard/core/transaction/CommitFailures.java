@@ -1,5 +1,7 @@
 package dev.onceguard.core.transaction;
 
+import dev.onceguard.core.TransactionEnd;
+import dev.onceguard.core.Commits;
 import dev.onceguard.core.Causes;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -24,6 +26,17 @@ final class CommitFailures {
     private static final String NO_STATE = "99999";
 
     private CommitFailures() {}
+
+    /** What work that failed so may hide of its commits. Null if none of them failed, or the database refused them. */
+    static @Nullable TransactionEnd endOf(Commits commits, @Nullable Throwable thrown) {
+        boolean refused = thrown != null && isRefusal(thrown);
+        if (commits.anyUnknown()
+                || (thrown != null
+                        && (UnseenCommits.threwAfterwards(thrown) || (UnseenCommits.threw(thrown) && !refused)))) {
+            return TransactionEnd.UNKNOWN;
+        }
+        return commits.anyFailed() && !refused ? TransactionEnd.UNEXPLAINED : null;
+    }
 
     /** An SQL state decides where there is one, since Spring's types are coarser. */
     static boolean isRefusal(Throwable failure) {

@@ -1,5 +1,10 @@
 package dev.onceguard.core.transaction;
 
+import org.springframework.util.ClassUtils;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.transaction.ReactiveTransactionManager;
+import dev.onceguard.core.Evidence;
+import dev.onceguard.core.Commits;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -12,22 +17,34 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /** Tells {@link Commits} how each commit of a transaction manager went. */
 public final class CommitListener implements TransactionExecutionListener {
+    private static final String SPRING_SESSION = "org.springframework.session.jdbc.JdbcIndexedSessionRepository";
+    private static final boolean HAS_SPRING_SESSION =
+            ClassUtils.isPresent(SPRING_SESSION, CommitListener.class.getClassLoader());
+
     private CommitListener() {}
 
-    /** Adds a listener to each transaction manager that is a bean. Boot would add a listener bean only to its own. */
+    /** Follows each transaction manager that is a bean. Boot would add a listener bean only to its own. */
     public static BeanPostProcessor installer() {
         return new BeanPostProcessor() {
             @Override
             public Object postProcessBeforeInitialization(Object bean, String name) {
-                if (bean instanceof ConfigurableTransactionManager manager) {
-                    manager.addListener(
-                            bean instanceof PlatformTransactionManager
-                                    ? new CommitListener()
-                                    : new ReactiveCommitListener());
-                }
+                follow(bean);
                 return bean;
             }
+
+            @Override
+            public Object postProcessAfterInitialization(Object bean, String name) {
+                return bean instanceof ReactiveTransactionManager ? ReactiveCommits.follow(bean) : bean;
+            }
         };
+    }
+
+    static void follow(@Nullable Object manager) {
+        if (manager instanceof PlatformTransactionManager
+                && manager instanceof ConfigurableTransactionManager listening
+                && listening.getTransactionExecutionListeners().stream().noneMatch(CommitListener.class::isInstance)) {
+            listening.addListener(new CommitListener());
+        }
     }
 
     /** Whether this thread is in a callback of a transaction that has ended, and whose connection is still bound. */
@@ -51,11 +68,32 @@ public final class CommitListener implements TransactionExecutionListener {
         }
     }
 
+    /** Spring reports every failed commit that it does not roll back as unknown, and gives the exception only here. */
     @Override
     public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-        if (failure != null && transaction.isNewTransaction() && !transaction.isReadOnly()) {
-            Commits.current().explained(failure);
+        if (failure != null
+                && transaction.isNewTransaction()
+                && !transaction.isReadOnly()
+                && !isSpringSessions(transaction)
+                && CommitFailures.isRefusal(failure)) {
+            Evidence.current().commits.known();
         }
+    }
+
+    @Override
+    public void beforeRollback(TransactionExecution transaction) {
+        Evidence.current().commits.shelterStatements();
+    }
+
+    /** Spring Session reads and writes a session in a transaction that has no name, so only its caller tells it apart. */
+    private static boolean isSpringSessions(TransactionExecution transaction) {
+        return HAS_SPRING_SESSION
+                && transaction.getTransactionName().isEmpty()
+                && StackWalker.getInstance().walk(frames -> frames.map(StackWalker.StackFrame::getClassName)
+                        .dropWhile(name -> !name.equals(TransactionTemplate.class.getName()))
+                        .filter(name -> !name.startsWith(TransactionTemplate.class.getPackageName()))
+                        .limit(1)
+                        .anyMatch(name -> name.startsWith(SPRING_SESSION)));
     }
 
     /** Spring stops at the first after-commit callback that throws. If this one is skipped, another threw. */
@@ -71,15 +109,16 @@ public final class CommitListener implements TransactionExecutionListener {
 
         @Override
         public void afterCompletion(int status) {
-            if (transaction.isReadOnly()) {
+            if (transaction.isReadOnly() || isSpringSessions(transaction)) {
                 return;
             }
+            Commits commits = Evidence.current().commits;
             if (reached) {
-                Commits.current().committed(transaction.getTransactionName());
+                commits.committed();
             } else if (status == STATUS_ROLLED_BACK) {
-                Commits.current().failed();
+                commits.failed();
             } else {
-                Commits.current().unknown();
+                commits.unknown();
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.onceguard.core.transaction;
 
+import dev.onceguard.core.Evidence;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
@@ -29,7 +30,6 @@ import org.springframework.util.Assert;
 @CommonsLog
 @RequiredArgsConstructor
 final class GuardTransaction implements RunTransaction, RunsInTransaction.Member {
-    private final Commits commits = new Commits(null);
     private final Run run;
     /** Null for the memory store, which cannot join a transaction and is told once that has ended. */
     private final @Nullable TransactionalStore store;
@@ -60,6 +60,7 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
                 (store == null || store.sharesTransaction()) && RunsInTransaction.isTransactionOpen(),
                 () -> "A transactional run of " + run.policy().type()
                         + " needs a transaction manager on the store's own DataSource");
+        run.evidence().commits.shelterStatements();
         RunsInTransaction.join(this);
     }
 
@@ -79,7 +80,8 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
         if (status == null || status.isCompleted() || end != null) {
             return;
         }
-        Runnable leave = commits.enter();
+        Evidence own = Evidence.apart();
+        Runnable leave = own.enter();
         try {
             manager.commit(status);
             // Spring swallows an Error in the callback that reports this.
@@ -90,7 +92,7 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
             if (notWritten != null) {
                 throw notWritten;
             }
-            throw commits.leftUnknown(e) || commits.leftUnexplained(e) ? unavailable(e) : e;
+            throw CommitFailures.endOf(own.commits, e) != null ? unavailable(e) : e;
         } finally {
             leave.run();
         }

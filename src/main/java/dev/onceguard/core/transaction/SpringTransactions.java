@@ -1,5 +1,6 @@
 package dev.onceguard.core.transaction;
 
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
@@ -37,21 +38,26 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** Reads a method's {@code @Transactional}, and gives each run the transaction side that its policy asks for. */
 @CommonsLog
-public final class SpringTransactions implements Transactions {
-    private final Map<String, PlatformTransactionManager> managers = new ConcurrentHashMap<>();
+public final class SpringTransactions implements Transactions, SmartInitializingSingleton {
+    private final TransactionManagers managers;
     private final SingletonSupplier<TransactionAttributeSource> attributes;
     private final MemoryTransactions inMemory = new MemoryTransactions();
     private final Store store;
     private final GuardEvents events;
-    private final BeanFactory beans;
 
     public SpringTransactions(Store store, GuardEvents events, BeanFactory beans) {
         this.store = store;
         this.events = events;
-        this.beans = beans;
+        this.managers = new TransactionManagers(beans);
         // The application's own source knows its default rollback rules.
         this.attributes = SingletonSupplier.of(() -> beans.getBeanProvider(TransactionAttributeSource.class)
                 .getIfUnique(() -> new AnnotationTransactionAttributeSource(false)));
+    }
+
+    /** The manager that a {@code TransactionManagementConfigurer} gives need not be a bean. */
+    @Override
+    public void afterSingletonsInstantiated() {
+        managers.configured().ifPresent(CommitListener::follow);
     }
 
     @Override
@@ -64,7 +70,7 @@ public final class SpringTransactions implements Transactions {
                         || declared.getPropagationBehavior() == TransactionDefinition.PROPAGATION_NEVER,
                 "undoFor and finishWithin work through steps, which cannot run inside its @Transactional. Remove that, and use withTransactional on the step that writes");
         if (policy.transactional()) {
-            checkTransactional(requireNonNullElseGet(declared, DefaultTransactionAttribute::new));
+            checkTransactional(requireNonNullElseGet(declared, DefaultTransactionAttribute::new), method);
             if (store.endsWithProcess()) {
                 inMemory.check(policy, method);
             }
@@ -73,7 +79,7 @@ public final class SpringTransactions implements Transactions {
         }
     }
 
-    private void checkTransactional(TransactionAttribute settings) {
+    private void checkTransactional(TransactionAttribute settings, @Nullable WorkMethod method) {
         Assert.isTrue(store instanceof TransactionalStore || store.endsWithProcess(), NEEDS_JDBC);
         // Claims are made on the store's own threads, which a router sends to its default database.
         Assert.isTrue(
@@ -90,11 +96,10 @@ public final class SpringTransactions implements Transactions {
         if (runsWithoutManager()) {
             return;
         }
-        try {
-            manager(settings);
-        } catch (NoSuchBeanDefinitionException e) {
-            throw new IllegalArgumentException(
-                    "transactional needs one transaction manager. Make one primary, or name it in @Transactional", e);
+        PlatformTransactionManager manager = managers.of(settings, method);
+        // Plain code and steps are checked as they run, when a second transaction could starve the pool.
+        if (method != null && store instanceof TransactionalStore database) {
+            managers.requireStores(manager, database);
         }
     }
 
@@ -139,7 +144,7 @@ public final class SpringTransactions implements Transactions {
         return new GuardTransaction(
                 run,
                 store instanceof TransactionalStore database ? database : null,
-                manager(settings),
+                managers.of(settings, method),
                 settings,
                 events);
     }
@@ -152,22 +157,10 @@ public final class SpringTransactions implements Transactions {
 
     /** A test on the memory store may have no database at all. */
     private boolean runsWithoutManager() {
-        return store.endsWithProcess()
-                && beans.getBeanProvider(PlatformTransactionManager.class).stream()
-                        .findAny()
-                        .isEmpty();
+        return store.endsWithProcess() && managers.isEmpty();
     }
 
     private @Nullable TransactionAttribute declared(@Nullable WorkMethod method) {
         return method == null ? null : attributes.obtain().getTransactionAttribute(method.method(), method.beanClass());
-    }
-
-    private PlatformTransactionManager manager(TransactionAttribute settings) {
-        return managers.computeIfAbsent(
-                requireNonNullElse(settings.getQualifier(), ""),
-                name -> name.isEmpty()
-                        ? beans.getBean(PlatformTransactionManager.class)
-                        : BeanFactoryAnnotationUtils.qualifiedBeanOfType(
-                                beans, PlatformTransactionManager.class, name));
     }
 }

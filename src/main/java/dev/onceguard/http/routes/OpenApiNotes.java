@@ -8,7 +8,7 @@ import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.Statuses;
 import dev.onceguard.http.Refusals;
-import dev.onceguard.http.StoredResponse;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.method.GuardedMethod;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
@@ -98,7 +98,7 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
         operation.getResponses().forEach((status, response) -> {
             if (status.matches("[23]..") || (status.matches("\\d+") && kept.contains(Integer.parseInt(status)))) {
                 response.addHeaderObject(
-                        StoredResponse.REPLAYED,
+                        OutcomeHeaders.REPLAYED,
                         new Header()
                                 .schema(new BooleanSchema())
                                 .description(

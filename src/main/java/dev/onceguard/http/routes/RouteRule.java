@@ -81,6 +81,8 @@ public record RouteRule(
                 () -> Assert.isTrue(!methods.isEmpty() && METHODS.containsAll(methods), "it takes some of " + METHODS));
         check(name + ".no-retry-for", () -> requireNonNullElse(settings.noRetryFor(), List.<Class<?>>of())
                 .forEach(type -> Assert.isAssignable(Throwable.class, type)));
+        check(name + ".retry-for", () -> requireNonNullElse(settings.retryFor(), List.<Class<?>>of())
+                .forEach(type -> Assert.isAssignable(Throwable.class, type)));
         check(
                 name + ".release-for",
                 () -> Assert.isTrue(

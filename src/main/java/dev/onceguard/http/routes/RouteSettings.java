@@ -23,6 +23,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param message What in_progress and duplicate say.
  * @param onCrash What a repeat gets when the first try vanished.
  * @param noRetryFor Exceptions after which the effect is unknown.
+ * @param retryFor Exceptions which say that the work had no effect, even after a commit or a timeout.
  * @param replayFor Error statuses whose response is kept and replayed.
  * @param waitFor How long a duplicate waits for the running try's answer.
  * @param retention How long the record is kept after the run.
@@ -44,6 +45,7 @@ public record RouteSettings(
         @Nullable String message,
         @Nullable OnCrash onCrash,
         @Nullable List<Class<?>> noRetryFor,
+        @Nullable List<Class<?>> retryFor,
         @Nullable List<String> replayFor,
         @Nullable String waitFor,
         @Nullable String retention,
@@ -72,6 +74,7 @@ public record RouteSettings(
         all.put("message", message);
         all.put("on-crash", onCrash);
         all.put("no-retry-for", noRetryFor == null ? null : noRetryFor.toArray(Class<?>[]::new));
+        all.put("retry-for", retryFor == null ? null : retryFor.toArray(Class<?>[]::new));
         all.put("replay-for", replayFor == null ? null : replayFor.toArray(String[]::new));
         all.put("wait-for", waitFor);
         all.put("retention", retention);

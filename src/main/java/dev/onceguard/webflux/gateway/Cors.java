@@ -1,7 +1,6 @@
 package dev.onceguard.webflux.gateway;
 
 import dev.onceguard.core.Policy;
-import dev.onceguard.http.StoredResponse;
 import dev.onceguard.webflux.RefusalWriter;
 import java.util.function.BooleanSupplier;
 import org.springframework.http.HttpHeaders;
@@ -10,8 +9,6 @@ import reactor.core.publisher.Mono;
 
 /** Lets a page read what the gateway itself says. The backend's own CORS headers are left as they are. */
 final class Cors {
-    private static final String OWN_HEADERS = StoredResponse.REPLAYED + ", " + HttpHeaders.RETRY_AFTER;
-
     private Cors() {}
 
     /**
@@ -40,7 +37,7 @@ final class Cors {
                         headers.setAccessControlAllowCredentials(true);
                     }
                     if (headers.getAccessControlAllowOrigin() != null) {
-                        headers.add(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, OWN_HEADERS);
+                        headers.add(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, HttpHeaders.RETRY_AFTER);
                     }
                 }));
     }

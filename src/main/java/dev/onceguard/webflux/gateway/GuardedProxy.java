@@ -1,5 +1,6 @@
 package dev.onceguard.webflux.gateway;
 
+import dev.onceguard.core.Cutoff;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.core.Causes;
@@ -101,7 +102,7 @@ public final class GuardedProxy {
                                     .filter(late -> !guarded.isFlowing())
                                     .switchIfEmpty(Mono.never()))
                             .onErrorResume(failure -> {
-                                answers.backendDid(isTimeout(failure) ? "timeout" : "hang_up");
+                                answers.backendDid(Cutoff.isTimeout(failure) ? "timeout" : "hang_up");
                                 return failed(run, guarded, exchange, failure, sending.mayHaveSent(exchange));
                             });
                 });
@@ -114,11 +115,6 @@ public final class GuardedProxy {
                 doubts.explain(run.claim(), answers.forwarded());
             }
         });
-    }
-
-    private static boolean isTimeout(Throwable failure) {
-        return Causes.of(failure)
-                .anyMatch(cause -> cause.getClass().getSimpleName().endsWith("TimeoutException"));
     }
 
     /** Whether the caller's name rests on a login that the gateway has checked, or on the application's own resolver. */
@@ -160,7 +156,7 @@ public final class GuardedProxy {
         log.warn("A request for " + run.policy().type()
                 + (sent ? " got no whole answer from its backend: " : " was not sent to its backend: ")
                 + NestedExceptionUtils.getMostSpecificCause(failure).getClass().getName());
-        int status = isTimeout(failure) ? 504 : 502;
+        int status = Cutoff.isTimeout(failure) ? 504 : 502;
         guarded.answerWith(Mono.defer(() -> sent
                 ? refusals.write(new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN), status, exchange)
                 : upstreamUnavailable(exchange)));

@@ -2,7 +2,7 @@ package dev.onceguard.webflux.gateway;
 
 import dev.onceguard.core.Run;
 import dev.onceguard.core.Verdict;
-import dev.onceguard.http.StoredResponse;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.store.Submission;
 import dev.onceguard.webflux.RefusalWriter;
 import java.util.Locale;
@@ -51,6 +51,6 @@ public final class Passage {
         if (record.equals("-")) {
             return "unguarded";
         }
-        return exchange.getResponse().getHeaders().getFirst(StoredResponse.REPLAYED) == null ? "left" : "replayed";
+        return exchange.getResponse().getHeaders().getFirst(OutcomeHeaders.REPLAYED) == null ? "left" : "replayed";
     }
 }

@@ -90,7 +90,8 @@ public final class Inquiries {
         }
         KnownTypes.Uses uses = known.of(asked.type());
         // The record of so old a key may have expired.
-        return isVacant(found) && !KeyAge.exceeds(asked.key(), uses.shortest())
+        boolean late = uses.sources().contains(Policy.KeySource.CLIENT) && KeyAge.exceeds(asked.key(), uses.shortest());
+        return isVacant(found) && !late
                 ? Cancelling.barring(asked, uses.longest(), System.currentTimeMillis(), found.now())
                 : null;
     }

@@ -48,7 +48,7 @@ class JournalReaderTest {
     @AutoClose
     private final TimedStore timed = new TimedStore(store, DAY);
 
-    private final Settings settings = new Settings(DAY, DAY, DAY, DAY, 1, 1, false);
+    private final Settings settings = new Settings(DAY, DAY, DAY, DAY, 1, 1, false, List.of());
 
     @AutoClose
     private final StoreClient client = new StoreClient(
