@@ -193,6 +193,11 @@
       <artifactId>spring-security-web</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.session</groupId>
+      <artifactId>spring-session-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- A second servlet container. Tests get Tomcat unless they ask for it. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>

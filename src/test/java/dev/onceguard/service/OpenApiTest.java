@@ -197,7 +197,7 @@ class OpenApiTest {
     void theHeadersOfAReplayAndOfARefusalAreDescribed() {
         JsonNode responses = route("createOrder").operation().get("responses");
         assertThat(responses.at("/201/headers").propertyNames())
-                .containsExactlyInAnyOrder("Idempotent-Replayed", "Location");
+                .containsExactlyInAnyOrder("Idempotent-Outcome", "Idempotent-Replayed", "Location");
         assertThat(responses.at("/409/headers").propertyNames()).containsExactly("Retry-After");
         assertThat(responses.at("/503/headers").propertyNames()).containsExactly("Retry-After");
         assertThat(responses.get("422").has("headers")).isFalse();

@@ -98,6 +98,11 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
         operation.getResponses().forEach((status, response) -> {
             if (status.matches("[23]..") || (status.matches("\\d+") && kept.contains(Integer.parseInt(status)))) {
                 response.addHeaderObject(
+                        OutcomeHeaders.OUTCOME,
+                        new Header()
+                                .schema(new StringSchema()._enum(List.of("done", "failed", "unknown")))
+                                .description("Present if the work ran for this request: whether its effect stands."));
+                response.addHeaderObject(
                         OutcomeHeaders.REPLAYED,
                         new Header()
                                 .schema(new BooleanSchema())
