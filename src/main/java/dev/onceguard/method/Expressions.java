@@ -3,12 +3,11 @@ package dev.onceguard.method;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.method.key.KeyExpression;
+import dev.onceguard.method.key.KeySyntax;
 import dev.onceguard.method.key.ParameterNames;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.PrivateField;
 import dev.onceguard.store.Submission;
-import java.util.Collections;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,10 +23,10 @@ import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.BeanReference;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
-import org.springframework.expression.spel.ast.SpelNodeImpl;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.util.ClassUtils;
 
 /** The {@code key} and {@code fingerprint} expressions of annotated methods. */
 @RequiredArgsConstructor
@@ -36,28 +35,36 @@ public final class Expressions {
     private static final ParameterNameDiscoverer NAMES = new ParameterNames();
 
     private final Map<String, SpelExpression> parsed = new ConcurrentHashMap<>();
-    private final Map<String, KeyExpression> keys = new ConcurrentHashMap<>();
     private final BeanFactory beans;
 
     private final JsonValues json;
 
     void check(GuardedMethod method) {
-        PrivateField.SPEL_NODE_CHILDREN.check(SpelNodeImpl.class);
-        Set<String> variables = new HashSet<>(List.of("#caller", "#this", "#root"));
+        Map<String, Class<?>> variables =
+                new HashMap<>(Map.of("#caller", String.class, "#this", Object.class, "#root", Object.class));
         String[] names = NAMES.getParameterNames(method.method());
         // The names of a suspend function's parameters leave its continuation out.
         for (int i = 0; i < (names == null ? method.method().getParameterCount() : names.length); i++) {
-            Collections.addAll(variables, "#p" + i, "#a" + i, names == null ? "#p0" : "#" + names[i]);
+            for (String name : List.of("#p" + i, "#a" + i, "#" + (names == null ? "p" + i : names[i]))) {
+                variables.put(name, method.method().getParameterTypes()[i]);
+            }
         }
         for (String text :
                 List.of(method.annotation().key(), method.annotation().fingerprint())) {
             try {
                 if (!text.isEmpty()) {
-                    check(method, parse(text).getAST(), variables, true);
+                    check(method, parse(text).getAST(), variables.keySet(), true);
                 }
             } catch (ParseException | IllegalArgumentException e) {
                 throw GuardedMethod.misplaced(
                         method.method(), "\"" + text + "\" is no SpEL expression. Write one such as \"#event.id\"");
+            }
+        }
+        if (method.hasKeyExpression()) {
+            try {
+                KeySyntax.check(parse(method.annotation().key()).getAST(), variables);
+            } catch (IllegalArgumentException e) {
+                throw GuardedMethod.misplaced(method.method(), e.getMessage());
             }
         }
         method.require(method.annotation().fingerprint().isEmpty() || json.isAvailable(), JsonValues.MISSING);
@@ -95,8 +102,8 @@ public final class Expressions {
             }
         };
         context.setBeanResolver(new BeanFactoryResolver(beans));
-        String key = keys.computeIfAbsent(method.annotation().key(), KeyExpression::new)
-                .text(context);
+        String key = KeyExpression.text(
+                parse(method.annotation().key()).getAST(), context, ClassUtils.getQualifiedMethodName(method.method()));
         String fingerprint = method.annotation().fingerprint();
         return key == null
                 ? null

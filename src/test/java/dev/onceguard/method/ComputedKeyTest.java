@@ -1,74 +1,54 @@
 package dev.onceguard.method;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Idempotent;
+import dev.onceguard.Operation;
+import dev.onceguard.Operations;
+import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
+import dev.onceguard.method.KeyValues.Box;
+import dev.onceguard.method.KeyValues.Named;
 import dev.onceguard.method.json.AnyJackson;
 import dev.onceguard.method.json.JsonDigest;
 import dev.onceguard.method.key.KeyExpression;
+import dev.onceguard.method.key.KeySyntax;
+import dev.onceguard.testing.Job;
 import java.io.IOException;
 import java.time.DayOfWeek;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
+import java.util.Date;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import lombok.ToString;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
 
+/** JUnit takes a line of a table that starts with # for a comment, so such an expression is quoted. */
 class ComputedKeyTest {
-    public record Box(Object id) {}
-
-    public record Named(String id, Object unshown) {
-        @Override
-        public String toString() {
-            return id;
-        }
-
-        public String with(String suffix) {
-            return id + suffix;
-        }
-    }
-
-    public record Scoped(String tenant, Long id) {
-        public String key() {
-            return tenant + ":" + id;
-        }
-    }
-
-    public record Customer(String surname, String name) {
-        public String key() {
-            return surname.toLowerCase(Locale.ROOT);
-        }
-
-        public String keyOr(String given) {
-            return given == null ? key() : given;
-        }
-
-        @Override
-        public String toString() {
-            return "surname=" + key();
-        }
-    }
-
-    /** Its text is like that of a Kotlin data class. */
-    @ToString
-    static final class Data {
-        String id;
-    }
+    private final ApplicationContextRunner runner = new ApplicationContextRunner()
+            .withConfiguration(AutoConfigurations.of(OnceguardAutoConfiguration.class))
+            .withPropertyValues("onceguard.store=memory");
 
     /** Its hash code is given, so that a test can play two JVMs. */
     record Seeded(
@@ -102,42 +82,45 @@ class ComputedKeyTest {
         }
     }
 
+    public record Event(String id, Date at) {}
+
+    static class Sound {
+        @Idempotent(value = "pay", key = "{'o-' + #event.id, #event.at.toInstant().epochSecond, #part, #maybe}")
+        public void pay(Job job, Event event, Object part, Optional<String> maybe) {
+            job.run("");
+        }
+    }
+
+    static class ByDate {
+        @Idempotent(value = "pay", key = "'o-' + #event.at")
+        public void pay(Event event) {}
+    }
+
+    static class ByRecord {
+        @Idempotent(value = "pay", key = "{1, #event}")
+        public void pay(Event event) {}
+    }
+
+    static class ByHash {
+        @Idempotent(value = "pay", key = "#id.hashCode()")
+        public void pay(String id) {}
+    }
+
     private static String key(String expression) {
-        var context = new StandardEvaluationContext();
-        context.setVariables(Map.of(
-                "e",
-                new Box(null),
-                "word",
-                new Box("null"),
-                "named",
-                new Named("null", null),
-                "holes",
-                Arrays.asList("a", null),
-                "empty",
-                Optional.empty(),
-                "blank",
-                " ",
-                "set",
-                Set.of("a", "b"),
-                "map",
-                Map.of("a", 1, "b", 2),
-                "array",
-                new String[] {"a", "b"},
-                "boxed",
-                new Box(new int[1])));
-        context.setVariable("thing", new Object());
-        context.setVariable("boxedSet", new Box(Set.of("a", "b")));
-        context.setVariable("day", DayOfWeek.MONDAY);
-        context.setVariable("boxedDays", new Box(Set.of(DayOfWeek.MONDAY)));
-        context.setVariable("nested", new Box(new Box(null)));
-        context.setVariable("boxedHoles", new Box(List.of(Collections.singletonMap("a", null))));
-        context.setVariable("boxedEmpty", new Box(Optional.empty()));
-        context.setVariable("data", new Data());
-        context.setVariable("customer", new Customer("Null", null));
-        context.setVariable("noId", new Scoped("t", null));
-        context.setVariable("scoped", new Scoped("t", 7L));
-        context.setVariable("nullTenant", new Scoped("null", 7L));
-        return new KeyExpression(expression).text(context);
+        SpelNode node = new SpelExpressionParser().parseRaw(expression).getAST();
+        KeySyntax.check(node, Map.of());
+        return KeyExpression.text(node, KeyValues.context(), "Shop.pay");
+    }
+
+    /** Each line is an expression, a tab, and the text that the classes of 0.3.0 gave. Some count how often a part is evaluated. */
+    @Test
+    void aKeyThatIsAcceptedKeepsItsStoredText() throws IOException {
+        assertThat(new ClassPathResource("format-1/computed-keys.tsv")
+                        .getContentAsString(UTF_8)
+                        .lines()
+                        .map(line -> line.split("\t")))
+                .hasSizeGreaterThan(300)
+                .allSatisfy(row -> assertThat(key(row[0])).as(row[0]).isEqualTo(row[1]));
     }
 
     @ParameterizedTest
@@ -145,104 +128,156 @@ class ComputedKeyTest {
             strings = {
                 "'o-' + #e.id",
                 "#e.id + 1",
+                "#e.id * 2",
                 "'o-' + #nothing?.id",
-                "'o-'.concat(#e.id)",
-                "'%.2s'.formatted(#e.id)",
-                "T(String).format('%s-%s', 'o', #e.id)",
-                "T(String).join('-', #holes)",
-                "T(String).valueOf(#e.id)",
+                "'o-' + #nothing.id",
                 "{'a', {'b', #e.id}}",
-                "{'a': #e.id}",
                 "{#e}.![id]",
-                "{#e}.!['o-' + id]",
                 "#nothing.![id]",
-                "'o-' + #empty",
-                "{{#empty}}",
+                "#empty",
                 "#e",
                 "'o-' + #e",
                 "#e.toString()",
-                "#nested",
-                "#boxedHoles",
-                "#boxedEmpty",
-                "#data",
-                "#named.with('' + #data)",
-                "new StringBuilder('o').insert(0, #e.id).toString()",
+                "{{#noId}}",
                 "'o-' + #holes",
+                "'o-' + #none",
                 "'o-' + #blank",
-                "('o-' + #e.id).hashCode()",
-                "#e.hashCode()",
-                "#holes.hashCode()",
-                "T(java.util.Objects).hash('o', #e)",
-                "T(System).identityHashCode(#e.id)",
-                "new StringBuilder('o').append(#e.id).toString()"
+                "{{#blank}}",
+                "'o-' + (#flag ? #blank : 'x')",
+                "'o-' + (#flag ? null : 'x')",
+                "'o-' + (#e.id ?: #nothing)",
+                "#flag ? 'o-' + #e.id : 'x'",
+                "#nothing ? 'a' : 'b'",
+                "#e.id ?: 'o-' + #e.id",
+                "('o-' + #e.id) ?: 'x'",
+                "('o-' + #e.id).toUpperCase()",
+                "#scoped.keyOr('o-' + #e.id)",
+                "T(java.util.UUID).fromString(#e.id)"
             })
     void aNullOrBlankAnywhereMakesTheKeyMissing(String expression) {
         assertThat(key(expression)).isNull();
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "#map",
-                "#set",
-                "{1, #set}",
-                "'o-' + #set",
-                "#set.![#this]",
-                "#map.toString()",
-                "#boxedSet",
-                "#boxed",
-                "#thing",
-                "T(String).join('-', #set)",
-                "'o-' + #thing",
-                "{{#thing}}",
-                "{1, #array}",
-                "#thing.hashCode()",
-                "#day.hashCode()",
-                "#boxedDays.hashCode()",
-                "#boxed.hashCode()",
-                "T(java.util.Objects).hash('o', #day)",
-                "T(java.util.Objects).hashCode(#array)",
-                "T(System).identityHashCode(#word)",
-                "'%s%s'.formatted(1, #array)"
-            })
-    void aValueWithNoStableTextIsAnErrorThatNamesTheCure(String expression) {
-        assertThatIllegalStateException().isThrownBy(() -> key(expression)).withMessageContaining(". Use ");
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            "#date"                          | java.util.Date                   | .toInstant()
+            'o-' + #date                     | java.util.Date                   | .toInstant()
+            "#date.toString()"               | java.util.Date                   | .toInstant()
+            "#date.toString"                 | java.util.Date                   | .toInstant()
+            "#scoped.keyOr('' + #date)"      | java.util.Date                   | .toInstant()
+            {#date}.![#this]                 | java.util.Date                   | .toInstant()
+            "#nothing ?: #timestamp"         | java.sql.Timestamp               | .toInstant()
+            {1, #calendar}                   | GregorianCalendar                | .toInstant()
+            "#sqlDate"                       | java.sql.Date                    | .toLocalDate()
+            "#boxedDate"                     | java.util.Date inside a          | a method of your own
+            "#boxedDate.toString()"          | java.util.Date inside a          | a method of your own
+            "#boxedSet"                      | inside a                         | a method of your own
+            "#boxedBytes"                    | byte[] inside a                  | a method of your own
+            "#boxedSize"                     | KeyValues$Size                   | a method of your own
+            "#single"                        | Set                              | new java.util.TreeSet(
+            'o-' + #linked                   | LinkedHashSet                    | new java.util.TreeSet(
+            "#set.![#this]"                  | Set                              | new java.util.TreeSet(
+            "#set.toArray()"                 | Set                              | new java.util.TreeSet(
+            "#set.stream().toList()"         | Set                              | new java.util.TreeSet(
+            "#map"                           | Map                              | new java.util.TreeMap(
+            "#map.toString()"                | Map                              | new java.util.TreeMap(
+            "#map.![key]"                    | Map                              | new java.util.TreeMap(
+            "#named"                         | KeyValues$Named                  | .toString()
+            'o-' + #data                     | KeyValues$Data                   | .toString()
+            "#uri"                           | java.net.URI                     | .toString()
+            "#builder"                       | StringBuilder                    | .toString()
+            'o-' + #present                  | java.util.Optional               | .orElse(null)
+            "#thing"                         | java.lang.Object                 | Use its id
+            "#thing.toString()"              | java.lang.Object                 | Use its id
+            {1, #array}                      | java.lang.String[]               | Use its id
+            """)
+    void aPartThatIsNotPlainIsRefusedWithItsTypeAndACure(String expression, String type, String cure) {
+        assertThatIllegalStateException()
+                .isThrownBy(() -> key(expression))
+                .withMessageContainingAll("Shop.pay", type, cure)
+                .withMessageNotContainingAny("secret", "1970");
     }
 
-    /** JUnit takes a line that starts with # for a comment, so such an expression is quoted. */
+    /** The texts are those that 0.3.0 gave for the value itself. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            'o-' + #word.id                             | o-null
-            "#word"                                     | Box[id=null]
-            "#named"                                    | null
-            'o' + (#e.id ?: '') + ' ' + 1               | o 1
-            "#e.id == null ? 'none' : 'o-' + #e.id"     | none
-            T(java.util.Objects).toString(#e.id, 'x')   | x
-            T(java.util.Optional).ofNullable(#e.id).orElse('x') | x
-            {'b': 1, 'a': #word.id}                     | {b=1\\, a=null}
-            'o-' + #array                               | o-a\\,b
-            T(String).join('', #array)                  | ab
-            new java.util.TreeSet(#set.![#this + 1])    | [a1\\, b1]
-            "#array.?[#this != 'a'].![#this.concat('c')]" | bc
-            "#map['a'] + #set.size()"                   | 3
-            "#map[a] + ':' + {id: 1}"                   | 1:{id=1}
-            "#scoped.key() + #scoped.key"               | t:7t:7
-            "#nullTenant.key()"                         | null:7
-            "#noId.tenant"                              | t
-            "#customer.key()"                           | null
-            "#customer.key"                             | null
-            {#customer}.![key]                          | null
-            "#customer"                                 | surname=null
-            'c-' + #customer                            | c-surname=null
-            "#customer.keyOr(#e.id)"                    | null
-            "#named.id"                                 | null
-            "#set.hashCode()"                           | 195
-            T(java.util.Objects).hash('a', 1)           | 3969
-            T(java.util.Arrays).hashCode(#array)        | 4066
-            "#day.name().hashCode()"                    | -2015173360
+            "#sqlDate.toLocalDate()"         | 2026-01-02
+            new java.util.TreeSet(#single)   | [secret]
+            "#named.toString()"              | secret
+            'o-' + #data.toString()          | o-KeyValues.Data(id=secret)
+            "#uri.toString()"                | urn:secret
+            'o-' + #currency.toString()      | o-EUR
             """)
-    void aSoundKeyKeepsItsStoredText(String expression, String text) {
+    void aCureKeepsTheSpelling(String expression, String text) {
         assertThat(key(expression)).isEqualTo(text);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "#text.hashCode()",
+                "#text.hashCode",
+                "#text.hashCode() > 0 ? 'a' : 'b'",
+                "T(java.util.Objects).hash('a', 1)",
+                "T(java.util.Arrays).hashCode(#array)",
+                "T(java.util.Arrays).deepHashCode(#array)",
+                "T(System).identityHashCode(#text)",
+                "T(String).format('%s', #text)",
+                "'%s'.formatted(#text)",
+                "T(String).valueOf(#e.id)",
+                "T(java.lang.String).valueOf(#e.id)",
+                "T(String).join('-', #holes)",
+                "'o-'.concat(#text)",
+                "T(java.util.Objects).toString(#e.id)",
+                "new StringBuilder('o').append(#e.id).toString()",
+                "new String('o-' + #e.id)",
+                "{#e}.!['o-' + id]",
+                "{#date}.![toString()]",
+                "{#boxedSet}.![id.![#this]]"
+            })
+    void anExpressionThatCanHideAPartIsRefusedUnevaluated(String expression) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> key(expression))
+                .withMessageContainingAll("spelling", "@keys.of(#order)");
+    }
+
+    @Test
+    void startUpStopsForAHashOrADeclaredTypeThatIsNotPlain() {
+        Map.of(
+                        ByHash.class, "its key calls hashCode",
+                        ByDate.class, "java.util.Date, which is not a plain part",
+                        ByRecord.class, "java.util.Date inside a")
+                .forEach((bean, problem) -> runner.withBean(bean).run(context -> assertThat(context)
+                        .getFailure()
+                        .hasStackTraceContaining(bean.getSimpleName() + ".pay")
+                        .hasStackTraceContaining(problem)));
+    }
+
+    @Test
+    void everyWayInRefusesADateBeforeAnyEffect() {
+        runner.withBean(Sound.class).run(context -> {
+            Job job = Job.create();
+            Date date = Date.from(Instant.EPOCH);
+            Event event = new Event("1", date);
+            Sound bean = context.getBean(Sound.class);
+            Operations operations = context.getBean(Operations.class);
+            assertRefusesDate("Sound.pay", () -> bean.pay(job, event, date, Optional.of("a")));
+            assertRefusesDate("operation pay", () -> context.getBean(IdempotencyGuard.class)
+                    .run(Operation.of("pay", List.of(1, date)), int.class, attempt -> job.run("")));
+            assertRefusesDate("operation pay", () -> operations.status("pay", null, date));
+            assertRefusesDate("operation pay", () -> operations.cancel("pay", null, new Box(date)));
+            assertThat(job.runs()).isZero();
+
+            bean.pay(job, event, date.toInstant(), Optional.of("a"));
+            bean.pay(job, event, date.toInstant(), Optional.of("a"));
+            assertThat(job.runs()).isOne();
+            assertThat(operations.status("pay", null, List.of("o-1", 0, Instant.EPOCH, "a")))
+                    .isPresent();
+        });
+    }
+
+    private static void assertRefusesDate(String owner, ThrowingCallable call) {
+        assertThatIllegalStateException().isThrownBy(call).withMessageContainingAll(owner, "java.util.Date");
     }
 
     @Test

@@ -47,7 +47,7 @@ public record Fields(List<Field> all, List<Stored> stored, boolean complete) {
     }
 
     /** Such a proxy or collection may load its contents when it is looked into. */
-    public static boolean isHibernate(Class<?> type) {
+    static boolean isHibernate(Class<?> type) {
         return type.getName().startsWith("org.hibernate.");
     }
 

@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /** What a hash code is made from. A class's own hashCode is taken to use each field that is not transient, as generated ones do. */
-public final class Hashes {
+final class Hashes {
     private Hashes() {}
 
     /** The values, and all that their hash codes take in. */
-    public static List<@Nullable Object> inputs(Collection<?> values) {
+    static List<@Nullable Object> inputs(Collection<?> values) {
         List<@Nullable Object> found = new ArrayList<>(values);
         Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>(4));
         for (int i = 0; i < found.size(); i++) {
@@ -32,7 +32,7 @@ public final class Hashes {
     }
 
     /** Whether the hash code is another in each JVM, as that of an enum or an array is. */
-    public static boolean isByIdentity(@Nullable Object value) {
+    static boolean isByIdentity(@Nullable Object value) {
         return value instanceof Enum<?>
                 || (value != null
                         && !SameValue.isPlain(value)
@@ -42,7 +42,7 @@ public final class Hashes {
     }
 
     /** What stands for a value where an array is hashed by its elements. */
-    public static List<?> spread(@Nullable Object value) {
+    private static List<?> spread(@Nullable Object value) {
         if (value instanceof Object[] array) {
             return Arrays.asList(array);
         }

@@ -209,12 +209,17 @@ public final class SameValue {
 
     /** Values whose equals tells the whole truth. */
     public static boolean isPlain(Object value) {
-        return value instanceof String
-                || value instanceof Enum<?>
-                || value instanceof UUID
-                || ClassUtils.isPrimitiveWrapper(value.getClass())
-                || value.getClass().getPackageName().equals("java.time")
-                || value.getClass().getPackageName().equals("java.math");
+        return isPlainType(value.getClass());
+    }
+
+    public static boolean isPlainType(Class<?> type) {
+        return type == String.class
+                || Enum.class.isAssignableFrom(type)
+                || type == UUID.class
+                || ClassUtils.isPrimitiveWrapper(type)
+                || (!type.isArray()
+                        && (type.getPackageName().equals("java.time")
+                                || type.getPackageName().equals("java.math")));
     }
 
     /** A lazy collection of Hibernate's that writing the JSON did not load is not in the JSON. A look would load it. */

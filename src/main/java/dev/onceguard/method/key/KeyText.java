@@ -1,8 +1,9 @@
 package dev.onceguard.method.key;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.method.json.Contents;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
@@ -18,26 +19,25 @@ public final class KeyText {
 
     private KeyText() {}
 
-    /** Returns null if a part is blank, or is or holds a null. */
-    public static @Nullable String of(@Nullable Object key) {
+    /** Returns null if a part is or holds a null or a blank. Throws an error that names the cure if one is not plain. */
+    public static @Nullable String of(String businessType, @Nullable Object key) {
         try {
             return join(key);
-        } catch (KeyPart.Missing e) {
+        } catch (PlainParts.Missing e) {
             return null;
+        } catch (PlainParts.NotPlain e) {
+            throw e.in("the operation " + businessType);
         }
     }
 
     /** Parts are joined by commas; a comma or backslash in one is escaped. */
-    private static @Nullable String join(@Nullable Object key) {
-        if (key instanceof Contents.ChanceOrder) {
-            KeyPart.check(key, "", true);
-        }
+    static @Nullable String join(@Nullable Object key) {
         List<?> parts = key instanceof List<?> list
                 ? list
                 : key instanceof Object[] array ? Arrays.asList(array) : Collections.singletonList(key);
         StringJoiner text = new StringJoiner(",");
         for (Object part : parts) {
-            String spelt = part == null ? "" : spell(part);
+            String spelt = spell(part);
             if (spelt.isBlank()) {
                 return null;
             }
@@ -49,15 +49,16 @@ public final class KeyText {
         return parts.isEmpty() ? null : text.toString();
     }
 
-    private static String spell(Object part) {
+    private static String spell(@Nullable Object part) {
         if (part instanceof byte[] bytes) {
             return HexFormat.of().formatHex(bytes);
         }
         if (part instanceof Optional<?> optional) {
-            return optional.isPresent() ? spell(optional.get()) : "";
+            return spell(optional.orElse(null));
         }
-        String text = part instanceof Enum<?> constant ? constant.name() : part.toString();
-        KeyPart.check(part, text, true);
-        return text;
+        PlainParts.check(part);
+        return part instanceof Enum<?> constant
+                ? constant.name()
+                : requireNonNull(part).toString();
     }
 }
