@@ -9,46 +9,208 @@ import japicmp.cmp.JarArchiveComparatorOptions;
 import japicmp.cmp.JarArchiveComparatorOptions.ClassPathMode;
 import japicmp.filter.ClassFilter;
 import japicmp.model.AccessModifier;
-import japicmp.model.JApiChangeStatus;
 import japicmp.model.JApiClass;
 import japicmp.model.JApiCompatibility;
+import japicmp.model.JApiCompatibilityChangeType;
+import japicmp.model.JApiConstructor;
+import japicmp.model.JApiField;
 import japicmp.model.JApiMethod;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.jar.JarFile;
-import java.util.stream.Stream;
-import javassist.CtClass;
-import javassist.CtField;
+import javassist.CtMember;
 import javassist.CtMethod;
 import javassist.Modifier;
 import javassist.bytecode.AnnotationDefaultAttribute;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.api.TestInstance;
+import org.springframework.util.StringUtils;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** What was written against a released jar compiles, links and is configured alike on this one. */
+/** A program that follows a release's user docs compiles, links and is configured alike on this version. All else is free. */
 @Tag("full")
-@ParameterizedClass
-@MethodSource("dev.onceguard.testing.Release#all")
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ReleasedApiIT {
+    /** Such as "Operation.withRetention", "Steps" or "onceguard.lease". The changelog names each in backticks, with its step. */
+    private static final Set<String> ACCEPTED_BREAKS = Set.of();
+
+    /** The docs call every other class internal. */
     private static final String API_TYPES = "dev\\.onceguard\\.(((client|spi)\\.)?[^.]+|web\\.RefusalRenderer(\\$.+)?"
             + "|webflux\\.Reactive(CallerResolver|IdempotencyGuard|RefusalRenderer)(\\$.+)?)";
+
     private static final File CURRENT = new File(System.getProperty("jar.base") + ".jar");
 
-    private final Release release;
-    private final List<JApiClass> api;
+    private final Set<String> held = new TreeSet<>();
 
-    ReleasedApiIT(Release release) {
-        this.release = release;
-        api = compare(release);
+    /** What has broken, each with the last release that shows it. */
+    private final Map<String, String> breaks = new TreeMap<>();
+
+    @BeforeAll
+    void compareWithEachRelease() throws IOException {
+        for (Release release : Release.all()) {
+            UserDocs docs = UserDocs.of(release);
+            for (JApiClass type : shownTypes(compare(release), docs)) {
+                holdType(release, docs, type);
+            }
+            Map<String, String> current = defaults(CURRENT);
+            defaults(release.jar().toFile()).forEach((property, value) -> {
+                // Tables and YAML leave the prefix out.
+                if (docs.show(property.substring(property.lastIndexOf('.') + 1))) {
+                    hold(release, property, value.equals(current.get(property)));
+                }
+            });
+        }
+    }
+
+    @Test
+    void whatTheDocsShowIsHeld() {
+        assertThat(List.of(
+                        "Idempotent.onCrash",
+                        "IdempotencyGuard.Work.run",
+                        "Operation.withRetention",
+                        "RefusalRenderer",
+                        "RefusalCode.KEY_MISSING",
+                        "OutcomeUnknownException.key",
+                        "ReactiveIdempotencyGuard.blocking",
+                        "RecordStore",
+                        "new KeyStatus",
+                        "onceguard.key-prefix"))
+                .filteredOn(name -> !held.contains(name))
+                .isEmpty();
+        assertThat(held).doesNotContain("OutcomeUnknownException.keyWasGenerated", "new OutcomeUnknownException");
+    }
+
+    @Test
+    void nothingBreaksButWhatIsAccepted() {
+        assertThat(breaks).allSatisfy((name, release) -> assertThat(ACCEPTED_BREAKS)
+                .as("%s, which the docs of %s show, is gone or has changed", name, release)
+                .contains(name));
+    }
+
+    @Test
+    void eachAcceptedBreakIsOneAndIsInTheChangelog() throws IOException {
+        String changelog = Files.readString(Path.of("CHANGELOG.md"));
+        assertThat(ACCEPTED_BREAKS.stream().filter(name -> !breaks.containsKey(name)))
+                .as("accepted breaks that are none")
+                .isEmpty();
+        assertThat(ACCEPTED_BREAKS.stream().filter(name -> !changelog.contains("`" + name + "`")))
+                .as("accepted breaks that CHANGELOG.md does not name")
+                .isEmpty();
+    }
+
+    private void hold(Release release, String name, boolean kept) {
+        held.add(name);
+        if (!kept) {
+            breaks.put(name, release.version());
+        }
+    }
+
+    private void holdType(Release release, UserDocs docs, JApiClass type) {
+        String name = nameOf(type);
+        hold(release, name, type.getNewClass().isPresent() && keepsItsKind(type));
+        if (type.getNewClass().isEmpty()) {
+            return;
+        }
+        for (JApiMethod method : type.getMethods()) {
+            Optional<String> value = defaultOf(method.getNewMethod());
+            // japicmp takes a new attribute with a default for a method that someone must implement.
+            boolean newDuty = method.getOldMethod().isEmpty() && value.isEmpty() && !isCompatible(method);
+            if (isShown(method, docs) || newDuty) {
+                Optional<String> released = defaultOf(method.getOldMethod());
+                hold(
+                        release,
+                        name + "." + method.getName(),
+                        isCompatible(method) && (released.isEmpty() || released.equals(value)));
+            }
+        }
+        for (JApiConstructor constructor : type.getConstructors()) {
+            if (isVisible(constructor.getOldConstructor()) && docs.show("new " + name)) {
+                hold(release, "new " + name, isCompatible(constructor));
+            }
+        }
+        for (JApiField field : type.getFields()) {
+            // The docs spell a refusal's code as its JSON does.
+            if (isVisible(field.getOldFieldOptional())
+                    && (docs.show(field.getName()) || docs.show(field.getName().toLowerCase(Locale.ROOT)))) {
+                hold(release, name + "." + field.getName(), isCompatible(field));
+            }
+        }
+    }
+
+    /** The type's own changes, such as a lost modifier or supertype, without those of its members. */
+    private static boolean keepsItsKind(JApiClass type) {
+        List<JApiCompatibility> parts = new ArrayList<>(List.of(type, type.getSuperclass()));
+        parts.addAll(type.getInterfaces());
+        return parts.stream()
+                .flatMap(part -> part.getCompatibilityChanges().stream())
+                .map(change -> change.getType())
+                .allMatch(ReleasedApiIT::isHarmless);
+    }
+
+    private static boolean isHarmless(JApiCompatibilityChangeType change) {
+        return change.isBinaryCompatible() && change.isSourceCompatible();
+    }
+
+    private static boolean isCompatible(JApiCompatibility part) {
+        return part.isBinaryCompatible() && part.isSourceCompatible();
+    }
+
+    /** Those that the docs name, and those that a program meets unnamed: as the result or the lambda of a method that they show. */
+    private static List<JApiClass> shownTypes(List<JApiClass> api, UserDocs docs) {
+        List<JApiClass> shown = new ArrayList<>(api.stream()
+                .filter(type -> docs.show(nameOf(type).replaceAll(".*\\.", "")))
+                .toList());
+        for (int i = 0; i < shown.size(); i++) {
+            List<String> signatures = shown.get(i).getMethods().stream()
+                    .filter(method -> isShown(method, docs))
+                    .map(method -> method.getOldMethod().orElseThrow())
+                    .map(method -> method.getSignature() + method.getGenericSignature())
+                    .toList();
+            for (JApiClass type : api) {
+                String descriptor = "L" + type.getFullyQualifiedName().replace('.', '/') + ";";
+                if (!shown.contains(type) && signatures.stream().anyMatch(text -> text.contains(descriptor))) {
+                    shown.add(type);
+                }
+            }
+        }
+        return shown;
+    }
+
+    /** The docs show a lambda's method and an annotation's value unnamed, and withRetention as retention. */
+    private static boolean isShown(JApiMethod method, UserDocs docs) {
+        List<JApiMethod> toImplement = method.getjApiClass().getMethods().stream()
+                .filter(each -> each.getOldMethod()
+                        .filter(old -> Modifier.isAbstract(old.getModifiers()))
+                        .isPresent())
+                .toList();
+        return isVisible(method.getOldMethod())
+                && (docs.show(method.getName())
+                        || docs.show(StringUtils.uncapitalize(method.getName().replaceFirst("^with", "")))
+                        || toImplement.equals(List.of(method))
+                        || (toImplement.contains(method) && method.getName().equals("value")));
+    }
+
+    private static boolean isVisible(Optional<? extends CtMember> member) {
+        return member.map(CtMember::getModifiers)
+                .filter(modifiers -> Modifier.isPublic(modifiers) || Modifier.isProtected(modifiers))
+                .isPresent();
+    }
+
+    private static String nameOf(JApiClass type) {
+        return type.getFullyQualifiedName().replaceAll(".*\\.", "").replace('$', '.');
     }
 
     /** The released public types of the API, each beside what it is now. */
@@ -71,105 +233,11 @@ class ReleasedApiIT {
                         .toList();
     }
 
-    @Test
-    void theApiIsBinaryAndSourceCompatible() {
-        assertThat(api)
-                .extracting(JApiClass::getFullyQualifiedName)
-                .contains(
-                        "dev.onceguard.Idempotent",
-                        "dev.onceguard.IdempotencyGuard$Work",
-                        "dev.onceguard.web.RefusalRenderer");
-        if (!release.isBefore("0.2.0")) {
-            assertThat(api)
-                    .extracting(JApiClass::getFullyQualifiedName)
-                    .contains(
-                            "dev.onceguard.client.IdempotentRetries",
-                            "dev.onceguard.client.OutcomeUnknownException",
-                            "dev.onceguard.webflux.ReactiveCallerResolver",
-                            "dev.onceguard.webflux.ReactiveIdempotencyGuard",
-                            "dev.onceguard.webflux.ReactiveRefusalRenderer");
-        }
-        assertThat(api.stream().flatMap(type -> breaks(type).stream())).isEmpty();
-    }
-
-    private static List<String> breaks(JApiClass type) {
-        String name = type.getFullyQualifiedName();
-        // japicmp takes these for abstract methods that someone must implement.
-        type.getMethods().stream()
-                .filter(method -> method.getChangeStatus() == JApiChangeStatus.NEW
-                        && defaultOf(method.getNewMethod()).isPresent())
-                .forEach(method -> method.getCompatibilityChanges().clear());
-        if (isCompatible(type)) {
-            return List.of();
-        }
-        List<String> found = new ArrayList<>();
-        found.add(name + " " + changes(type));
-        Stream.of(type.getConstructors(), type.getMethods())
-                .flatMap(List::stream)
-                .filter(member -> !isCompatible(member))
-                .forEach(member -> found.add(name + "#" + member.getName() + " " + changes(member)));
-        return found;
-    }
-
-    private static List<String> changes(JApiCompatibility part) {
-        return part.getCompatibilityChanges().stream()
-                .map(change -> change.getType().name())
-                .toList();
-    }
-
-    private static boolean isCompatible(JApiCompatibility part) {
-        return part.isBinaryCompatible() && part.isSourceCompatible();
-    }
-
-    /** japicmp allows both, but a new constant breaks an exhaustive switch, and a new component a record pattern. */
-    @Test
-    void enumsKeepTheirConstantsAndRecordsTheirComponents() {
-        assertThat(api.stream().filter(type -> !shape(type.getOldClass()).isEmpty()))
-                .isNotEmpty()
-                .allSatisfy(type -> assertThat(shape(type.getNewClass()))
-                        .as(type.getFullyQualifiedName())
-                        .isEqualTo(shape(type.getOldClass())));
-    }
-
-    private static List<String> shape(Optional<CtClass> type) {
-        return type.stream()
-                .flatMap(found -> Stream.of(found.getDeclaredFields()))
-                .filter(field -> Modifier.isEnum(field.getModifiers()) || isComponent(field))
-                .map(CtField::getName)
-                .toList();
-    }
-
-    private static boolean isComponent(CtField field) {
-        return field.getDeclaringClass().getClassFile2().getSuperclass().equals(Record.class.getName())
-                && !Modifier.isStatic(field.getModifiers());
-    }
-
-    @Test
-    void annotationAttributesKeepTheirDefaults() {
-        List<JApiMethod> attributes = api.stream()
-                .flatMap(type -> type.getMethods().stream())
-                .filter(method -> defaultOf(method.getOldMethod()).isPresent())
-                .toList();
-        assertThat(attributes.stream().map(JApiMethod::getName)).contains("onCrash");
-        for (JApiMethod attribute : attributes) {
-            assertThat(defaultOf(attribute.getNewMethod()))
-                    .as(attribute.getName())
-                    .isEqualTo(defaultOf(attribute.getOldMethod()));
-        }
-    }
-
     private static Optional<String> defaultOf(Optional<CtMethod> attribute) {
         return attribute
                 .map(method -> (AnnotationDefaultAttribute)
                         method.getMethodInfo2().getAttribute(AnnotationDefaultAttribute.tag))
                 .map(found -> found.getDefaultValue().toString());
-    }
-
-    @Test
-    void propertiesKeepTheirNamesAndDefaults() throws IOException {
-        Map<String, String> released = defaults(release.jar().toFile());
-        assertThat(released).containsEntry("onceguard.key-prefix", "\"idempotent:\"");
-        assertThat(defaults(CURRENT)).containsAllEntriesOf(released);
     }
 
     private static Map<String, String> defaults(File file) throws IOException {

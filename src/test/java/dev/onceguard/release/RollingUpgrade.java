@@ -1,6 +1,7 @@
 package dev.onceguard.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Named.named;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
@@ -63,6 +64,7 @@ abstract class RollingUpgrade {
         String[] properties = Stream.concat(
                         startStore(),
                         Stream.of(
+                                "upgrade.steps=" + hasJournals(),
                                 "onceguard.lease=5s",
                                 "onceguard.store-timeout=20s",
                                 "management.endpoints.web.exposure.include=onceguard",
@@ -72,6 +74,10 @@ abstract class RollingUpgrade {
         current = own(AppProcess.of(UpgradeApp.class, properties));
         released.ready();
         current.ready();
+    }
+
+    private boolean hasJournals() {
+        return !release.isBefore("0.3.0");
     }
 
     Stream<Arguments> bothWays() {
@@ -204,6 +210,18 @@ abstract class RollingUpgrade {
         assertThat(order.at(other).outcome()).isEqualTo("201");
         assertThat(order.at(one).outcome()).isEqualTo("409 duplicate");
         assertThat(order.runsAt(one)).isZero();
+    }
+
+    @ParameterizedTest(autoCloseArguments = false)
+    @MethodSource("bothWays")
+    void oneGoesOnFromTheStepThatTheOtherFinished(AppProcess one, AppProcess other) {
+        assumeThat(hasJournals()).isTrue();
+        Submission order = Submission.of("/steps", one);
+        assertThat(order.at(other).header("Script", "fail").outcome()).isEqualTo("500");
+        Reply finished = order.at(one).send();
+        assertReplays(one, order, finished);
+        assertThat(order.at(other).send().text()).isEqualTo(finished.text());
+        assertThat(order.runsAt(other)).isOne();
     }
 
     @Test

@@ -4,6 +4,8 @@ import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnDuplicate;
 import dev.onceguard.Operation;
+import dev.onceguard.Step;
+import dev.onceguard.Steps;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Release;
@@ -29,10 +31,10 @@ import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
-/** One route for each way into the guard. It runs on every release too, so it uses only the oldest one's API. */
+/** One route for each way into the guard. It runs on every release too, so what the oldest lacks is conditional. */
 @EnableAutoConfiguration
 @RestController
-@Import({UpgradeApp.Desk.class, UpgradeApp.Rows.class})
+@Import({UpgradeApp.Desk.class, UpgradeApp.Rows.class, UpgradeApp.Stepped.class})
 @RequiredArgsConstructor
 public class UpgradeApp {
     private final IdempotencyGuard guard;
@@ -133,6 +135,23 @@ public class UpgradeApp {
         @Idempotent(value = "order", key = "#job", fingerprint = "#order", noRetryFor = SocketTimeoutException.class)
         public Receipt place(String job, String script, Order order) {
             return work(job, script, order);
+        }
+    }
+
+    @RestController
+    @ConditionalOnProperty("upgrade.steps")
+    @RequiredArgsConstructor
+    public static class Stepped {
+        private final Steps steps;
+
+        /** The job counts the runs of the step, and the script is for what follows it. */
+        @Idempotent("order")
+        @PostMapping("/steps")
+        public ResponseEntity<Receipt> steps(
+                @RequestHeader String job, @RequestHeader(required = false) String script, @RequestBody Order order) {
+            Receipt receipt = steps.run(Step.of("charge", Receipt.class), attempt -> work(job, "", order));
+            Job.create().run(script);
+            return created(receipt);
         }
     }
 

@@ -64,9 +64,14 @@ public record Release(String version) {
         return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
     }
 
-    private Path built(String name) {
+    /** The release's checkout, with its docs. */
+    public Path folder() {
         Path release = Path.of("target", "releases", version).toAbsolutePath();
         assertThat(release.resolve("commit")).as("run .ci/release build").exists();
-        return release.resolve("target").resolve(name);
+        return release;
+    }
+
+    private Path built(String name) {
+        return folder().resolve("target").resolve(name);
     }
 }
