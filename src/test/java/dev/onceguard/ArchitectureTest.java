@@ -120,7 +120,7 @@ class ArchitectureTest {
     void springsPrivateFieldsAreReadInOnePlace() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(PrivateField|Fields|Hashes|KeyPart|Place|PlainData|SameValue)(\\$.*)?")
+                .haveNameNotMatching(".*\\.(PrivateField|Fields|Hashes|PlainParts|Place|PlainData|SameValue)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Field.class, DirectFieldAccessor.class)

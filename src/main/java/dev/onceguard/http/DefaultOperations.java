@@ -51,7 +51,8 @@ public final class DefaultOperations implements Operations {
     }
 
     private String text(String type, Object key) {
-        String text = known.of(type).sources().contains(Policy.KeySource.COMPUTED) ? KeyText.of(key) : key.toString();
+        String text =
+                known.of(type).sources().contains(Policy.KeySource.COMPUTED) ? KeyText.of(type, key) : key.toString();
         if (!StringUtils.hasText(text)) {
             throw new IdempotencyException(RefusalCode.KEY_MISSING);
         }

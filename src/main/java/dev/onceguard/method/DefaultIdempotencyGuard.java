@@ -62,7 +62,7 @@ public final class DefaultIdempotencyGuard implements IdempotencyGuard {
     }
 
     private @Nullable Submission submission(Operation operation) {
-        String key = KeyText.of(operation.key());
+        String key = KeyText.of(operation.businessType(), operation.key());
         if (key == null) {
             return null;
         }

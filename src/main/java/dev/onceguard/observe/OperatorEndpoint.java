@@ -86,7 +86,6 @@ public abstract class OperatorEndpoint {
                 Criteria.of(query)::test);
         Map<String, @Nullable Object> body = new LinkedHashMap<>();
         body.put("inDoubt", found.inDoubt());
-        // A monitor that was written for 0.2.0 may compare the whole of an empty list.
         body.put("unfinished", found.unfinished().isEmpty() ? null : found.unfinished());
         body.put("next", found.next());
         body.put("scanned", found.next() == null ? null : found.scanned());

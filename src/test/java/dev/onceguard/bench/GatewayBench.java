@@ -6,6 +6,7 @@ import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.GatewayJar;
 import dev.onceguard.testing.Nginx;
 import dev.onceguard.testing.RedisProcess;
+import dev.onceguard.testing.Release;
 import dev.onceguard.testing.Server;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,11 +25,12 @@ final class GatewayBench {
                 AppProcess backend = Benchmark.start(BenchApp.class, "onceguard.enabled=false");
                 Nginx nginx = new Nginx(backend);
                 AppProcess gateway = start(Path.of("."), backend, redis);
-                AppProcess released = start(Path.of("target", "releases", "0.2.0"), backend, redis)) {
+                AppProcess released =
+                        start(Path.of("target", "releases", Release.last().version()), backend, redis)) {
             // Several JVMs share the cores, so their compilers need longer.
             Comparison comparison = new Comparison(2);
             add(comparison, "", gateway, redis);
-            add(comparison, " 0.2.0", released, redis);
+            add(comparison, " " + Release.last().version(), released, redis);
             comparison.add("nginx", () -> load(nginx, "/plain", "new")).print();
         }
     }

@@ -161,13 +161,11 @@ public final class Campaign {
         stage.checkInstances();
         // A checkout whose lookup went unanswered is unknown only until its next retry.
         String ended = stage.provider != null ? "201.*" : "201.*|409 duplicate|409 outcome_unknown";
-        // The last release cannot take a journal up.
-        int able = stage.provider != null ? 2 : 3;
         Queue<String> jobs = new ConcurrentLinkedQueue<>(history.answers.keySet());
         Set<String> unknown = ConcurrentHashMap.newKeySet();
         Together.run(Clients.COUNT, client -> {
             for (String job = jobs.poll(); job != null; job = jobs.poll()) {
-                if (!isDone(job, stage.instances.get(client % able), ended)) {
+                if (!isDone(job, stage.instances.get(client % stage.instances.size()), ended)) {
                     unknown.add(job);
                 }
             }

@@ -267,6 +267,6 @@ class BeanMethodTest {
                 .isNotEqualTo(failed.get().derivedKey());
         assertThatThrownBy(guard::currentAttempt).isInstanceOf(IllegalStateException.class);
         assertThatThrownBy(() -> guard.run(Operation.of("plain", new Object()), int.class, attempt -> 1))
-                .hasMessageContaining("cannot be a key");
+                .hasMessageContaining("not a plain part");
     }
 }

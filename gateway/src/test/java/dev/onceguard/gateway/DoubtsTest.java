@@ -121,7 +121,7 @@ class DoubtsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {KEYS, "onceguard.encryption.keys="})
-    void theLastReleaseRefusesSuchADoubtAndReplaysItsAnswer(String keys) {
+    void aReleaseThatKeepsNoNoteRefusesSuchADoubtAndReplaysItsAnswer(String keys) {
         try (App current = start(keys);
                 AppProcess released = GatewayJar.builtIn(
                                 Path.of("../target/releases/0.2.0"),
