@@ -19,7 +19,9 @@ import dev.onceguard.observe.ServletEndpoint;
 import dev.onceguard.observe.StoreCheck;
 import dev.onceguard.observe.StoreHealth;
 import dev.onceguard.store.TimedStore;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.PropertiesEndpointAccessResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -35,9 +37,17 @@ import org.springframework.core.env.Environment;
 /** Wires metrics, health and the endpoint, each where the application has what it needs. */
 @Configuration(proxyBeanMethods = false)
 class ObserveConfiguration {
+    /** It comes after the checks of methods and rules, which declare the business types. */
     @Bean
-    StoreCheck onceguardStoreCheck(TimedStore store) {
-        return new StoreCheck(store);
+    StoreCheck onceguardStoreCheck(TimedStore store, KnownTypes known, ConfigurableListableBeanFactory beans) {
+        return new StoreCheck(store, () -> known.areAllDebounced() && !guardsByHand(beans));
+    }
+
+    /** Whether one of the application's own beans has been given the API with which it can claim keys or spend tokens. */
+    private static boolean guardsByHand(ConfigurableListableBeanFactory beans) {
+        return Stream.of("onceguardIdempotencyGuard", "onceguardReactiveGuard", "onceguardTokenGenerator")
+                .flatMap(api -> Stream.of(beans.getDependentBeans(api)))
+                .anyMatch(user -> !user.startsWith("onceguard"));
     }
 
     @Bean
@@ -65,8 +75,8 @@ class ObserveConfiguration {
     static class HealthCheck {
         @Bean
         @ConditionalOnEnabledHealthIndicator("onceguard")
-        StoreHealth onceguardHealthIndicator(StoreCheck check) {
-            return new StoreHealth(check);
+        StoreHealth onceguardHealthIndicator(TimedStore store) {
+            return new StoreHealth(store);
         }
     }
 

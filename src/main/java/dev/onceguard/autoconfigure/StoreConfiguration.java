@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import javax.sql.DataSource;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.jdbc.EmbeddedDatabaseConnection;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
@@ -90,12 +89,13 @@ class StoreConfiguration {
 
     /** Apart, so that an application without Redis never loads its classes. */
     private static final class Redis {
-        static Store store(BeanFactory beans, OnceguardProperties properties) {
+        static Store store(ConfigurableListableBeanFactory beans, OnceguardProperties properties) {
             return new RedisStore(
                     beans.getBean(RedisConnectionFactory.class),
                     properties.keyPrefix(),
                     properties.storeTimeout(),
-                    properties.redis().minReplicas());
+                    properties.redis().minReplicas(),
+                    properties.redis().acceptLoss() || TestContexts.made(beans));
         }
     }
 

@@ -4,42 +4,45 @@ import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TimedStore;
-import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 
-/** Asks the store about itself, at start-up and for health, and warns once unless it is known to evict nothing. */
+/** Stops start-up if the store may lose records, and warns if it is down. One that is down is judged before its first claim. */
 @CommonsLog
 @RequiredArgsConstructor
 public final class StoreCheck implements SmartInitializingSingleton {
-    private static final String SAFE = "noeviction";
+    // The first connection of a JVM may take longer than the store timeout.
+    private static final int TRIES = 3;
 
     private final TimedStore store;
-    private final AtomicBoolean warned = new AtomicBoolean();
+    private final BooleanSupplier onlyDebounces;
 
     @Override
     public void afterSingletonsInstantiated() {
-        Threads.named("check")
-                .newThread(() -> {
-                    try {
-                        details();
-                    } catch (StoreException e) {
-                        log.warn("The store cannot take claims at start-up: " + e.getMessage());
-                    }
-                })
-                .start();
+        if (!onlyDebounces.getAsBoolean()) {
+            requireDurability();
+        }
+        Threads.named("check").newThread(this::warnIfDown).start();
     }
 
-    Map<String, String> details() {
-        Map<String, String> details = store.await(Store::describe);
-        String policy = details.getOrDefault(Store.EVICTION_POLICY, SAFE);
-        if (!policy.equals(SAFE) && !warned.getAndSet(true)) {
-            log.warn(
-                    "Redis's maxmemory-policy is " + policy
-                            + ". Any policy but noeviction can evict a record, and so allow a second run. Set it to noeviction.");
+    private void requireDurability() {
+        for (int i = 0; i < TRIES; i++) {
+            try {
+                store.await(Store::checkDurability);
+                return;
+            } catch (StoreException e) {
+                log.debug("The store could not be judged: " + e.getMessage());
+            }
         }
-        return details;
+    }
+
+    private void warnIfDown() {
+        try {
+            store.await(Store::describe);
+        } catch (StoreException e) {
+            log.warn("The store cannot take claims at start-up: " + e.getMessage());
+        }
     }
 }

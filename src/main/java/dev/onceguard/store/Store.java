@@ -23,9 +23,6 @@ public interface Store extends AutoCloseable {
     /** The longest that a released attempt stays barred: far longer than a command can linger in a socket or a driver. */
     Duration MARKER_LIFE = Duration.ofMinutes(10);
 
-    /** The entry of {@link #describe} that holds Redis's policy. */
-    String EVICTION_POLICY = "evictionPolicy";
-
     /** Stores a token whose value is {@link #ANYONE} or a caller's digest, and says true. */
     CompletableFuture<Boolean> issue(RecordId token, String value, Duration timeToLive);
 
@@ -81,6 +78,11 @@ public interface Store extends AutoCloseable {
     /** Tries what {@link #due} and its index need. It fails with an IllegalStateException if that is forbidden. */
     default CompletableFuture<?> checkIndex() {
         return due(1, Set.of());
+    }
+
+    /** Fails with an IllegalStateException, which names the cure, if the store's server is set up so that it may lose records. */
+    default CompletableFuture<?> checkDurability() {
+        return completedFuture(true);
     }
 
     /** The attempt has completed a journal that could have become due. An index that is kept apart may now forget it. */

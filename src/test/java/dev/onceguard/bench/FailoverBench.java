@@ -69,7 +69,7 @@ final class FailoverBench {
 
         Client(String driver, App app, int minReplicas) {
             name = driver + ", min-replicas " + minReplicas;
-            store = new RedisStore(app.bean(RedisConnectionFactory.class), "bench:", TIMEOUT, minReplicas);
+            store = new RedisStore(app.bean(RedisConnectionFactory.class), "bench:", TIMEOUT, minReplicas, true);
             timed = new TimedStore(store, TIMEOUT);
             timer = Threads.repeat("load", Duration.ofMillis(100), () -> runs.add(runNewKey()));
         }

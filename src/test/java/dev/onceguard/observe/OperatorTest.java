@@ -154,8 +154,8 @@ class OperatorTest {
     }
 
     @Test
-    void byDefaultItIsReadOnlyAndHealthShowsAPolicyThatEvicts(CapturedOutput log) {
-        try (RedisProcess redis = new RedisProcess("maxmemory-policy volatile-lru");
+    void byDefaultItIsReadOnlyAndHealthFollowsTheStore() {
+        try (RedisProcess redis = new RedisProcess();
                 App plain = App.start(
                         GuardedApp.class,
                         redis.property(),
@@ -167,8 +167,7 @@ class OperatorTest {
             assertThat(job.at(plain, "/charge").outcome()).isEqualTo("409 outcome_unknown");
 
             Call health = plain.get("/actuator/health/onceguard");
-            assertThat(health.send().text()).contains("UP", "volatile-lru");
-            assertThat(log.getAll()).containsOnlyOnce("maxmemory-policy is volatile-lru");
+            assertThat(health.send().text()).contains("UP", "redis");
             redis.kill();
             assertThat(List.of(health.outcome(), plain.get(ENDPOINT).outcome())).containsOnly("503");
         }

@@ -33,16 +33,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.resps.AccessControlLogEntry;
 
 /** A Redis that answers, and says no: it is full, an answer is too large for it, or its ACL forbids a command. */
-@ExtendWith(OutputCaptureExtension.class)
 @Tag("full")
 class RedisSaysNoTest {
     private static final String LIST = "/actuator/onceguard";
@@ -180,15 +176,6 @@ class RedisSaysNoTest {
             assertThat(without.apply("getrange")).containsExactly("201", "200", "200 1");
             assertThat(without.apply("info")).containsExactly("201", "200", "200 1 partial");
             assertThat(app.bean(StoreClient.class).pending()).isZero();
-        }
-    }
-
-    @Test
-    void aPolicyThatIsNotKnownToBeSafeIsWarnedOf(CapturedOutput log) {
-        redis.ask(client -> client.aclSetUser("default", "-info"));
-        try (App app = start("jedis")) {
-            assertThat(app.get(HEALTH).send().text()).contains("unknown");
-            assertThat(log.getAll()).containsOnlyOnce("maxmemory-policy is unknown");
         }
     }
 

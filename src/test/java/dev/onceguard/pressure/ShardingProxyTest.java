@@ -1,6 +1,7 @@
 package dev.onceguard.pressure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.service.dev.LocalRedis;
@@ -14,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -30,7 +32,7 @@ import tools.jackson.databind.JsonNode;
 @Tag("full")
 class ShardingProxyTest {
     @Test
-    void everyRunInDoubtIsListedAndAShardThatIsDownIsAnError(@TempDir Path directory) throws IOException {
+    void everyShardIsJudgedAndListedAndOneThatIsDownIsAnError(@TempDir Path directory) throws IOException {
         List<RedisProcess> shards = Stream.generate(RedisProcess::new).limit(3).toList();
         int port = Ports.free();
         Path config = Files.writeString(
@@ -51,11 +53,7 @@ class ShardingProxyTest {
                         "" + Ports.free())
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
-        try (App app = App.start(
-                Application.class,
-                "spring.data.redis.url=redis://127.0.0.1:" + port,
-                "spring.data.redis.client-type=jedis",
-                "management.endpoints.web.exposure.include=onceguard")) {
+        try (App app = startOnceEveryShardPersists(port, shards)) {
             await().until(() -> app.post("/charge").newKey().outcome(), "201"::equals);
             Set<String> keys = Stream.generate(() -> Job.create().id).limit(30).collect(Collectors.toSet());
             keys.forEach(key ->
@@ -73,6 +71,22 @@ class ShardingProxyTest {
             proxy.destroyForcibly();
             shards.forEach(RedisProcess::close);
         }
+    }
+
+    private static App startOnceEveryShardPersists(int port, List<RedisProcess> shards) {
+        Supplier<App> start = () -> App.start(
+                Application.class,
+                "spring.data.redis.url=redis://127.0.0.1:" + port,
+                "spring.data.redis.client-type=jedis",
+                "onceguard.redis.accept-loss=false",
+                "management.endpoints.web.exposure.include=onceguard");
+        for (RedisProcess shard : shards) {
+            shards.forEach(
+                    each -> each.ask(client -> client.configSet("appendonly", each.equals(shard) ? "no" : "yes")));
+            assertThatThrownBy(() -> start.get().close()).hasMessageContaining("appendonly yes");
+        }
+        shards.forEach(each -> each.ask(client -> client.configSet("appendonly", "yes")));
+        return start.get();
     }
 
     @Import(GuardedApp.class)

@@ -21,7 +21,9 @@ public record App(ConfigurableApplicationContext context) implements Server {
                 "server.address", "127.0.0.1",
                 "spring.main.banner-mode", "off",
                 "logging.level.root", "WARN",
-                "spring.lifecycle.timeout-per-shutdown-phase", "3s"));
+                "spring.lifecycle.timeout-per-shutdown-phase", "3s",
+                // A test's Redis is thrown away, and keeps nothing on disk.
+                "onceguard.redis.accept-loss", "true"));
         if (!source.getPackageName().startsWith("dev.onceguard.service")) {
             // The service's application.yml is on the class path, and is not this application's.
             all.put("spring.config.name", "none");

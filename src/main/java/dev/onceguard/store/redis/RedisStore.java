@@ -28,6 +28,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -54,13 +55,18 @@ public final class RedisStore implements Store {
     private final DueIndex index;
     private final String prefix;
 
-    public RedisStore(RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas) {
+    /** Null if the application accepts that records may be lost. */
+    private final @Nullable Durability durability;
+
+    public RedisStore(
+            RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas, boolean acceptsLoss) {
         this.runner = ScriptRunner.open(factory, timeout, minReplicas);
         Function<RecordId, CompletableFuture<Slot>> find =
                 id -> read(id, NOBODY, Duration.ZERO, GLANCE).thenApply(Seen::slot);
         this.survey = new Survey(factory, runner, prefix, find);
         this.index = new DueIndex(runner, prefix + "due", find);
         this.prefix = prefix;
+        this.durability = acceptsLoss ? null : new Durability(factory, runner, prefix, timeout);
     }
 
     @Override
@@ -71,6 +77,16 @@ public final class RedisStore implements Store {
 
     @Override
     public CompletableFuture<ClaimResult> claim(Claim claim) {
+        // A debounce promises nothing that a lost record would break.
+        return claim.submission().isOwnKey() ? send(claim) : ifDurable(() -> send(claim));
+    }
+
+    /** For each call that can start work. What ends a run is always sent. */
+    private <T> CompletableFuture<T> ifDurable(Supplier<CompletableFuture<T>> call) {
+        return durability == null ? call.get() : durability.admit(call);
+    }
+
+    private CompletableFuture<ClaimResult> send(Claim claim) {
         byte[][] arguments = {
             RecordFormat.owned(Transitions.opened(claim), 0),
             bytes(claim.lease().toMillis()),
@@ -162,17 +178,25 @@ public final class RedisStore implements Store {
 
     @Override
     public CompletableFuture<Boolean> swap(RecordId id, Slot seen, Slot next) {
-        return index.around(id, seen, next, () -> swap(id, seen, OptionalLong.empty(), next));
+        Supplier<CompletableFuture<Boolean>> call =
+                () -> index.around(id, seen, next, () -> swap(id, seen, OptionalLong.empty(), next));
+        boolean claims = (seen instanceof Slot.Empty || seen instanceof Slot.Token) && !id.isPage();
+        return claims ? ifDurable(call) : call.get();
     }
 
     @Override
     public CompletableFuture<List<RecordId>> due(int count, Set<RecordId> except) {
-        return index.due(count, except);
+        return ifDurable(() -> index.due(count, except));
     }
 
     @Override
     public CompletableFuture<?> checkIndex() {
         return index.check();
+    }
+
+    @Override
+    public CompletableFuture<?> checkDurability() {
+        return durability == null ? completedFuture(true) : durability.check();
     }
 
     @Override
@@ -234,7 +258,7 @@ public final class RedisStore implements Store {
 
     @Override
     public CompletableFuture<Map<String, String>> describe() {
-        return survey.describe();
+        return durability == null ? survey.describe() : durability.unlessUnsafe(survey::describe);
     }
 
     private CompletableFuture<byte[]> run(Script script, RecordId id, UUID owner, byte[]... arguments) {
@@ -265,6 +289,9 @@ public final class RedisStore implements Store {
 
     @Override
     public void close() {
+        if (durability != null) {
+            durability.close();
+        }
         runner.close();
         survey.close();
     }

@@ -23,6 +23,8 @@ enum Script {
     OPEN("open"),
     IDENTIFY("identify"),
     CHECK("check"),
+    DURABILITY("durability"),
+    MARK("mark"),
     HINT("hint"),
     DUE("due");
 

@@ -6,9 +6,7 @@ import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
-import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,14 +41,13 @@ final class Survey implements AutoCloseable {
                 .thenCompose(routes -> Stages.all(routes.stream()
                         .map(route -> ask(Script.CHECK, List.of(route)))
                         .toList()))
-                .thenApply(policies -> {
-                    if (policies.contains("")) {
+                .thenApply(replies -> {
+                    if (replies.contains("N")) {
                         throw new StoreException(
                                 "Redis is full, and refuses new keys until records expire or maxmemory is raised",
                                 false);
                     }
-                    return Map.of(
-                            "store", "redis", Store.EVICTION_POLICY, String.join(", ", new LinkedHashSet<>(policies)));
+                    return Map.of("store", "redis");
                 });
     }
 

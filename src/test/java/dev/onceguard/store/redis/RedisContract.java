@@ -49,7 +49,7 @@ public abstract class RedisContract extends StoreContract {
 
     @BeforeEach
     void openStore() {
-        store = new BlockingStore(new RedisStore(factory(), prefix, Duration.ofSeconds(5), 0));
+        store = new BlockingStore(new RedisStore(factory(), prefix, Duration.ofSeconds(5), 0, true));
     }
 
     @Override

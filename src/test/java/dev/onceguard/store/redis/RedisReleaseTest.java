@@ -27,8 +27,8 @@ class RedisReleaseTest {
     private final App client = RedisClientApp.start("lettuce", "spring.data.redis.port=" + redis.port);
 
     @AutoClose
-    private final BlockingStore store =
-            new BlockingStore(new RedisStore(client.bean(RedisConnectionFactory.class), "", Duration.ofSeconds(5), 0));
+    private final BlockingStore store = new BlockingStore(
+            new RedisStore(client.bean(RedisConnectionFactory.class), "", Duration.ofSeconds(5), 0, true));
 
     @Test
     void aReleaseThatMeetsAnothersLargeAnswerIsOneSmallCall() {

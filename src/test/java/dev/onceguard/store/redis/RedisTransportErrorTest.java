@@ -73,7 +73,8 @@ class RedisTransportErrorTest {
                 .installOn(jvm);
         try (RedisProcess redis = new RedisProcess();
                 App client = RedisClientApp.start(driver, redis.property());
-                RedisStore store = new RedisStore(client.bean(RedisConnectionFactory.class), "test:", TIMEOUT, 0);
+                RedisStore store =
+                        new RedisStore(client.bean(RedisConnectionFactory.class), "test:", TIMEOUT, 0, true);
                 TimedStore timed = new TimedStore(store, TIMEOUT)) {
             ERRORS_LEFT.set(100);
             Together.run(8, thread -> {
