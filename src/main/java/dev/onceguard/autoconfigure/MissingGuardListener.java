@@ -14,22 +14,32 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 
-/** Warns of annotations in a context that lacks the auto-configuration. It is no bean, since nothing there would make it one. */
+/**
+ * Stops a context that has annotations and lacks the auto-configuration. A test slice leaves the guard out by design, and gets a
+ * warning. This is no bean, since nothing in such a context would make it one.
+ */
 @CommonsLog
 final class MissingGuardListener implements ApplicationListener<ContextRefreshedEvent> {
     @Override
     public void onApplicationEvent(ContextRefreshedEvent event) {
-        if (event.getApplicationContext() instanceof ConfigurableApplicationContext context) {
-            List<String> methods = unguarded(context.getBeanFactory());
-            if (!methods.isEmpty()) {
-                log.warn("@Idempotent has no effect on " + String.join(", ", methods)
-                        + ", because this context lacks Onceguard's auto-configuration. In a test slice, add"
-                        + " @ImportAutoConfiguration(OnceguardAutoConfiguration.class) and set onceguard.store=memory."
-                        + " Elsewhere, do not exclude that class.");
-            }
+        if (!(event.getApplicationContext() instanceof ConfigurableApplicationContext context)) {
+            return;
         }
+        List<String> methods = unguarded(context.getBeanFactory());
+        if (methods.isEmpty()) {
+            return;
+        }
+        String problem = "@Idempotent has no effect on " + String.join(", ", methods)
+                + ", because this context lacks Onceguard's auto-configuration. Do not exclude it, or add"
+                + " @ImportAutoConfiguration(OnceguardAutoConfiguration.class). In a test slice, also set onceguard.store=memory.";
+        Assert.state(
+                TestContexts.made(context.getBeanFactory())
+                        || !context.getEnvironment().getProperty("onceguard.enabled", Boolean.class, true),
+                problem);
+        log.warn(problem);
     }
 
     private static List<String> unguarded(ConfigurableListableBeanFactory beans) {

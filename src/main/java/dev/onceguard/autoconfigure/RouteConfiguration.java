@@ -2,6 +2,7 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.core.ResultJudge;
 import dev.onceguard.http.Admission;
+import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.http.routes.OpenApiNotes;
@@ -54,6 +55,11 @@ class RouteConfiguration {
     @Bean
     HandlerInspector onceguardHandlerInspector(Admission admission, Expressions expressions, ResultJudge classifiers) {
         return new HandlerInspector(admission, expressions, classifiers);
+    }
+
+    @Bean
+    Demands onceguardDemands(GuardedHandlers handlers, Admission admission, OnceguardProperties properties) {
+        return new Demands(handlers, admission, properties.statusPath());
     }
 
     @Bean

@@ -1,6 +1,7 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.core.BusinessTypes;
+import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.RouteReport;
@@ -25,12 +26,13 @@ class RouteReportConfiguration {
     @ConditionalOnMissingBean(type = "dev.onceguard.webflux.gateway.IdempotentGatewayFilter")
     RouteReport onceguardRouteReport(
             GuardedHandlers handlers,
+            Demands demands,
             GuardInterceptor interceptor,
             BusinessTypes types,
             ConfigurableListableBeanFactory beans,
             ObjectProvider<Endpoint.Source> sources) {
-        return new RouteReport(
-                handlers, interceptor, types, beans, () -> sources.stream().flatMap(Endpoint.Source::endpoints));
+        return new RouteReport(handlers, demands, interceptor, types, beans, () -> sources.stream()
+                .flatMap(Endpoint.Source::endpoints));
     }
 
     @Bean

@@ -5,6 +5,7 @@ import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.Admission;
+import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
@@ -13,17 +14,21 @@ import dev.onceguard.web.CaptureFilter;
 import dev.onceguard.web.GuardedHandlerInterceptor;
 import dev.onceguard.web.GuardedRoutes;
 import dev.onceguard.web.HandlerMethodAdapter;
+import dev.onceguard.web.MvcEndpoints;
 import dev.onceguard.web.ParameterBinding;
 import dev.onceguard.web.RefusalRenderer;
 import dev.onceguard.web.RefusalResolver;
+import dev.onceguard.web.UnguardedRoutes;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.springframework.web.servlet.HandlerMapping;
 import org.springframework.web.servlet.config.annotation.DelegatingWebMvcConfiguration;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
@@ -42,17 +47,24 @@ class WebConfiguration {
         return new RefusalResolver(renderers, adapters);
     }
 
+    @Bean
+    UnguardedRoutes onceguardUnguardedRoutes(
+            Demands demands, ApplicationContext context, ObjectProvider<HandlerMapping> mappings) {
+        return new UnguardedRoutes(demands, new MvcEndpoints(context), mappings);
+    }
+
     /** A plain filter bean, since Boot puts those after registration beans of the same order. */
     @Bean
     CaptureFilter onceguardFilter(
             OnceguardProperties properties,
             ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
             GuardedHandlers handlers,
+            UnguardedRoutes unguarded,
             BufferBudget budget,
             RefusalResolver refusals) {
         int order = properties.filterOrder();
         GuardedRoutes routes = new GuardedRoutes(mappings, handlers, order == Ordered.LOWEST_PRECEDENCE);
-        return new CaptureFilter(order, routes, budget, properties.httpSettings(), refusals);
+        return new CaptureFilter(order, routes, unguarded, budget, properties.httpSettings(), refusals);
     }
 
     @Bean

@@ -5,6 +5,7 @@ import dev.onceguard.core.Guard;
 import dev.onceguard.core.budget.BufferBudget;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.CallerNames;
+import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
@@ -18,12 +19,17 @@ import dev.onceguard.webflux.ReactiveRefusalRenderer;
 import dev.onceguard.webflux.RecaptureMapping;
 import dev.onceguard.webflux.RefusalWriter;
 import dev.onceguard.webflux.RequestCopy;
+import dev.onceguard.webflux.UnguardedMapping;
 import dev.onceguard.webflux.WebFluxHandlerAdapter;
+import dev.onceguard.webflux.gateway.IdempotentGatewayFilter;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
@@ -31,8 +37,10 @@ import org.springframework.core.annotation.Order;
 import org.springframework.http.codec.ServerCodecConfigurer;
 import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping;
+import org.springframework.web.server.ServerWebExchange;
 
 /** Wires WebFlux, where the application runs on it. */
 @Configuration(proxyBeanMethods = false)
@@ -91,6 +99,21 @@ class WebFluxConfiguration {
     @Bean
     RecaptureMapping onceguardRecaptureMapping(CaptureWebFilter filter, ObjectProvider<DispatcherHandler> dispatcher) {
         return new RecaptureMapping(filter, dispatcher);
+    }
+
+    @Bean
+    UnguardedMapping onceguardUnguardedMapping(Demands demands, ApplicationContext context) {
+        boolean gateway = ClassUtils.isPresent(
+                "org.springframework.cloud.gateway.filter.GatewayFilter", context.getClassLoader());
+        return new UnguardedMapping(demands, context, exchange -> gateway && Gateway.guards(exchange));
+    }
+
+    /** Apart, so that an application without Spring Cloud Gateway never loads its classes. */
+    private static final class Gateway {
+        static boolean guards(ServerWebExchange exchange) {
+            Route route = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR);
+            return route != null && route.getFilters().stream().anyMatch(IdempotentGatewayFilter.class::isInstance);
+        }
     }
 
     /** Only Servlet containers reuse their requests. */

@@ -19,6 +19,7 @@ import org.springframework.web.filter.OncePerRequestFilter;
 public final class CaptureFilter extends OncePerRequestFilter implements Ordered {
     private final int order;
     private final GuardedRoutes routes;
+    private final UnguardedRoutes unguarded;
     private final BufferBudget budget;
     private final HttpSettings settings;
     private final RefusalResolver refusals;
@@ -42,6 +43,7 @@ public final class CaptureFilter extends OncePerRequestFilter implements Ordered
     /** Any other request goes on as it came, with no wrapper. If it is forwarded, it comes here again. */
     @Override
     protected boolean shouldNotFilter(HttpServletRequest request) {
+        unguarded.checkServlet(request);
         return resumed(request) == null && !routes.mayReach(request);
     }
 

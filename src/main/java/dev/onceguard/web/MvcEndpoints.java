@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.FunctionalRoutes;
 import jakarta.servlet.ServletContext;
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import lombok.RequiredArgsConstructor;
 import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.boot.web.servlet.ServletRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.web.context.WebApplicationContext;
 import org.springframework.web.servlet.DispatcherServlet;
@@ -30,9 +32,9 @@ import org.springframework.web.servlet.resource.ResourceHttpRequestHandler;
 /** Everything that answers requests in a Spring MVC application: what each handler mapping serves, and the other servlets. */
 @RequiredArgsConstructor
 public final class MvcEndpoints implements Endpoint.Source {
-    /** A container's own servlets serve files and pages. */
+    /** A container's own servlets serve files and pages, and H2's console is no part of an API. */
     private static final List<String> CONTAINERS =
-            List.of("org.apache.catalina.", "org.apache.jasper.", "org.eclipse.jetty.", "io.undertow.");
+            List.of("org.apache.catalina.", "org.apache.jasper.", "org.eclipse.jetty.", "io.undertow.", "org.h2.");
 
     private final ApplicationContext context;
 
@@ -46,6 +48,9 @@ public final class MvcEndpoints implements Endpoint.Source {
 
     /** The guard's filter asks only the mappings that are beans, and not those that another delegates to. */
     private static Stream<Endpoint> servedBy(String name, Object mapping, boolean isBean) {
+        if (mapping instanceof UnguardedRoutes || Demands.isActuators(mapping)) {
+            return Stream.empty();
+        }
         if (mapping instanceof RequestMappingInfoHandlerMapping methods) {
             boolean watched = isBean && isIntercepted(methods);
             return methods.getHandlerMethods().entrySet().stream()
@@ -69,7 +74,7 @@ public final class MvcEndpoints implements Endpoint.Source {
         return Stream.of(Endpoint.ofUnknownMapping(name));
     }
 
-    private static boolean isIntercepted(AbstractHandlerMapping mapping) {
+    static boolean isIntercepted(AbstractHandlerMapping mapping) {
         HandlerInterceptor[] interceptors = mapping.getAdaptedInterceptors();
         return interceptors != null
                 && Stream.of(interceptors)
@@ -87,7 +92,7 @@ public final class MvcEndpoints implements Endpoint.Source {
     }
 
     /** Static files, plain views, Boot's welcome page and a WebSocket's handshake. */
-    private static boolean doesNoWork(Object handler) {
+    static boolean doesNoWork(Object handler) {
         String type = handler.getClass().getName();
         return handler instanceof ResourceHttpRequestHandler
                 || handler instanceof DefaultServletHttpRequestHandler
@@ -97,23 +102,32 @@ public final class MvcEndpoints implements Endpoint.Source {
     }
 
     private Stream<Endpoint> otherServlets() {
+        return foreignServlets()
+                .map(servlet -> Endpoint.ofServlet(
+                        servlet.getName(),
+                        servlet.getMappings().stream()
+                                .map(MvcEndpoints::pathPattern)
+                                .collect(Collectors.toSet())));
+    }
+
+    /** Those that do work of the application's outside Spring MVC. */
+    Stream<? extends ServletRegistration> foreignServlets() {
         ServletContext container = context instanceof WebApplicationContext web ? web.getServletContext() : null;
         return container == null
                 ? Stream.empty()
                 : container.getServletRegistrations().values().stream()
                         .filter(servlet -> !isOwnDispatcher(servlet)
-                                && CONTAINERS.stream().noneMatch(String.valueOf(servlet.getClassName())::startsWith))
-                        .map(servlet -> Endpoint.ofServlet(
-                                servlet.getName(),
-                                servlet.getMappings().stream()
-                                        .map(MvcEndpoints::pathPattern)
-                                        .collect(Collectors.toSet())));
+                                && CONTAINERS.stream().noneMatch(String.valueOf(servlet.getClassName())::startsWith));
     }
 
     /** A dispatcher that is no bean has a context of its own, and so other mappings. */
     private boolean isOwnDispatcher(ServletRegistration servlet) {
-        return context.containsBean(servlet.getName())
-                && context.isTypeMatch(servlet.getName(), DispatcherServlet.class);
+        return context.getBeansOfType(ServletRegistrationBean.class).values().stream()
+                        .anyMatch(registration -> registration.getServletName().equals(servlet.getName())
+                                && context.getBeansOfType(DispatcherServlet.class)
+                                        .containsValue(registration.getServlet()))
+                || (context.containsBean(servlet.getName())
+                        && context.isTypeMatch(servlet.getName(), DispatcherServlet.class));
     }
 
     private static String pathPattern(String servletMapping) {

@@ -11,6 +11,7 @@ import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
 import org.springframework.web.server.WebHandler;
 import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /** Gives a request that is on its way to a guarded handler its {@link GuardedExchange}. Any other goes on as it came. */
 @RequiredArgsConstructor
@@ -55,6 +56,12 @@ public final class CaptureWebFilter implements WebFilter, Ordered {
                 .filter(guarded -> !guarded.equals(
                         context.<Arrival>getOrEmpty(Arrival.class).map(Arrival::method)))
                 .map(guarded -> changed -> capture(guarded.orElse(null), changed, next)));
+    }
+
+    /** Whether the request, as it is now, is known to lead to a guarded handler. */
+    @SuppressWarnings("ReferenceEquality") // A request is changed by putting another in its place.
+    static boolean isCaptured(ServerWebExchange exchange, ContextView context) {
+        return context.hasKey(Arrival.class) && exchange.getAttribute(LOOKED_UP) == exchange.getRequest();
     }
 
     private Mono<Void> capture(@Nullable GuardedMethod guarded, ServerWebExchange exchange, WebHandler next) {

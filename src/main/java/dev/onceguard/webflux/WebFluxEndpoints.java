@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.FunctionalRoutes;
 import java.util.Set;
@@ -25,8 +26,17 @@ public final class WebFluxEndpoints implements Endpoint.Source {
     @Override
     public Stream<Endpoint> endpoints() {
         return BeanFactoryUtils.beansOfTypeIncludingAncestors(beans, HandlerMapping.class).entrySet().stream()
-                .filter(bean -> !(bean.getValue() instanceof RecaptureMapping))
+                .filter(bean -> !isOurs(bean.getValue()) && !isExempt(bean.getKey(), bean.getValue()))
                 .flatMap(bean -> servedBy(bean.getKey(), bean.getValue()));
+    }
+
+    static boolean isOurs(HandlerMapping mapping) {
+        return mapping instanceof RecaptureMapping || mapping instanceof UnguardedMapping;
+    }
+
+    /** Actuator's, and that of Boot's welcome page. */
+    static boolean isExempt(String name, HandlerMapping mapping) {
+        return Demands.isActuators(mapping) || name.equals("welcomePageRouterFunctionMapping");
     }
 
     private static Stream<Endpoint> servedBy(String name, HandlerMapping mapping) {
@@ -56,7 +66,7 @@ public final class WebFluxEndpoints implements Endpoint.Source {
     }
 
     /** Static files, and a WebSocket's handshake. */
-    private static boolean doesNoWork(Object handler) {
+    static boolean doesNoWork(Object handler) {
         return handler instanceof ResourceWebHandler || handler instanceof WebSocketHandler;
     }
 }

@@ -1,6 +1,7 @@
 package dev.onceguard.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.testing.App;
@@ -63,9 +64,14 @@ class ControllerProxyTest {
     }
 
     @Test
-    void oneThatTheRuleCoversIsNamedWithTheMethodInItsWay() {
-        assertThat(startUp).containsPattern("Covered.post, which runs unguarded: .*Covered.refreshed");
-        assertThat(app.bean(Covered.class).calls).hasValue(1);
+    void oneThatTheRuleCoversStopsStartUpWithTheMethodInItsWay() {
+        assertThatThrownBy(() -> App.start(
+                                Controllers.class,
+                                "onceguard.store=memory",
+                                "onceguard.routes[0].type=api",
+                                "onceguard.routes[0].paths=/listening")
+                        .close())
+                .hasMessageFindingMatch("Listening.post, which it cannot guard: .*Listening.refreshed");
     }
 
     @Test
@@ -76,7 +82,7 @@ class ControllerProxyTest {
 
     @EnableAutoConfiguration
     @EnableScheduling
-    @Import({Listening.class, AfterCommit.class, Ticking.class, Running.class, Covered.class, Prefixed.class})
+    @Import({Listening.class, AfterCommit.class, Ticking.class, Running.class, Prefixed.class})
     static class Controllers implements WebMvcConfigurer {
         @Override
         public void configurePathMatch(PathMatchConfigurer paths) {
@@ -133,17 +139,6 @@ class ControllerProxyTest {
 
         @Override
         public final void run(String... arguments) {
-            calls.incrementAndGet();
-        }
-    }
-
-    @RestController
-    static class Covered extends Counting {
-        @PostMapping("/api/covered")
-        void post() {}
-
-        @EventListener(ContextRefreshedEvent.class)
-        private void refreshed() {
             calls.incrementAndGet();
         }
     }

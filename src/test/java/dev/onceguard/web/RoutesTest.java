@@ -41,7 +41,7 @@ class RoutesTest {
                 "onceguard.key-headers=X-Idempotency-Key,Idempotency-Key",
                 "onceguard.routes[0].type=api",
                 "onceguard.routes[0].paths=/api/**",
-                "onceguard.routes[0].exclude=/api/login,/api/orders/draft",
+                "onceguard.routes[0].exclude=/api/login,/api/orders/draft,/api/events,/api/sealed,/api/functional",
                 "onceguard.routes[1].type=old",
                 "onceguard.routes[1].paths=/old/**,/api/orders/*",
                 "onceguard.routes[1].methods=put",
@@ -119,12 +119,13 @@ class RoutesTest {
     }
 
     @Test
-    void aControllerThatMissedItsProxyIsNamed(CapturedOutput output) {
+    void aControllerThatMissedItsProxyStopsStartUp() {
         runner().withBean(RequestMappingHandlerMapping.class)
                 .withPropertyValues("onceguard.routes[0].type=api", "onceguard.routes[0].paths=/outside")
                 .withInitializer(context -> context.getBeanFactory().registerSingleton("early", new RoutesApp.Api()))
-                .run(context ->
-                        assertThat(output).contains("Api.any, which runs unguarded: its controller is no bean"));
+                .run(context -> assertThat(context)
+                        .getFailure()
+                        .hasMessageContaining("Api.any, which it cannot guard: its controller is no bean"));
     }
 
     @Test
@@ -172,13 +173,10 @@ class RoutesTest {
     }
 
     @Test
-    void startUpSaysWhatIsGuardedAndWhatIsNot() {
+    void startUpSaysWhatIsGuarded() {
         assertThat(startUp)
                 .contains("onceguard.routes[0] guards 3 handlers as api")
                 .contains("RoutesApp$Refunds guards 1 handler as refund")
-                .contains("RoutesApp$Api.events, which runs unguarded: a stream")
-                .contains("RoutesApp$Sealed.sealed, which runs unguarded: a proxy cannot intercept")
-                .contains("the route /api/functional, which runs unguarded")
                 .contains("onceguard.routes[2] guards no handler")
                 .doesNotContain("/api/read");
     }

@@ -1,13 +1,11 @@
 package example.datarest;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchIllegalStateException;
 
 import dev.onceguard.testing.App;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.rest.webmvc.BasePathAwareController;
@@ -17,7 +15,6 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.PostMapping;
 
 /** Spring Data REST serves its paths through a handler mapping of its own, where the guard does not reach. */
-@ExtendWith(OutputCaptureExtension.class)
 class DataRestTest {
     private static App start(String excluded) {
         return App.start(
@@ -29,11 +26,14 @@ class DataRestTest {
     }
 
     @Test
-    void whatARuleCoversOfItIsNamedAtStartUp(CapturedOutput output) {
-        try (App app = start("/api/login")) {
-            assertThat(output)
-                    .contains("covers the route /api/data/{repository}, which runs unguarded")
-                    .contains("covers the route /api/data/imports, which runs unguarded");
+    void whatARuleCoversOfItStopsStartUpUntilTheCureIsPasted() {
+        String failure =
+                catchIllegalStateException(() -> start("/api/login").close()).getMessage();
+        assertThat(failure)
+                .contains("covers the route /api/data/{repository}, which it cannot guard")
+                .contains("covers the route /api/data/imports, which it cannot guard");
+
+        try (App app = start(failure.substring(failure.lastIndexOf('=') + 1))) {
             assertThat(app.post("/api/data/notes").json("{\"text\":\"a\"}").outcome())
                     .isEqualTo("201");
             assertThat(app.post("/api/data/imports").outcome()).isEqualTo("202");
@@ -41,10 +41,10 @@ class DataRestTest {
     }
 
     @Test
-    void excludingItsBasePathEndsTheWarnings(CapturedOutput output) {
-        start("/api/data/**").close();
-
-        assertThat(output).doesNotContain("runs unguarded");
+    void excludingItsBasePathIsEnough() {
+        try (App app = start("/api/data/**")) {
+            assertThat(app.post("/api/data/imports").newKey().outcome()).isEqualTo("202");
+        }
     }
 
     @EnableAutoConfiguration

@@ -37,6 +37,8 @@ class RouteFilterTest {
                             Stream.of(
                                     "onceguard.store=memory",
                                     "onceguard.store-timeout=25s",
+                                    "onceguard.routes[0].type=own",
+                                    "onceguard.routes[0].paths=/shop/**,/bare",
                                     GATEWAY + "httpclient.pool.max-idle-time=50ms",
                                     GATEWAY + "httpclient.pool.type=fixed",
                                     GATEWAY + "httpclient.pool.max-connections=1",
@@ -80,7 +82,8 @@ class RouteFilterTest {
                                     Gateways.address(backend.port()),
                                     "[0]=Idempotent=small",
                                     "[1].name=RequestSize",
-                                    "[1].args.maxSize=4B"))
+                                    "[1].args.maxSize=4B"),
+                            route(8, "/bare", Gateways.address(backend.port())))
                     .flatMap(Function.identity())
                     .toArray(String[]::new));
 
@@ -172,6 +175,13 @@ class RouteFilterTest {
                 assertNothingWasSent(reply.join());
             }
         }
+    }
+
+    @Test
+    void aRuleForHandlersRefusesOnlyARouteThatLacksTheFilter() {
+        assertThat(job.at(gateway, "/bare").send().status()).isEqualTo(500);
+        assertThat(job.runs()).isZero();
+        assertThat(job.at(gateway, "/shop/orders").send().status()).isEqualTo(201);
     }
 
     @Test

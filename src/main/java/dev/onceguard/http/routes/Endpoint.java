@@ -1,9 +1,12 @@
 package dev.onceguard.http.routes;
 
-import java.util.LinkedHashSet;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -64,14 +67,14 @@ public record Endpoint(
         return "the route " + String.join(", ", new TreeSet<>(patterns));
     }
 
-    /** The rules, of these in their order, that may be the first to fit some request for it. */
-    Set<RouteRule> coveredBy(List<RouteRule> rules) {
-        Set<RouteRule> first = new LinkedHashSet<>();
-        for (String method : methods.isEmpty() ? RouteRule.METHODS : methods) {
+    /** The rules, of these in their order, that may be the first to fit some request for it, each with the patterns concerned. */
+    Map<RouteRule, Set<String>> coveredBy(List<RouteRule> rules, BiPredicate<String, String> exempt) {
+        Map<RouteRule, Set<String>> first = new LinkedHashMap<>();
+        for (String method : takes()) {
             for (String pattern : patterns) {
-                for (RouteRule rule : rules) {
+                for (RouteRule rule : exempt.test(method, pattern) ? List.<RouteRule>of() : rules) {
                     if (rule.overlaps(method, pattern)) {
-                        first.add(rule);
+                        first.computeIfAbsent(rule, key -> new TreeSet<>()).add(pattern);
                     }
                     if (rule.fits(method, PathPatterns.sample(pattern))) {
                         break;
@@ -80,5 +83,14 @@ public record Endpoint(
             }
         }
         return first;
+    }
+
+    /** Whether the rule fits every path of that pattern. */
+    boolean isWhollyUnder(RouteRule rule, String pattern) {
+        return takes().stream().anyMatch(method -> rule.fits(method, PathPatterns.sample(pattern)));
+    }
+
+    private Collection<String> takes() {
+        return methods.isEmpty() ? RouteRule.METHODS : methods;
     }
 }

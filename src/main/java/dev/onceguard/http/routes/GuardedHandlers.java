@@ -30,7 +30,7 @@ public final class GuardedHandlers {
     /**
      * A rule that may fit a request for a handler.
      *
-     * @param problem why the handler cannot be guarded so, and runs unguarded; null if it can
+     * @param problem why the handler cannot be guarded so; null if it can
      */
     record Cover(
             RouteRule rule, GuardedMethod method, @Nullable String problem) {}

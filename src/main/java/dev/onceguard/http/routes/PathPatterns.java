@@ -10,8 +10,21 @@ final class PathPatterns {
 
     /** A path that stands for all those of the pattern: only a wildcard that is as wide matches its own wildcards. */
     static PathContainer sample(String pattern) {
-        return PathContainer.parsePath(
-                pattern.replaceAll("\\*\\*|\\{\\*[^}]*}", "*/*").replace("%", "%25"));
+        return PathContainer.parsePath(plain(pattern).replace("**", "*/*").replace("%", "%25"));
+    }
+
+    /** The pattern with wildcards for its variables, whose names and regular expressions would only be in a rule's way. */
+    static String plain(String pattern) {
+        return pattern.isEmpty()
+                ? "/"
+                : pattern.replaceFirst("[^/]*(\\*\\*|\\{\\*).*", "**").replaceAll("\\*?\\{[^/]*}\\*?", "*");
+    }
+
+    /** Whether the first pattern matches every path of the second. */
+    static boolean includes(String wide, String narrow) {
+        AntPathMatcher matcher = new AntPathMatcher();
+        matcher.setCaseSensitive(false);
+        return matcher.match(plain(wide), sample(narrow).value());
     }
 
     /** Whether some path may match both. Two wildcards are taken to agree. */

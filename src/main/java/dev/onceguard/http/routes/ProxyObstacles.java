@@ -16,7 +16,7 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * Finds what a proxy would break in a controller. A private or final method runs on the proxy itself, whose fields are all
- * null. Only a method that Spring is known to call counts, since a controller without a proxy runs unguarded.
+ * null. Only a method that Spring is known to call counts, since a controller without a proxy cannot be guarded.
  */
 final class ProxyObstacles {
     /** The annotations by which Spring finds methods to call. Those of message listeners carry the last. */

@@ -7,13 +7,16 @@ import dev.onceguard.core.Policy;
 import dev.onceguard.core.Statuses;
 import dev.onceguard.method.Policies;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -196,6 +199,15 @@ public record RouteRule(
         return takes(method)
                 && !matches(exclude, PathPatterns.sample(pattern))
                 && paths.stream().anyMatch(own -> PathPatterns.overlap(own.getPatternString(), pattern));
+    }
+
+    /** The setting that leaves out the routes with these patterns, as well as what it leaves out already. */
+    String excluding(Collection<String> patterns) {
+        return Stream.concat(
+                        exclude.stream().map(PathPattern::getPatternString),
+                        patterns.stream().map(PathPatterns::plain).sorted())
+                .distinct()
+                .collect(Collectors.joining(",", name + ".exclude=", ""));
     }
 
     private static boolean matches(List<PathPattern> patterns, PathContainer path) {
