@@ -1,6 +1,8 @@
 services:
   onceguard:
     build: .
+    # The image listens on every interface of its container, with no login. So the other containers here can use every route and
+    # read the keys of runs in doubt, and without the 127.0.0.1 below so could the host's network.
     ports:
       - "127.0.0.1:8083:8083"
     environment:

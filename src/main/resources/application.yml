@@ -1,5 +1,7 @@
 server:
   port: 8083
+  # The service has no login, and shows the keys of runs in doubt.
+  address: 127.0.0.1
 spring:
   application:
     name: onceguard
