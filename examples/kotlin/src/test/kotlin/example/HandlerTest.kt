@@ -81,7 +81,7 @@ abstract class HandlerContract(
     }
 
     @Test
-    fun `a Flow under a rule runs unguarded`() {
+    fun `a Flow that a rule excludes runs unguarded`() {
         repeat(2) { assertThat(keyed("/ruled/flow").send().seats()).containsExactly(seat, seat) }
         assertThat(calls).hasSize(4)
     }

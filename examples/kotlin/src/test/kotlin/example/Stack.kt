@@ -28,6 +28,7 @@ enum class Stack(
             "onceguard.caller.headers=User",
             "onceguard.routes[0].type=ruled",
             "onceguard.routes[0].paths=/ruled/**",
+            "onceguard.routes[0].exclude=/ruled/flow/*",
         )
     }
 

@@ -21,6 +21,7 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar {
             "java.beans.Transient",
             "javax.sql.DataSource",
             "org.springframework.boot.jdbc.EmbeddedDatabaseConnection",
+            "org.springframework.cloud.gateway.filter.GatewayFilter",
             "org.springframework.data.redis.connection.RedisConnectionFactory",
             "org.springframework.data.redis.connection.jedis.JedisClientBuilderCustomizer",
             "org.springframework.jdbc.datasource.DataSourceUtils",

@@ -62,6 +62,12 @@ public final class KnownTypes {
         return byType.getOrDefault(type, new Uses(usual, usual, EnumSet.allOf(Policy.KeySource.class), false));
     }
 
+    /** Whether there are types, and nothing but debouncing uses them. */
+    public boolean areAllDebounced() {
+        return !byType.isEmpty()
+                && byType.values().stream().allMatch(uses -> uses.sources().equals(Set.of(Policy.KeySource.REQUEST)));
+    }
+
     /** The types that clients may ask about, in order. */
     public List<String> served() {
         return byType.keySet().stream()

@@ -17,13 +17,14 @@ public record RecordId(String name) {
     private static final Pattern TOKEN = Pattern.compile(TYPE.pattern() + ":[0-9a-fA-F]{32}");
 
     private static final String STEP = ".step";
+    private static final String PAGE = ".page";
 
     public static RecordId ofStep(String type, String caller, String key, String step) {
         return new RecordId(Digest.of("step", type, caller, key, step).text() + STEP);
     }
 
     public static RecordId ofPage(UUID page) {
-        return new RecordId(new Digest(page.getMostSignificantBits(), page.getLeastSignificantBits()).text() + ".page");
+        return new RecordId(new Digest(page.getMostSignificantBits(), page.getLeastSignificantBits()).text() + PAGE);
     }
 
     public static RecordId ofKey(String type, String caller, String key) {
@@ -47,6 +48,10 @@ public record RecordId(String name) {
 
     public boolean isStep() {
         return name.endsWith(STEP);
+    }
+
+    public boolean isPage() {
+        return name.endsWith(PAGE);
     }
 
     public boolean isToken() {

@@ -42,6 +42,11 @@ public record Submission(
         return new Submission(RecordId.ofStep(type, caller, key, name), type, name + "\n" + key, caller, request);
     }
 
+    /** Whether the request is its own key, as {@link #ofRequest} makes it. */
+    public boolean isOwnKey() {
+        return key.equals(request.text());
+    }
+
     /** Null unless this is a step. */
     public @Nullable String stepName() {
         return id.isStep() ? key.lines().findFirst().orElse("") : null;

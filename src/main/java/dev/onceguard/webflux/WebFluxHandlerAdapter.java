@@ -46,7 +46,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
     public @Nullable Object invoke(WorkMethod work, @Nullable GuardedMethod annotated, MethodInvocation invocation)
             throws Throwable {
         if (!work.isReactive()) {
-            // A rule covers it, and start-up has warned that it runs unguarded.
+            // It is advised for a rule's HTTP method, and this request is outside that rule.
             return invocation.proceed();
         }
         return Mono.deferContextual(context -> {

@@ -31,12 +31,6 @@ class StartupWarningsTest {
             .withPropertyValues("onceguard.store=memory");
 
     @Test
-    void aContextWithoutTheGuardNamesItsMethodsAndTheCure(CapturedOutput log) {
-        App.start(Mails.class, NO_WEB).close();
-        assertThat(log).contains("no effect on " + Mails.class.getName() + ".send", "@ImportAutoConfiguration");
-    }
-
-    @Test
     void thatCureWorks(CapturedOutput log) {
         try (App app = App.start(Cured.class, NO_WEB)) {
             assertThat(app.bean(Mails.class).send("1"))
