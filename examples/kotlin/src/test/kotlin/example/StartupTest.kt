@@ -1,15 +1,23 @@
 package example
 
+import dev.onceguard.IdempotencyGuard
 import dev.onceguard.Idempotent
+import dev.onceguard.Operation
 import dev.onceguard.autoconfigure.OnceguardAutoConfiguration
 import kotlinx.coroutines.CompletableDeferred
 import kotlinx.coroutines.Deferred
+import kotlinx.coroutines.Dispatchers
+import kotlinx.coroutines.coroutineScope
+import kotlinx.coroutines.delay
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.flowOf
+import kotlinx.coroutines.launch
+import kotlinx.coroutines.withContext
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.params.ParameterizedClass
 import org.junit.jupiter.params.provider.EnumSource
+import org.springframework.beans.factory.ObjectProvider
 import org.springframework.boot.autoconfigure.AutoConfigurations
 import org.springframework.boot.test.context.runner.ReactiveWebApplicationContextRunner
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner
@@ -73,6 +81,95 @@ class StartupTest(
         suspend fun seat(row: String) = row
     }
 
+    @Service
+    class CallsItself {
+        @Idempotent("book", key = "#row")
+        suspend fun book(
+            row: String,
+            seats: Int = 1,
+        ) = row.repeat(seats)
+
+        suspend fun afterSuspending() {
+            delay(1)
+            val row = withContext(Dispatchers.IO) { "A" }
+            book(row, 2)
+            delay(1)
+        }
+
+        suspend fun byDefault() = book("A")
+
+        suspend fun inCoroutine() = coroutineScope { launch { delay(1).also { book("A", 1) } } }
+
+        suspend fun inExtension() = bookFront()
+
+        fun reference(): suspend (String, Int) -> String = ::book
+
+        @Idempotent("hold", key = "#row")
+        fun hold(row: String) = row
+
+        fun inLambda() = lazy { hold("A") }
+
+        fun inObject() =
+            object : Runnable {
+                override fun run() {
+                    hold("A")
+                }
+            }
+    }
+
+    @Service
+    class Booker {
+        @Idempotent("book", key = "#row")
+        suspend fun book(
+            row: String,
+            seats: Int = 1,
+        ): String {
+            delay(1)
+            return row.repeat(seats)
+        }
+    }
+
+    @Service
+    class CallsItsProxy(
+        private val self: ObjectProvider<CallsItsProxy>,
+        private val guard: IdempotencyGuard,
+    ) : Booker() {
+        override suspend fun book(
+            row: String,
+            seats: Int,
+        ): String {
+            delay(1)
+            return super.book(row, seats) + "!"
+        }
+
+        suspend fun throughTheProxy(): String {
+            val proxy = self.getObject()
+            delay(1)
+            return proxy.book("A") + withContext(Dispatchers.IO) { proxy.book("B", 2) }
+        }
+
+        fun reference(): (String) -> String = self.getObject()::hold
+
+        @Idempotent("hold", key = "#row")
+        fun hold(row: String = "A") = row
+
+        fun wrapped(row: String) = guard.run<String, Exception>(Operation.of("hold", row), String::class.java) { hold(row) }
+    }
+
+    @Test
+    fun `a bean cannot call its own guarded function`() {
+        val suspending = listOf("afterSuspending", "byDefault", "inCoroutine", "inExtension", "reference")
+        assertThat(failureOf(CallsItself::class))
+            .hasMessageContaining("book cannot take effect on the call from ${suspending.joinToString { "CallsItself.$it" }}: ")
+            .hasMessageContaining("hold cannot take effect on the call from CallsItself.inLambda, CallsItself.inObject: ")
+    }
+
+    @Test
+    fun `the compiler's helpers and calls through the proxy are no such calls`() {
+        assertThat(failureOf(Booker::class)).isNull()
+        assertThat(failureOf(CallsItsProxy::class)).isNull()
+    }
+
     @Test
     fun `a handler cannot give a Flow`() {
         for (handler in listOf(FlowHandler::class, SuspendingFlowHandler::class)) {
@@ -100,6 +197,10 @@ class StartupTest(
         bean: KClass<*>,
         cure: String,
     ) {
+        assertThat(failureOf(bean)).hasStackTraceContaining(cure)
+    }
+
+    private fun failureOf(bean: KClass<*>): Throwable? {
         val guard = AutoConfigurations.of(OnceguardAutoConfiguration::class.java)
         var failure: Throwable? = null
         when (stack) {
@@ -117,8 +218,10 @@ class StartupTest(
                 }
             }
         }
-        assertThat(failure).hasStackTraceContaining(cure)
+        return failure
     }
 }
+
+private suspend fun StartupTest.CallsItself.bookFront() = book("A", 1)
 
 private const val STORE = "onceguard.store=memory"

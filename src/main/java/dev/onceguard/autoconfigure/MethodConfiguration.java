@@ -7,6 +7,9 @@ import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.HandedCaller;
 import dev.onceguard.core.ResultJudge;
 import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.http.routes.CoveredHandlers;
+import dev.onceguard.http.routes.Endpoint;
+import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.DefaultIdempotencyGuard;
 import dev.onceguard.method.Expressions;
@@ -22,6 +25,7 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -70,8 +74,9 @@ class MethodConfiguration {
             ConfigurableListableBeanFactory beans,
             MethodRegistry methods,
             GuardInterceptor interceptor,
+            ObjectProvider<StartupChecks.Covered> covered,
             BusinessTypes types) {
-        return new StartupChecks(beans, methods, interceptor, types);
+        return new StartupChecks(beans, methods, interceptor, covered.getIfAvailable(() -> handler -> false), types);
     }
 
     @Bean
@@ -101,5 +106,14 @@ class MethodConfiguration {
             Resumables resumables) {
         return new BeanMethodAdapter(
                 guard, classifiers, expressions, json, HandedCaller.before(callers), refusals, resumables);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication
+    static class Handlers {
+        @Bean
+        StartupChecks.Covered onceguardCoveredEndpoints(GuardedHandlers handlers, ObjectProvider<Endpoint.Source> sources) {
+            return new CoveredHandlers(handlers, () -> sources.stream().flatMap(Endpoint.Source::endpoints));
+        }
     }
 }

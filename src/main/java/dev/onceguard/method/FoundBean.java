@@ -6,20 +6,27 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** A bean as start-up sees it: the class behind any proxy, and the instance if there is one yet. */
 public record FoundBean(
         String name, Class<?> type, @Nullable Object instance) {
-    /** It creates no bean. */
+    /** It creates no bean. A scoped proxy and its target are one, under the proxy's name. */
     public static List<FoundBean> allIn(ConfigurableListableBeanFactory beans) {
         List<FoundBean> all = new ArrayList<>();
         for (String name : beans.getBeanNamesForType(Object.class, true, false)) {
+            if (beans.containsBeanDefinition(ScopedProxyUtils.getTargetBeanName(name))) {
+                continue;
+            }
             Object bean = beans.containsSingleton(name) ? beans.getSingleton(name) : null;
             Class<?> type = bean == null ? beans.getType(name, false) : AopProxyUtils.ultimateTargetClass(bean);
             if (type != null) {
-                all.add(new FoundBean(name, ClassUtils.getUserClass(type), bean));
+                all.add(new FoundBean(
+                        ScopedProxyUtils.isScopedTarget(name) ? ScopedProxyUtils.getOriginalBeanName(name) : name,
+                        ClassUtils.getUserClass(type),
+                        bean));
             }
         }
         return all;

@@ -1,15 +1,20 @@
 package dev.onceguard.method;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
 import dev.onceguard.Idempotent;
 import dev.onceguard.core.BusinessTypes;
+import dev.onceguard.core.WorkMethod;
+import dev.onceguard.method.SelfCalls.SelfCall;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import lombok.RequiredArgsConstructor;
-import lombok.extern.apachecommons.CommonsLog;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -17,22 +22,30 @@ import org.springframework.stereotype.Controller;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 
-/**
- * Stops start-up for an annotation that cannot take effect, warns of one that may not do what was meant, and learns the
- * business types that annotations name.
- */
-@CommonsLog
+/** Stops start-up for an annotation that cannot take effect, and learns the business types that annotations name. */
 @RequiredArgsConstructor
 public final class StartupChecks implements SmartInitializingSingleton {
+    /** Knows the handlers that their class's annotation or a rule guards. */
+    public interface Covered {
+        boolean includes(WorkMethod handler);
+    }
+
+    private record BeanMethod(FoundBean bean, GuardedMethod method) {
+        String name() {
+            return ClassUtils.getQualifiedMethodName(method.method(), bean.type()) + " of the bean '" + bean.name() + "'";
+        }
+    }
+
     private final ConfigurableListableBeanFactory beans;
     private final MethodRegistry methods;
     private final GuardInterceptor interceptor;
-
+    private final Covered covered;
     private final BusinessTypes types;
 
     @Override
     public void afterSingletonsInstantiated() {
-        Map<Class<?>, List<GuardedMethod>> checked = new LinkedHashMap<>();
+        List<BeanMethod> all = new ArrayList<>();
+        List<String> problems = new ArrayList<>();
         for (FoundBean bean : FoundBean.allIn(beans)) {
             Assert.state(
                     !AnnotatedElementUtils.hasAnnotation(bean.type(), Idempotent.class)
@@ -43,58 +56,99 @@ public final class StartupChecks implements SmartInitializingSingleton {
             annotated.forEach(method -> types.add(method.policy().type()));
             if (!annotated.isEmpty() && !bean.isMock()) {
                 annotated.forEach(method -> check(bean, method));
-                checked.put(bean.type(), annotated);
+                annotated.forEach(method -> all.add(new BeanMethod(bean, method)));
+                problems.addAll(selfCalls(bean, annotated));
             }
         }
-        checked.forEach(StartupChecks::warnOfSelfCalls);
-        warnOfSharedTypes(checked.values().stream().flatMap(List::stream).toList());
+        problems.addAll(sharedTypes(all));
+        Assert.state(problems.isEmpty(), () -> problems.stream().distinct().collect(joining("\n")));
     }
 
     private void check(FoundBean bean, GuardedMethod method) {
+        Listeners.check(method);
         interceptor.check(method);
         method.require(
                 bean.instance() == null || bean.isGuarded(),
                 "its bean was created too early to be proxied. Inject it lazily into whatever post-processor needs it");
-        Listeners.hazardOf(method.method())
-                .ifPresent(
-                        hazard -> log.warn(
-                                "@Idempotent is on the listener "
-                                        + ClassUtils.getQualifiedMethodName(method.method(), bean.type()) + ", which "
-                                        + hazard
-                                        + ". Move the annotation to a method of another bean that handles one message, and call that from the listener."));
     }
 
-    private static void warnOfSelfCalls(Class<?> beanClass, List<GuardedMethod> annotated) {
+    /** A class's annotation or a rule covers requests and not calls, so only a method's own annotation can be bypassed. */
+    private List<String> selfCalls(FoundBean bean, List<GuardedMethod> annotated) {
+        List<SelfCall> calls =
+                SelfCalls.in(bean, annotated.stream().map(GuardedMethod::method).collect(toSet()));
+        List<String> problems = new ArrayList<>();
         for (GuardedMethod method : annotated) {
-            Set<String> callers = SelfCalls.to(method.method(), beanClass);
+            boolean handler = isHandler(method.work());
+            String callers = calls.stream()
+                    .filter(call -> call.callee().equals(method.method()))
+                    .map(SelfCall::caller)
+                    .filter(caller -> !(handler && isGuardedHandler(caller, bean.type())))
+                    .map(StartupChecks::name)
+                    .distinct()
+                    .sorted()
+                    .collect(joining(", "));
             if (!callers.isEmpty()) {
-                log.warn("@Idempotent on " + ClassUtils.getQualifiedMethodName(method.method(), beanClass)
-                        + " has no effect on the call from " + String.join(", ", callers)
-                        + ": a bean's call to itself does not pass through its proxy."
-                        + " To guard that call, run the work through IdempotencyGuard.");
+                problems.add("@Idempotent on " + ClassUtils.getQualifiedMethodName(method.method(), bean.type())
+                        + " cannot take effect on the call from " + callers
+                        + ": a bean's call to itself does not pass through its proxy. "
+                        + (handler
+                                ? "Only a guarded handler may call another. Put @Idempotent(\""
+                                        + method.policy().type()
+                                        + "\") on the calling handler too, or move the work that they share to a private method."
+                                : "Move the method to another bean, or add the field \"@Lazy @Autowired "
+                                        + bean.type().getSimpleName() + " self;\" and call self."
+                                        + method.method().getName() + "(...)."));
             }
         }
+        return problems;
     }
 
-    private boolean isHandler(GuardedMethod method) {
-        return interceptor.adapter(method.work()).servesRequests();
+    private static String name(Executable code) {
+        String type = code.getDeclaringClass().getSimpleName();
+        return code instanceof Method ? type + "." + code.getName() : "the constructor of " + type;
+    }
+
+    private boolean isHandler(WorkMethod work) {
+        return interceptor.adapter(work).servesRequests();
+    }
+
+    private boolean isGuardedHandler(Executable code, Class<?> beanClass) {
+        if (!(code instanceof Method method)) {
+            return false;
+        }
+        WorkMethod work = new WorkMethod(method, beanClass);
+        return isHandler(work) && (methods.find(method, beanClass) != null || covered.includes(work));
     }
 
     /** Handlers may share a type, since the path is part of their request. Bean methods have only their keys to differ by. */
-    private void warnOfSharedTypes(List<GuardedMethod> all) {
-        Map<String, List<String>> byType = new TreeMap<>();
-        for (GuardedMethod method : all) {
-            if (!isHandler(method)) {
-                byType.computeIfAbsent(method.policy().type(), type -> new ArrayList<>())
-                        .add(ClassUtils.getQualifiedMethodName(method.method(), method.beanClass()));
-            }
-        }
-        byType.forEach((type, names) -> {
-            if (names.size() > 1) {
-                log.warn(String.join(" and ", names) + " share the business type " + type
-                        + ", so once one has run for a key, the others are skipped for that key."
-                        + " Unless they are one operation, give each a type of its own.");
+    private List<String> sharedTypes(List<BeanMethod> all) {
+        Map<String, List<BeanMethod>> byType = new TreeMap<>(
+                all.stream().collect(groupingBy(each -> each.method().policy().type())));
+        List<String> problems = new ArrayList<>();
+        byType.forEach((type, sharers) -> {
+            List<BeanMethod> plain = sharers.stream()
+                    .filter(each -> !isHandler(each.method().work()))
+                    .toList();
+            if (sharers.size() > 1
+                    && sharers.stream().anyMatch(each -> each.method().policy().finishWithin() != null)) {
+                problems.add(share(sharers, type)
+                        + ", and a type with finishWithin has one method of one bean, which the background calls."
+                        + " Give each a type of its own.");
+            } else if (plain.size() > 1 && !plain.stream().map(BeanMethod::method).allMatch(StartupChecks::mayShare)) {
+                problems.add(share(plain, type)
+                        + ", so once one has run for a key, the others would be skipped for that key."
+                        + " Give each a type of its own or, if they are one operation, add shared = true to each @Idempotent.");
             }
         });
+        return problems;
+    }
+
+    private static boolean mayShare(GuardedMethod method) {
+        return method.annotation().shared() || method.policy().debounce();
+    }
+
+    private static String share(List<BeanMethod> sharers, String type) {
+        return sharers.stream().map(BeanMethod::name).sorted().collect(joining(" and ")) + " share the business type "
+                + type;
     }
 }

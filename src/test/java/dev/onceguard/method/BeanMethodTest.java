@@ -65,7 +65,7 @@ class BeanMethodTest {
             return CALLER::get;
         }
 
-        @Idempotent(value = "ship", key = "#event.id", fingerprint = "#event.amount")
+        @Idempotent(value = "ship", key = "#event.id", fingerprint = "#event.amount", shared = true)
         public List<Parcel> ship(Event event) {
             return List.of(new Parcel(
                     guard.currentAttempt().derivedKey(),
@@ -73,7 +73,7 @@ class BeanMethodTest {
                     new BigDecimal(Job.named(event.id()).run("") + ".10")));
         }
 
-        @Idempotent(value = "ship", key = "#id")
+        @Idempotent(value = "ship", key = "#id", shared = true)
         public List<Renamed> shipAfterAChange(String id) {
             return List.of();
         }
@@ -99,12 +99,12 @@ class BeanMethodTest {
         }
 
         @Async
-        @Idempotent(value = "later", key = "#job.id")
+        @Idempotent(value = "later", key = "#job.id", shared = true)
         public CompletableFuture<Integer> later(Job job) {
             return CompletableFuture.completedFuture(job.run("wait"));
         }
 
-        @Idempotent(value = "later", key = "#job.id")
+        @Idempotent(value = "later", key = "#job.id", shared = true)
         public CompletableFuture<Integer> elsewhere(Job job) {
             return Together.background(() -> job.run("wait"));
         }

@@ -39,8 +39,12 @@ class BankApp {
     static class Transfers {
         private final DatabaseClient sql;
 
-        @Idempotent(value = "transfer", key = "#job")
+        @Idempotent(value = "transfer", key = "#job", shared = true)
         Mono<Integer> plain(String job, Mono<?> between) {
+            return transfer(job, between);
+        }
+
+        private Mono<Integer> transfer(String job, Mono<?> between) {
             int run = Job.named(job).run("");
             return write(sql, job, "debit", run)
                     .then(between)
@@ -48,26 +52,26 @@ class BankApp {
                     .thenReturn(run);
         }
 
-        @Idempotent(value = "transfer", key = "#job", onCrash = OnCrash.RERUN)
+        @Idempotent(value = "transfer", key = "#job", onCrash = OnCrash.RERUN, shared = true)
         Mono<Integer> rerunning(String job, Mono<?> between) {
-            return plain(job, between);
+            return transfer(job, between);
         }
 
-        @Idempotent(value = "transfer", key = "#job")
+        @Idempotent(value = "transfer", key = "#job", shared = true)
         @Transactional
         Mono<Integer> after(String job, Mono<?> last) {
-            return plain(job, Mono.empty()).delayUntil(run -> last);
+            return transfer(job, Mono.empty()).delayUntil(run -> last);
         }
 
-        @Idempotent(value = "transfer", key = "#job", waitFor = "20s")
+        @Idempotent(value = "transfer", key = "#job", waitFor = "20s", shared = true)
         Mono<Integer> patient(String job, Mono<?> between) {
-            return plain(job, between);
+            return transfer(job, between);
         }
 
-        @Idempotent(value = "transfer", key = "#job")
+        @Idempotent(value = "transfer", key = "#job", shared = true)
         @Transactional
         Mono<Integer> joining(String job, Mono<?> between) {
-            return plain(job, between);
+            return transfer(job, between);
         }
     }
 

@@ -35,11 +35,9 @@ public final class FinishingMethods implements SmartInitializingSingleton {
     @Override
     public void afterSingletonsInstantiated() {
         for (FoundBean bean : FoundBean.allIn(beans)) {
-            if (!ScopedProxyUtils.isScopedTarget(bean.name())) {
-                methods.of(bean.type()).stream()
-                        .filter(method -> method.policy().finishWithin() != null && !bean.isMock())
-                        .forEach(method -> add(bean, method));
-            }
+            methods.of(bean.type()).stream()
+                    .filter(method -> method.policy().finishWithin() != null && !bean.isMock())
+                    .forEach(method -> add(bean, method));
         }
         try {
             if (!isEmpty()) {
@@ -82,7 +80,7 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                                         stored,
                                         json))
                         == null,
-                "finishWithin finds it by its class and name, which an overload or a second bean has too. Rename one");
+                "finishWithin finds it by its class and name, which an overload has too. Rename one");
         if (!sealing.keys().seals() && !stored.parameters.isEmpty()) {
             log.warn(
                     "finishWithin stores the arguments of " + stored.method
