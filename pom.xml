@@ -134,6 +134,29 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Without Boot's own Kafka module, which would configure every test application. -->
+    <dependency>
+      <groupId>org.springframework.kafka</groupId>
+      <artifactId>spring-kafka</artifactId>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.springframework.security</groupId>
       <artifactId>spring-security-core</artifactId>
@@ -408,7 +431,7 @@
         <configuration>
           <!-- The run goal starts the service through a launcher that brings a Redis. -->
           <mainClass>dev.onceguard.service.dev.DevelopmentLauncher</mainClass>
-          <excludeGroupIds>org.springframework.cloud,io.projectreactor.netty</excludeGroupIds>
+          <excludeGroupIds>org.springframework.cloud,io.projectreactor.netty,org.springframework.kafka,org.apache.kafka</excludeGroupIds>
           <excludes>
             <exclude>
               <groupId>org.springframework</groupId>
@@ -423,7 +446,7 @@
               <mainClass>dev.onceguard.service.OnceguardApplication</mainClass>
               <classifier>exec</classifier>
               <includeOptional>true</includeOptional>
-              <excludeGroupIds>com.github.codemonstur,org.projectlombok,org.springframework.security,org.springframework.cloud,io.projectreactor.netty</excludeGroupIds>
+              <excludeGroupIds>com.github.codemonstur,org.projectlombok,org.springframework.security,org.springframework.cloud,io.projectreactor.netty,org.springframework.kafka,org.apache.kafka</excludeGroupIds>
             </configuration>
           </execution>
         </executions>

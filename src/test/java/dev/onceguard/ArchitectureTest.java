@@ -46,6 +46,7 @@ class ArchitectureTest {
         "dev.onceguard.webflux.., web observe autoconfigure service",
         "dev.onceguard.webflux, webflux.gateway",
         "dev.onceguard.observe.., http web webflux autoconfigure service",
+        "dev.onceguard.kafka, method http web webflux observe autoconfigure service",
         "dev.onceguard.autoconfigure.., service",
         "dev.onceguard.service.., store core method http web webflux observe autoconfigure"
     })
@@ -87,6 +88,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(frameworks.split(" "))
+                .check(SOURCE);
+    }
+
+    @Test
+    void onlyOnePackageNeedsKafka() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.onceguard.kafka")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.springframework.kafka..", "org.apache.kafka..")
                 .check(SOURCE);
     }
 

@@ -4,19 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Profile;
-import org.springframework.kafka.KafkaException;
 import org.springframework.kafka.annotation.KafkaListener;
-import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.listener.BatchListenerFailedException;
-import org.springframework.kafka.listener.DeadLetterPublishingRecoverer;
-import org.springframework.kafka.listener.DefaultErrorHandler;
 import org.springframework.kafka.support.Acknowledgment;
-import org.springframework.util.backoff.FixedBackOff;
 
-/** Three ways to listen to Kafka, and the one error handler that they all need. */
+/** Three ways to listen to Kafka. They need no error handler: a refused message waits, and is not acknowledged. */
 @Configuration(proxyBeanMethods = false)
 @Profile("kafka")
 class KafkaReminders {
@@ -48,24 +42,5 @@ class KafkaReminders {
             }
         }
         acknowledgment.acknowledge();
-    }
-
-    /**
-     * Spring Kafka's default handler acknowledges a message after ten tries, and so loses it. This one never gives up on one
-     * that must come again. Any other goes to the topic that ends in {@code -dlt}, after three tries.
-     */
-    @Bean
-    static DefaultErrorHandler errorHandler(KafkaTemplate<?, ?> kafka) {
-        DeadLetterPublishingRecoverer deadLetters = new DeadLetterPublishingRecoverer(kafka);
-        // A recoverer that throws starts the tries again. An unlimited back-off would not do: it is chosen once
-        // for each exception class, so it would go on after in_progress has become outcome_unknown.
-        return new DefaultErrorHandler(
-                (message, failure) -> {
-                    if (Failures.mustComeAgain(failure)) {
-                        throw new KafkaException("The reminder must come again", failure);
-                    }
-                    deadLetters.accept(message, failure);
-                },
-                new FixedBackOff(200, 2));
     }
 }

@@ -1,5 +1,6 @@
 package example.listeners;
 
+import dev.onceguard.IdempotencyException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -71,8 +72,12 @@ class RabbitReminders {
         reminders.send(eventId, new String(message.getBody(), UTF_8));
     }
 
+    /**
+     * After {@code in_progress} or {@code store_unavailable} the message must come again, since the try that is under way
+     * elsewhere may still fail. Anything else, such as {@code outcome_unknown}, is set aside for a person.
+     */
     private static boolean waitsToRequeue(RuntimeException failure) throws InterruptedException {
-        boolean requeue = Failures.mustComeAgain(failure);
+        boolean requeue = failure instanceof IdempotencyException refusal && refusal.retryable();
         if (requeue) {
             Thread.sleep(PAUSE_MILLIS);
         }

@@ -1,5 +1,9 @@
 package example.listeners;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -54,5 +58,19 @@ class RabbitTest extends ReminderContract {
     @Override
     boolean isAllAcknowledged(String way) throws IOException {
         return broker.control("list_queues", "name", "messages").lines().anyMatch((way + "\t0")::equals);
+    }
+
+    @ParameterizedTest
+    @FieldSource("WAYS")
+    void aDoubtIsSetAsideAndHoldsNothingUp(String way) {
+        String id = newId();
+        double before = refusals("outcome_unknown");
+        failElsewhere(way, id, 1, new TimeoutException());
+        drain(way);
+        waitUntil(() -> setAside.contains(id));
+
+        assertThat(setAside).containsOnlyOnce(id);
+        assertThat(refusals("outcome_unknown") - before).isBetween(1.0, 3.0);
+        assertThat(sent()).doesNotContain(id);
     }
 }

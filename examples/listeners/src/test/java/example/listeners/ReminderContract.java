@@ -42,27 +42,27 @@ abstract class ReminderContract {
                         .toArray(String[]::new));
     }
 
-    private static String newId() {
+    static String newId() {
         return UUID.randomUUID().toString();
     }
 
-    private static void waitUntil(Callable<Boolean> condition) {
+    static void waitUntil(Callable<Boolean> condition) {
         await().atMost(Duration.ofMinutes(1))
                 .pollInterval(Duration.ofMillis(50))
                 .until(condition);
     }
 
-    private List<String> sent() {
+    List<String> sent() {
         return app.bean(Reminders.class).sent();
     }
 
-    private double refusals(String code) {
+    double refusals(String code) {
         return app.bean(MeterRegistry.class)
                 .counter("onceguard.requests", "type", "send_reminder", "outcome", code)
                 .count();
     }
 
-    private void publishUntilRefused(String way, String id, String code, int times) throws Exception {
+    void publishUntilRefused(String way, String id, String code, int times) throws Exception {
         double before = refusals(code);
         publish(way, id);
         waitUntil(() -> refusals(code) >= before + times);
@@ -70,7 +70,7 @@ abstract class ReminderContract {
     }
 
     /** Holds the event's key as another instance would, publishes it, and fails once it was refused so often. */
-    private void failElsewhere(String way, String id, int tries, Exception failure) {
+    void failElsewhere(String way, String id, int tries, Exception failure) {
         Operation operation = Operation.of("send_reminder", id).withNoRetryFor(List.of(TimeoutException.class));
         assertThatThrownBy(() -> app.bean(IdempotencyGuard.class).run(operation, Void.class, attempt -> {
                     publishUntilRefused(way, id, "in_progress", tries);
@@ -80,7 +80,7 @@ abstract class ReminderContract {
     }
 
     /** Sends one more event, and waits until everything up to that is settled. */
-    private void drain(String way) {
+    void drain(String way) {
         String last = newId();
         publish(way, last);
         waitUntil(() -> sent().contains(last) && isAllAcknowledged(way));
@@ -126,19 +126,5 @@ abstract class ReminderContract {
         drain(way);
 
         assertThat(sent()).containsOnlyOnce(id);
-    }
-
-    @ParameterizedTest
-    @FieldSource("WAYS")
-    void aDoubtIsSetAsideAndHoldsNothingUp(String way) {
-        String id = newId();
-        double before = refusals("outcome_unknown");
-        failElsewhere(way, id, 1, new TimeoutException());
-        drain(way);
-        waitUntil(() -> setAside.contains(id));
-
-        assertThat(setAside).containsOnlyOnce(id);
-        assertThat(refusals("outcome_unknown") - before).isBetween(1.0, 3.0);
-        assertThat(sent()).doesNotContain(id);
     }
 }
