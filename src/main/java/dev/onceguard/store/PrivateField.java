@@ -22,10 +22,13 @@ public enum PrivateField {
     ROUTING_CLIENT("org.springframework.cloud.gateway.filter.NettyRoutingFilter", "httpClient"),
     R2DBC_SAVEPOINT_COUNT("org.springframework.r2dbc.connection.ConnectionHolder", "savepointCounter"),
     R2DBC_SAVEPOINT_NAME(Owners.R2DBC_TRANSACTION, "savepointName"),
-    R2DBC_CONNECTION(Owners.R2DBC_TRANSACTION, "connectionHolder");
+    R2DBC_CONNECTION(Owners.R2DBC_TRANSACTION, "connectionHolder"),
+    KAFKA_ERROR_HANDLER(Owners.KAFKA_FACTORY, "commonErrorHandler"),
+    KAFKA_ROLLBACK_PROCESSOR(Owners.KAFKA_FACTORY, "afterRollbackProcessor");
 
     private static final class Owners {
         static final String DEFERRED_RESULT = "org.springframework.web.context.request.async.DeferredResult";
+        static final String KAFKA_FACTORY = "org.springframework.kafka.config.AbstractKafkaListenerContainerFactory";
         static final String R2DBC_TRANSACTION =
                 "org.springframework.r2dbc.connection.R2dbcTransactionManager$ConnectionFactoryTransactionObject";
     }
