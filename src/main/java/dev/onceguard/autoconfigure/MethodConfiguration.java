@@ -112,7 +112,8 @@ class MethodConfiguration {
     @ConditionalOnWebApplication
     static class Handlers {
         @Bean
-        StartupChecks.Covered onceguardCoveredEndpoints(GuardedHandlers handlers, ObjectProvider<Endpoint.Source> sources) {
+        StartupChecks.Covered onceguardCoveredEndpoints(
+                GuardedHandlers handlers, ObjectProvider<Endpoint.Source> sources) {
             return new CoveredHandlers(handlers, () -> sources.stream().flatMap(Endpoint.Source::endpoints));
         }
     }

@@ -1,10 +1,10 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.BusinessTypes;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.Operations;
+import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.KnownTypes;
 import dev.onceguard.core.Sealing;

@@ -1,24 +1,18 @@
 package dev.onceguard.client;
 
-import dev.onceguard.core.OutboundCalls;
-import dev.onceguard.core.Evidence;
-import dev.onceguard.core.Cutoff;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.onceguard.core.Cutoff;
+import dev.onceguard.core.Evidence;
+import dev.onceguard.core.OutboundCalls;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
-import java.net.ConnectException;
-import java.net.NoRouteToHostException;
-import java.net.UnknownHostException;
-import java.net.http.HttpConnectTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
-import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
@@ -124,7 +118,8 @@ final class Tries {
             throw unknown("its work failed with " + answer.getStatusCode().value() + ", perhaps after an effect");
         }
         if (mayHaveArrived) {
-            throw unknown("a try may have arrived before a later one got " + answer.getStatusCode().value());
+            throw unknown("a try may have arrived before a later one got "
+                    + answer.getStatusCode().value());
         }
         return answer;
     }

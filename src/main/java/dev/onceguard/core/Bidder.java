@@ -58,8 +58,8 @@ final class Bidder {
 
     private CompletableFuture<Decision> bid(Policy policy, Claim claim, @Nullable Resumable call) {
         if (refusesLateKeys
- && policy.keySource() == Policy.KeySource.CLIENT
- && KeyAge.exceeds(claim.submission().key(), claim.retention())) {
+                && policy.keySource() == Policy.KeySource.CLIENT
+                && KeyAge.exceeds(claim.submission().key(), claim.retention())) {
             return bidLate(policy, claim, call);
         }
         return call == null

@@ -1,8 +1,6 @@
 package dev.onceguard.core;
 
-import java.util.HashMap;
 import dev.onceguard.Attempt;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +33,8 @@ public final class CurrentWork {
 
     /** Runs work that has no key. */
     public static @Nullable Object unguarded(GuardedCall work, Trace trace) throws Throwable {
-        Runnable leave = enter(new Entry(null, SingletonSupplier.of(CurrentWork::randomAttempt), Evidence.current(), trace));
+        Runnable leave =
+                enter(new Entry(null, SingletonSupplier.of(CurrentWork::randomAttempt), Evidence.current(), trace));
         try {
             return work.proceed();
         } finally {

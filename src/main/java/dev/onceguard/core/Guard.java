@@ -176,7 +176,16 @@ public final class Guard {
     /** Runs work that its journal has granted: a step, an undo, or a try in the background. */
     public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace)
             throws Throwable {
-        return new Run(events, trace, policy, claim, Evidence.apart(), settings.retryFor(), record, run -> transactions.of(run, call.method())).perform(call);
+        return new Run(
+                        events,
+                        trace,
+                        policy,
+                        claim,
+                        Evidence.apart(),
+                        settings.retryFor(),
+                        record,
+                        run -> transactions.of(run, call.method()))
+                .perform(call);
     }
 
     private CompletableFuture<Decision> decide(

@@ -1,6 +1,5 @@
 package dev.onceguard.core;
 
-import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.OnDuplicate;

@@ -1,21 +1,19 @@
 package dev.onceguard.core;
 
-import java.util.function.Predicate;
-import java.util.List;
-import dev.onceguard.OnCrash;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.OnCrash;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Submission;
 import dev.onceguard.store.TransactionalStore;
-import java.util.Set;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import lombok.SneakyThrows;
@@ -280,7 +278,8 @@ public final class Run {
                 : (work.join() == WorkEnd.THREW || work.join() == WorkEnd.REPORTED_FAILURE)
                         && (end == TransactionEnd.NONE
                                 || end == TransactionEnd.ROLLED_BACK
-                                || (end != TransactionEnd.UNKNOWN && answer.join().isClientError()));
+                                || (end != TransactionEnd.UNKNOWN
+                                        && answer.join().isClientError()));
         return !failedCleanly
                 || showsEffect()
                 || evidence.hasNestedEffect()

@@ -1,7 +1,7 @@
 package dev.onceguard.core;
 
-import java.util.List;
 import java.time.Duration;
+import java.util.List;
 
 /** The properties that the core obeys. */
 public record Settings(

@@ -1,11 +1,6 @@
 package dev.onceguard.core;
 
-import dev.onceguard.client.OutcomeUnknownException;
 import dev.onceguard.store.Stages;
-import java.util.List;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 
 /** How the work ended: the first of a run's three facts. */
 public enum WorkEnd {

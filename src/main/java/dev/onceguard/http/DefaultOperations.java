@@ -1,7 +1,5 @@
 package dev.onceguard.http;
 
-import dev.onceguard.store.RecordId;
-import dev.onceguard.core.BusinessTypes;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -10,12 +8,14 @@ import dev.onceguard.Operations;
 import dev.onceguard.Operations.Cancellation;
 import dev.onceguard.Operations.Status;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.core.KnownTypes;
 import dev.onceguard.core.Policy;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.core.journal.store.Inquiries;
 import dev.onceguard.method.key.KeyText;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.RecordId;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -33,7 +33,8 @@ public final class DefaultOperations implements Operations {
 
     @Override
     public Optional<Status> status(String businessType, @Nullable String caller, Object key) {
-        return StoreClient.await(inquiries.status(businessType, caller(businessType, caller, key), text(businessType, key)))
+        return StoreClient.await(
+                        inquiries.status(businessType, caller(businessType, caller, key), text(businessType, key)))
                 .map(standing -> status(standing, StoredResponse::headOf));
     }
 
@@ -55,7 +56,8 @@ public final class DefaultOperations implements Operations {
         Assert.isTrue(
                 name.isEmpty()
                         || uses.guardsRequests()
-                        || (uses.sources().contains(Policy.KeySource.TOKEN) && RecordId.isTokenOf(type, key.toString())),
+                        || (uses.sources().contains(Policy.KeySource.TOKEN)
+                                && RecordId.isTokenOf(type, key.toString())),
                 () -> "The keys of " + type + " are the same for everyone, so the caller must be null");
         return name;
     }

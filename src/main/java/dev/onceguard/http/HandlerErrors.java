@@ -1,11 +1,11 @@
 package dev.onceguard.http;
 
-import java.util.Set;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Causes;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkEnd;
 import dev.onceguard.store.Answer;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** Whether the response to an exception is the answer of a handler's run, which {@code replayFor} may then keep. */

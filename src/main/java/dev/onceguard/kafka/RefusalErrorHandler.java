@@ -24,7 +24,8 @@ import org.springframework.util.backoff.FixedBackOff;
 final class RefusalErrorHandler extends DefaultErrorHandler {
     private final DefaultErrorHandler waiting =
             RefusedMessages.waiting(new DefaultErrorHandler(RefusedMessages.FOR_EVER));
-    private final DefaultErrorHandler done = new DefaultErrorHandler((message, duplicate) -> {}, new FixedBackOff(0, 0));
+    private final DefaultErrorHandler done =
+            new DefaultErrorHandler((message, duplicate) -> {}, new FixedBackOff(0, 0));
 
     @Override
     public void handleRemaining(

@@ -59,8 +59,9 @@ final class RefusedMessages {
         } else if (refusal.code() == RefusalCode.OUTCOME_UNKNOWN) {
             log.error(waits + "It needs a person: settle its run at /actuator/onceguard, and it goes on by itself.");
         } else if (isDone(refusal)) {
-            log.error(waits + "It needs a person: the listener does not say which message of its batch was the duplicate."
-                    + " Have it throw new BatchListenerFailedException(\"Not handled\", e, message).");
+            log.error(
+                    waits + "It needs a person: the listener does not say which message of its batch was the duplicate."
+                            + " Have it throw new BatchListenerFailedException(\"Not handled\", e, message).");
         } else {
             log.error(waits + refusal.getMessage()
                     + " It needs a person: catch this IdempotencyException in the listener, declare a CommonErrorHandler"

@@ -61,11 +61,13 @@ final class Listeners {
         MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
                 .filter(annotation -> ANNOTATIONS.contains(annotation.getType().getName()))
                 .forEach(listeners::add);
-        String cure = ". Move the annotation to a method of another bean that handles one message, and call that from the"
-                + " listener. With the same business type and key, it keeps its records";
+        String cure =
+                ". Move the annotation to a method of another bean that handles one message, and call that from the"
+                        + " listener. With the same business type and key, it keeps its records";
         // The container acknowledges for a listener that returns a future, though its mode is manual.
         guarded.require(
-                !acknowledges(method) && !(method.getReturnType() == void.class && says(listeners, "ackMode", "MANUAL.*")),
+                !acknowledges(method)
+                        && !(method.getReturnType() == void.class && says(listeners, "ackMode", "MANUAL.*")),
                 "it acknowledges by hand, so a duplicate would never be acknowledged, and a message that it rejects would count as done"
                         + cure);
         guarded.require(
@@ -100,9 +102,7 @@ final class Listeners {
         int last = use.operands().lastIndexOf(Plain.FOLLOWED);
         boolean isReceiver = last == 0 && use.opcode() != Opcodes.INVOKESTATIC && use.opcode() != Opcodes.PUTSTATIC;
         return last >= 0
-                && (isReceiver
-                        ? use.name().matches(SETTLING)
-                        : !use.name().matches("checkNotNull.*"));
+                && (isReceiver ? use.name().matches(SETTLING) : !use.name().matches("checkNotNull.*"));
     }
 
     private static boolean takesList(GuardedMethod guarded) {

@@ -30,7 +30,10 @@ public final class Policies {
                     !annotation.token()
                             && !annotation.transactional()
                             && annotation.required()
-                            && annotation.noRetryFor().length + annotation.retryFor().length + annotation.replayFor().length == 0
+                            && annotation.noRetryFor().length
+                                            + annotation.retryFor().length
+                                            + annotation.replayFor().length
+                                    == 0
                             && (annotation.key() + annotation.waitFor() + annotation.retention()).isEmpty(),
                     "debounce has no key, and never replays or holds. Remove every other attribute but message");
             Durations.checked("debounce", debounce);

@@ -124,8 +124,13 @@ final class SelfCalls {
             }
             for (Use use : uses(visit)) {
                 List<Value> operands = known(use.operands());
-                Executable code = operands.stream().allMatch(UNKNOWN::equals) || GUARDED_WORK.getName().equals(use.lambda()) ? null : resolve(use);
-                if (code instanceof Method method && !Modifier.isStatic(method.getModifiers()) && operands.get(0) == FOLLOWED) {
+                Executable code = operands.stream().allMatch(UNKNOWN::equals)
+                                || GUARDED_WORK.getName().equals(use.lambda())
+                        ? null
+                        : resolve(use);
+                if (code instanceof Method method
+                        && !Modifier.isStatic(method.getModifiers())
+                        && operands.get(0) == FOLLOWED) {
                     Method own = AopUtils.getMostSpecificMethod(method, beanClass);
                     boolean toSuper = use.opcode() == Opcodes.INVOKESPECIAL;
                     if (guarded.contains(own) && (!toSuper || bypasses(caller, method, own))) {
@@ -133,7 +138,8 @@ final class SelfCalls {
                     } else {
                         due.add(new Visit(toSuper ? method : own, operands));
                     }
-                } else if (code != null && packages.contains(code.getDeclaringClass().getPackageName())) {
+                } else if (code != null
+                        && packages.contains(code.getDeclaringClass().getPackageName())) {
                     due.addAll(
                             code instanceof Constructor<?> constructor && operands.get(0) == UNKNOWN
                                     ? construct(constructor, operands)
@@ -164,7 +170,9 @@ final class SelfCalls {
     /** An object that is made with the bean may have any of its methods called. */
     private List<Visit> construct(Constructor<?> constructor, List<Value> operands) {
         Class<?> type = constructor.getDeclaringClass();
-        if (GUARDED_WORK.isAssignableFrom(type) || supertypes(type).skip(1).limit(1).anyMatch(parent -> parent.getName().equals(CONTINUATION))
+        if (GUARDED_WORK.isAssignableFrom(type)
+                || supertypes(type).skip(1).limit(1).anyMatch(parent -> parent.getName()
+                        .equals(CONTINUATION))
                 || operands.stream().anyMatch(value -> value instanceof Holder held && held.includes(type))) {
             return List.of();
         }
@@ -202,7 +210,8 @@ final class SelfCalls {
                     .flatMap(type -> Stream.<Executable>concat(
                             Stream.of(type.getDeclaredConstructors()), Stream.of(type.getDeclaredMethods())))
                     .filter(code -> ValueFlow.signature(code).equals(use.name() + use.descriptor()))
-                    .findFirst().orElse(null);
+                    .findFirst()
+                    .orElse(null);
         } catch (ClassNotFoundException | LinkageError absent) {
             return null;
         }

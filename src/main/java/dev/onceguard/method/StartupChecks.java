@@ -32,7 +32,8 @@ public final class StartupChecks implements SmartInitializingSingleton {
 
     private record BeanMethod(FoundBean bean, GuardedMethod method) {
         String name() {
-            return ClassUtils.getQualifiedMethodName(method.method(), bean.type()) + " of the bean '" + bean.name() + "'";
+            return ClassUtils.getQualifiedMethodName(method.method(), bean.type()) + " of the bean '" + bean.name()
+                    + "'";
         }
     }
 
@@ -134,10 +135,12 @@ public final class StartupChecks implements SmartInitializingSingleton {
                 problems.add(share(sharers, type)
                         + ", and a type with finishWithin has one method of one bean, which the background calls."
                         + " Give each a type of its own.");
-            } else if (plain.size() > 1 && !plain.stream().map(BeanMethod::method).allMatch(StartupChecks::mayShare)) {
-                problems.add(share(plain, type)
-                        + ", so once one has run for a key, the others would be skipped for that key."
-                        + " Give each a type of its own or, if they are one operation, add shared = true to each @Idempotent.");
+            } else if (plain.size() > 1
+                    && !plain.stream().map(BeanMethod::method).allMatch(StartupChecks::mayShare)) {
+                problems.add(
+                        share(plain, type)
+                                + ", so once one has run for a key, the others would be skipped for that key."
+                                + " Give each a type of its own or, if they are one operation, add shared = true to each @Idempotent.");
             }
         });
         return problems;

@@ -53,7 +53,13 @@ final class ValueFlow extends MethodVisitor {
      * @param operands the receiver, if there is one, and the arguments
      * @param lambda the name of the interface that it implements, if it is a lambda
      */
-    record Use(int opcode, String owner, String name, String descriptor, List<Value> operands, @Nullable String lambda) {}
+    record Use(
+            int opcode,
+            String owner,
+            String name,
+            String descriptor,
+            List<Value> operands,
+            @Nullable String lambda) {}
 
     private record Handler(Label from, Label to, Label code) {}
 
@@ -245,7 +251,8 @@ final class ValueFlow extends MethodVisitor {
             case Opcodes.POP, Opcodes.MONITORENTER, Opcodes.MONITOREXIT -> -1;
             case Opcodes.POP2 -> -2;
             case Opcodes.LCMP, Opcodes.DCMPL, Opcodes.DCMPG -> -3;
-            case Opcodes.IASTORE, Opcodes.FASTORE, Opcodes.AASTORE, Opcodes.BASTORE, Opcodes.CASTORE, Opcodes.SASTORE -> -3;
+            case Opcodes.IASTORE, Opcodes.FASTORE, Opcodes.AASTORE, Opcodes.BASTORE, Opcodes.CASTORE, Opcodes.SASTORE ->
+                -3;
             case Opcodes.LASTORE, Opcodes.DASTORE -> -4;
             default -> opcode >= Opcodes.ICONST_M1 && opcode <= Opcodes.FCONST_2 ? 1 : 0;
         };
@@ -312,7 +319,8 @@ final class ValueFlow extends MethodVisitor {
     @Override
     public void visitFieldInsn(int opcode, String owner, String name, String descriptor) {
         int size = Type.getType(descriptor).getSize();
-        // Kotlin parks a coroutine's variables in such fields. They come back as they are on the path that did not suspend.
+        // Kotlin parks a coroutine's variables in such fields. They come back as they are on the path that did not
+        // suspend.
         boolean parked = name.matches("L\\$\\d+");
         switch (opcode) {
             case Opcodes.GETSTATIC -> replace(0, size);

@@ -1,8 +1,8 @@
 package dev.onceguard.web;
 
-import dev.onceguard.http.OutcomeHeaders;
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.StoredResponse;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;

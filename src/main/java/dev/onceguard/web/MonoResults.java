@@ -1,10 +1,10 @@
 package dev.onceguard.web;
 
-import dev.onceguard.core.ReactiveWork;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.core.CurrentWork;
+import dev.onceguard.core.ReactiveWork;
 import dev.onceguard.method.Futures;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,8 @@ final class MonoResults {
     /** The work leaves the request's thread, so what that thread knows goes into the Reactor context. */
     static Object asCurrentWork(Object result, @Nullable String caller) {
         CallerResolver known = () -> caller;
-        return ReactiveWork.of(CurrentWork.entry(), (Mono<?>) result).contextWrite(Context.of(CallerResolver.class, known));
+        return ReactiveWork.of(CurrentWork.entry(), (Mono<?>) result)
+                .contextWrite(Context.of(CallerResolver.class, known));
     }
 
     /** The container's timeout cancels its subscription, which must not cancel the work. */

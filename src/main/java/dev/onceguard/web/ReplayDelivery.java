@@ -1,10 +1,10 @@
 package dev.onceguard.web;
 
-import dev.onceguard.http.OutcomeHeaders;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.core.budget.Buffer;
 import dev.onceguard.http.HandlerErrors;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.StoredResponse;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

@@ -1,11 +1,11 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.core.ReactiveWork;
-import dev.onceguard.core.Evidence;
 import dev.onceguard.core.CurrentWork;
+import dev.onceguard.core.Evidence;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardedCall;
 import dev.onceguard.core.Policy;
+import dev.onceguard.core.ReactiveWork;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.Trace;
 import dev.onceguard.core.Transactions;
@@ -80,7 +80,12 @@ final class GuardSubscriber {
         try (Observation.Scope unused = parent.openScope()) {
             return Mono.fromFuture(
                     guard.executeAsync(
-                            policy, submission, call, transactions, GuardThreads.WORK::schedule, task -> work.schedule(() -> outer.during(task))),
+                            policy,
+                            submission,
+                            call,
+                            transactions,
+                            GuardThreads.WORK::schedule,
+                            task -> work.schedule(() -> outer.during(task))),
                     true);
         }
     }

@@ -1,7 +1,5 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.http.OutcomeHeaders;
-import org.springframework.http.HttpHeaders;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
@@ -17,6 +15,7 @@ import dev.onceguard.http.Fingerprint;
 import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.IncomingRequest;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.Submission;
@@ -27,6 +26,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.server.ServerWebExchange;

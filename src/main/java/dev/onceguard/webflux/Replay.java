@@ -1,8 +1,8 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import java.io.ByteArrayInputStream;

@@ -1,7 +1,5 @@
 package dev.onceguard.core;
 
-import org.springframework.http.HttpMethod;
-import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -16,6 +14,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.netty.http.client.HttpClient;
@@ -68,8 +68,8 @@ class CutoffTest {
 
     private static Cutoff netty(int port, String method) {
         return Cutoff.of(catchThrowable(() -> WebClient.builder()
-                .clientConnector(new ReactorClientHttpConnector(
-                        HttpClient.create().responseTimeout(Duration.ofMillis(200))))
+                .clientConnector(
+                        new ReactorClientHttpConnector(HttpClient.create().responseTimeout(Duration.ofMillis(200))))
                 .build()
                 .method(HttpMethod.valueOf(method))
                 .uri("http://127.0.0.1:" + port)

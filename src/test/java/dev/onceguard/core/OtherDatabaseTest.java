@@ -1,29 +1,29 @@
 package dev.onceguard.core;
 
-import org.springframework.transaction.annotation.Transactional;
-import org.springframework.transaction.annotation.TransactionManagementConfigurer;
-import org.springframework.transaction.TransactionManager;
-import org.springframework.context.annotation.Primary;
-import org.springframework.context.annotation.Import;
-import org.springframework.beans.factory.annotation.Qualifier;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import javax.sql.DataSource;
-import dev.onceguard.Operations;
-import dev.onceguard.Idempotent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Idempotent;
 import dev.onceguard.Operation;
+import dev.onceguard.Operations;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Primary;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.annotation.TransactionManagementConfigurer;
+import org.springframework.transaction.annotation.Transactional;
 
 /** An application whose transactions are on another database than its records. */
 class OtherDatabaseTest {

@@ -205,8 +205,7 @@ class EvidenceTest {
                 .status("work", null, job.id)
                 .filter(status -> status.state() == Operations.State.RUNNING)
                 .isEmpty());
-        assertThat(app.bean(Operations.class).status("work", null, job.id))
-                .isPresent();
+        assertThat(app.bean(Operations.class).status("work", null, job.id)).isPresent();
         assertThat(job.at(app, "/endless").outcome()).isIn("409 outcome_unknown", "409 duplicate");
     }
 

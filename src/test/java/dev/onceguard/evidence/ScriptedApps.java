@@ -1,6 +1,5 @@
 package dev.onceguard.evidence;
 
-import java.time.Duration;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.testing.Job;
@@ -8,6 +7,7 @@ import dev.onceguard.testing.ReactiveServer;
 import dev.onceguard.webflux.ReactiveIdempotencyGuard;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -155,8 +155,10 @@ final class ScriptedApps {
         @PostMapping("/endless")
         Mono<Void> endless(@RequestHeader String job, ServerHttpResponse response) {
             Job.named(job).run("");
-            return response.writeWith(
-                    Flux.just(CHUNK).repeat().delayElements(Duration.ofMillis(1)).map(response.bufferFactory()::wrap));
+            return response.writeWith(Flux.just(CHUNK)
+                    .repeat()
+                    .delayElements(Duration.ofMillis(1))
+                    .map(response.bufferFactory()::wrap));
         }
     }
 }

@@ -119,7 +119,10 @@ class Scripts {
             case "keyed" -> send(keyed, parts[1], job);
             case "get" -> hasty.get().uri(callee + "/" + parts[1]).retrieve().toBodilessEntity();
             case "connect" ->
-                patient.post().uri("http://127.0.0.1:" + Ports.free()).retrieve().toBodilessEntity();
+                patient.post()
+                        .uri("http://127.0.0.1:" + Ports.free())
+                        .retrieve()
+                        .toBodilessEntity();
             case "reactor-timeout" -> reactive("stall", job).timeout(PATIENCE).block();
             case "reactor" -> reactive(parts[1], job).block();
             case "future-timeout" ->
@@ -157,6 +160,10 @@ class Scripts {
     }
 
     private Mono<?> reactive(String path, String job) {
-        return WebClient.create(callee).post().uri("/" + path + "?" + job).retrieve().toBodilessEntity();
+        return WebClient.create(callee)
+                .post()
+                .uri("/" + path + "?" + job)
+                .retrieve()
+                .toBodilessEntity();
     }
 }

@@ -42,7 +42,8 @@ class StartupSharedTypesTest {
     @Test
     void handlersMayShareATypeAndAScopedBeanIsOneBean() {
         runner.withUserConfiguration(Routes.class, Mails.class, Scoped.class)
-                .run(context -> assertThat(context).hasNotFailed().hasBean("scopedTarget.startupSharedTypesTest.Scoped"));
+                .run(context ->
+                        assertThat(context).hasNotFailed().hasBean("scopedTarget.startupSharedTypesTest.Scoped"));
     }
 
     @Test
@@ -54,7 +55,8 @@ class StartupSharedTypesTest {
 
     @Test
     void finishWithinIsCheckedBehindAScopedProxy() {
-        runner.withUserConfiguration(Lasting.class).run(context -> assertThat(context).hasNotFailed());
+        runner.withUserConfiguration(Lasting.class)
+                .run(context -> assertThat(context).hasNotFailed());
         runner.withUserConfiguration(Fleeting.class)
                 .run(context -> assertThat(context).getFailure().hasMessageContaining("Make it a singleton"));
     }

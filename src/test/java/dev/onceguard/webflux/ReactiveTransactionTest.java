@@ -1,14 +1,13 @@
 package dev.onceguard.webflux;
 
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import dev.onceguard.RefusalCode;
-import dev.onceguard.Operation;
-import dev.onceguard.IdempotencyGuard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
+import dev.onceguard.RefusalCode;
 import dev.onceguard.core.StoreClient;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
@@ -25,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -293,8 +293,8 @@ class ReactiveTransactionTest {
 
     @Test
     void blockingWorkThatFailsAfterAReactiveCommitIsHeld() {
-        ThrowingCallable work = () -> app.bean(IdempotencyGuard.class)
-                .run(Operation.of("blocking", job.id), Integer.class, attempt -> {
+        ThrowingCallable work =
+                () -> app.bean(IdempotencyGuard.class).run(Operation.of("blocking", job.id), Integer.class, attempt -> {
                     app.bean(BankApp.Books.class).book(job.id, 1).block();
                     return job.run("fail");
                 });

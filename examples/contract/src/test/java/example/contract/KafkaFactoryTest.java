@@ -31,7 +31,10 @@ class KafkaFactoryTest {
 
         assertThat(plain.createContainer("a").getCommonErrorHandler()).isNotNull();
         assertThat(transactional.createContainer("a").getCommonErrorHandler()).isNull();
-        assertThat(transactional.createContainer("a").getAfterRollbackProcessor().getClass())
+        assertThat(transactional
+                        .createContainer("a")
+                        .getAfterRollbackProcessor()
+                        .getClass())
                 .hasPackage("dev.onceguard.kafka");
     }
 

@@ -1,10 +1,10 @@
 package example.listeners;
 
-import dev.onceguard.IdempotencyException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.rabbitmq.client.Channel;
+import dev.onceguard.IdempotencyException;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;

@@ -1,19 +1,27 @@
 package example.listeners;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.DoubtResolver.Resolution;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,29 +31,21 @@ import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.annotation.Bean;
-import org.springframework.util.Assert;
-import org.springframework.util.backoff.FixedBackOff;
+import org.springframework.context.annotation.Import;
+import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.core.ConsumerFactory;
+import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.core.ProducerFactory;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
 import org.springframework.kafka.listener.DefaultErrorHandler;
-import org.springframework.kafka.transaction.KafkaTransactionManager;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.springframework.context.annotation.Import;
-import org.springframework.kafka.annotation.KafkaListener;
-import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.test.EmbeddedKafkaBroker;
 import org.springframework.kafka.test.EmbeddedKafkaKraftBroker;
 import org.springframework.kafka.test.utils.KafkaTestUtils;
+import org.springframework.kafka.transaction.KafkaTransactionManager;
+import org.springframework.util.Assert;
+import org.springframework.util.backoff.FixedBackOff;
 
 /** Against Kafka's own broker, which runs in this JVM. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -94,7 +94,8 @@ class KafkaTest extends ReminderContract {
         }
 
         @Bean
-        static ConcurrentKafkaListenerContainerFactory<Object, Object> handled(ConsumerFactory<Object, Object> consumers) {
+        static ConcurrentKafkaListenerContainerFactory<Object, Object> handled(
+                ConsumerFactory<Object, Object> consumers) {
             var factory = new ConcurrentKafkaListenerContainerFactory<Object, Object>();
             factory.setConsumerFactory(consumers);
             factory.setCommonErrorHandler(new DefaultErrorHandler(
@@ -182,7 +183,9 @@ class KafkaTest extends ReminderContract {
         drain(way);
 
         assertThat(sent()).doesNotContain(id);
-        assertThat(log).contains(way + "-0@" + (lastOffsets.get(way) - 1) + " is not acknowledged after").doesNotContain(id);
+        assertThat(log)
+                .contains(way + "-0@" + (lastOffsets.get(way) - 1) + " is not acknowledged after")
+                .doesNotContain(id);
     }
 
     @ParameterizedTest
@@ -208,7 +211,9 @@ class KafkaTest extends ReminderContract {
     void aRefusalThatCannotPassAsksForAPersonAndLetsTheContainerStop(CapturedOutput log) throws Exception {
         publishUntilRefused("keyless", newId(), "key_missing", 2);
         CountDownLatch stopped = new CountDownLatch(1);
-        app.bean(KafkaListenerEndpointRegistry.class).getListenerContainer("keyless").stop(stopped::countDown);
+        app.bean(KafkaListenerEndpointRegistry.class)
+                .getListenerContainer("keyless")
+                .stop(stopped::countDown);
 
         assertThat(stopped.await(8, TimeUnit.SECONDS)).isTrue();
         assertThat(isAllAcknowledged("keyless")).isFalse();

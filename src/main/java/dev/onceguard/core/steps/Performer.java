@@ -1,10 +1,11 @@
 package dev.onceguard.core.steps;
 
-import dev.onceguard.core.CurrentWork;
 import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.StepFailedException;
+import dev.onceguard.core.CurrentWork;
 import dev.onceguard.core.GuardedCall;
 import dev.onceguard.core.Resumable;
 import dev.onceguard.core.StoreClient;

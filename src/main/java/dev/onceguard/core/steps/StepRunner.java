@@ -1,11 +1,11 @@
 package dev.onceguard.core.steps;
 
-import dev.onceguard.core.Evidence;
-import dev.onceguard.OnCrash;
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.OnCrash;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.StepFailedException;
+import dev.onceguard.core.Evidence;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Policy;

@@ -1,10 +1,10 @@
 package dev.onceguard.core.steps;
 
-import dev.onceguard.core.Evidence;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Step;
 import dev.onceguard.core.CurrentWork;
+import dev.onceguard.core.Evidence;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Policy;

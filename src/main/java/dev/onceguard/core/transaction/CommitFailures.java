@@ -1,8 +1,8 @@
 package dev.onceguard.core.transaction;
 
-import dev.onceguard.core.TransactionEnd;
-import dev.onceguard.core.Commits;
 import dev.onceguard.core.Causes;
+import dev.onceguard.core.Commits;
+import dev.onceguard.core.TransactionEnd;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.sql.SQLException;

@@ -1,19 +1,19 @@
 package dev.onceguard.core.transaction;
 
-import org.springframework.util.ClassUtils;
-import org.springframework.transaction.support.TransactionTemplate;
-import org.springframework.transaction.ReactiveTransactionManager;
-import dev.onceguard.core.Evidence;
 import dev.onceguard.core.Commits;
+import dev.onceguard.core.Evidence;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.util.ClassUtils;
 
 /** Tells {@link Commits} how each commit of a transaction manager went. */
 public final class CommitListener implements TransactionExecutionListener {

@@ -1,10 +1,10 @@
 package dev.onceguard.core.transaction;
 
-import dev.onceguard.core.Evidence;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.core.Evidence;
 import dev.onceguard.core.GuardEvents;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.RunTransaction;

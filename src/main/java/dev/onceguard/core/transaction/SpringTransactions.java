@@ -1,7 +1,5 @@
 package dev.onceguard.core.transaction;
 
-import org.springframework.beans.factory.SmartInitializingSingleton;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.onceguard.core.GuardEvents;
@@ -17,14 +15,11 @@ import dev.onceguard.store.Store;
 import dev.onceguard.store.TransactionalStore;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.NoSuchBeanDefinitionException;
-import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;

@@ -44,7 +44,8 @@ final class UnseenCommits {
 
     /** When a reactive callback throws, Spring trips over its own state, and the callback's exception is only a suppressed one. */
     static boolean threwAfterwards(Throwable thrown) {
-        return Causes.withSuppressed(thrown).anyMatch(each -> AFTERWARDS.stream().anyMatch(hook -> cameFrom(each, hook)));
+        return Causes.withSuppressed(thrown)
+                .anyMatch(each -> AFTERWARDS.stream().anyMatch(hook -> cameFrom(each, hook)));
     }
 
     /** Frames that this thread is still inside belong to some outer commit, whose callback is running the work. */

@@ -1,9 +1,8 @@
 package dev.onceguard.webflux.gateway;
 
-import dev.onceguard.core.Cutoff;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.Causes;
+import dev.onceguard.core.Cutoff;
 import dev.onceguard.core.Doubts;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.Policy;

@@ -61,8 +61,7 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
                     () -> Assert.isTrue(policy.noRetryFor().isEmpty(), "a backend throws no exception. Remove it"));
             RouteRule.check(
                     rule.name() + ".retry-for",
-                    () -> Assert.isTrue(
-                            policy.retryFor().isEmpty(), "a backend throws no exception. Use release-for"));
+                    () -> Assert.isTrue(policy.retryFor().isEmpty(), "a backend throws no exception. Use release-for"));
             RouteRule.check(rule.name(), () -> checks.check(policy, null));
             types.add(policy.type());
             checks.serve(policy);
