@@ -5,12 +5,19 @@ export declare class OutcomeUnknownError extends Error {
     /** @readonly */
     readonly response: Response | undefined;
     /**
-     * @param {string} key
-     * @param {{ response?: Response, cause?: unknown }} [details]
+     * Whether every try that was seen was turned away, so that only one that the browser hid can have run.
+     *
+     * @readonly
      */
-    constructor(key: string, { response, cause }?: {
+    readonly refused: boolean;
+    /**
+     * @param {string} key
+     * @param {{ response?: Response, cause?: unknown, refused?: boolean }} [details]
+     */
+    constructor(key: string, { response, cause, refused }?: {
         response?: Response;
         cause?: unknown;
+        refused?: boolean;
     });
 }
 /**
@@ -19,8 +26,8 @@ export declare class OutcomeUnknownError extends Error {
  * @param {string | URL} url
  * @param {RequestInit} [init]
  * @param {SendOptions} [options]
- * @returns {Promise<Response>} an answer whose body has arrived whole and is still unread
- * @throws {OutcomeUnknownError} if the server says so, or time ran out or `init.signal` aborted after a try may have arrived
+ * @returns {Promise<Response>} an answer that holds for every try. Its body has arrived whole and is still unread
+ * @throws {OutcomeUnknownError} if a try may have taken effect, and no answer says whether it did
  */
 export declare function send(url: string | URL, init?: RequestInit, options?: SendOptions): Promise<Response>;
 export type KeyStatus = {
@@ -88,6 +95,13 @@ export type Answer = {
     retryable?: unknown;
     state?: unknown;
 };
+export type Known = 'settled' | 'refused' | 'open';
+export type Ending = {
+    key: string | null;
+    known: Known;
+    answer?: Answer;
+    cause?: unknown;
+};
 /**
  * A random key. It is a UUID of version 7, from which a server can tell that it is older than its retention.
  *
@@ -96,13 +110,23 @@ export type Answer = {
 export declare function newKey(): string;
 export type FormOptions = {
     /**
-     * Gets each answer, whatever its status.
+     *   Gets an answer that holds for every try, whatever its status. It also gets a refusal, with the guard's `refused` set.
      */
     onResponse: (response: Response) => unknown;
     /**
      * Gets an `OutcomeUnknownError`, or whatever kept the form from being sent.
      */
     onError: (error: unknown) => unknown;
+    /**
+     * The server's status path, a slash, and the business type of the form's action. The guard follows its key there.
+     */
+    status?: string | URL;
+    /**
+     * Needed with `status`. Gets an end whose answer cannot be had, such as that of a submission from before a reload.
+     */
+    onSettled?: (end: KeyStatus & {
+        ok: boolean;
+    }) => unknown;
     /**
      * Gives the body, headers and so on. The default is a POST that is encoded as the form's `enctype` says.
      */
@@ -114,13 +138,19 @@ export type FormOptions = {
 };
 export type FormGuard = {
     readonly key: string | null;
+    readonly refused: boolean;
     reset(): void;
     stop(): void;
 };
 /**
  * @typedef {object} FormOptions
- * @property {(response: Response) => unknown} onResponse Gets each answer, whatever its status.
+ * @property {(response: Response) => unknown} onResponse
+ *   Gets an answer that holds for every try, whatever its status. It also gets a refusal, with the guard's `refused` set.
  * @property {(error: unknown) => unknown} onError Gets an `OutcomeUnknownError`, or whatever kept the form from being sent.
+ * @property {string | URL} [status]
+ *   The server's status path, a slash, and the business type of the form's action. The guard follows its key there.
+ * @property {(end: KeyStatus & { ok: boolean }) => unknown} [onSettled]
+ *   Needed with `status`. Gets an end whose answer cannot be had, such as that of a submission from before a reload.
  * @property {(data: FormData) => RequestInit | Promise<RequestInit>} [request]
  *   Gives the body, headers and so on. The default is a POST that is encoded as the form's `enctype` says.
  * @property {string} [name] Tells this form's key from the others in the tab. The default is its action's path and its id.
@@ -128,6 +158,7 @@ export type FormGuard = {
 /**
  * @typedef {{
  *   readonly key: string | null,
+ *   readonly refused: boolean,
  *   reset(): void,
  *   stop(): void,
  * }} FormGuard
@@ -135,11 +166,22 @@ export type FormGuard = {
 /**
  * Submits a form through `send`, and keeps its key across clicks and reloads until a definite answer.
  *
- * The guard's `key` is that of the submission that has no definite answer yet, or null. `reset()` gives that key up, so
- * that the next submission is a new operation. `stop()` takes the guard off the form and keeps the key.
+ * The guard's `key` is that of the submission that has no definite answer yet, or null. `refused` says that every try
+ * that was seen with it was turned away. `reset()` gives the key up, so that the next submission is a new operation.
+ * `stop()` takes the guard off the form and keeps the key.
  *
  * @param {HTMLFormElement} form
  * @param {FormOptions & Omit<SendOptions, 'key'>} options
  * @returns {FormGuard}
  */
-export declare function guardForm(form: HTMLFormElement, { onResponse, onError, request, name, ...options }: FormOptions & Omit<SendOptions, 'key'>): FormGuard;
+export declare function guardForm(form: HTMLFormElement, { onResponse, onError, status, onSettled, request, name, ...options }: FormOptions & Omit<SendOptions, 'key'>): FormGuard;
+export type Submission = {
+    key: string;
+    url: URL;
+    init: RequestInit;
+    answer?: Answer;
+};
+export type End = KeyStatus & {
+    ok: boolean;
+    response?: Response;
+};

@@ -1,24 +1,37 @@
 const HEADER = 'Idempotency-Key';
+const DEADLINE = 30_000;
+const TIMEOUT = 10_000;
 const RETRIED_STATUSES = [429, 502, 503, 504];
 /** The refusals that promise that no work started. */
 const NOT_STARTED = ['store_unavailable', 'too_many_tokens', 'upstream_unavailable'];
 const NOT_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
 /** A timer that is set for longer than this fires at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
+/**
+ * A browser sends a request again when a kept-alive connection closes, and shows only the second answer. So there any
+ * try may hide an earlier one. Only Node is trusted not to do so, and Node 20 has no `navigator`.
+ */
+const HIDES_TRIES = typeof navigator !== 'undefined' && !navigator.userAgent?.startsWith('Node.js');
 
 /** The request may or may not have taken effect. Only a repeat with the same key is safe. */
 export class OutcomeUnknownError extends Error {
   /**
    * @param {string} key
-   * @param {{ response?: Response, cause?: unknown }} [details]
+   * @param {{ response?: Response, cause?: unknown, refused?: boolean }} [details]
    */
-  constructor(key, { response, cause } = {}) {
+  constructor(key, { response, cause, refused = false } = {}) {
     super('The request may or may not have taken effect. Repeat it only with the same key.', { cause });
     this.name = 'OutcomeUnknownError';
     /** @readonly */
     this.key = key;
     /** @readonly */
     this.response = response;
+    /**
+     * Whether every try that was seen was turned away, so that only one that the browser hid can have run.
+     *
+     * @readonly
+     */
+    this.refused = refused;
     // Loggers print an error's enumerable members, and whoever has an anonymous key can fetch its answer.
     Object.defineProperties(this, { key: { enumerable: false }, response: { enumerable: false } });
   }
@@ -30,11 +43,17 @@ export class OutcomeUnknownError extends Error {
  * @param {string | URL} url
  * @param {RequestInit} [init]
  * @param {SendOptions} [options]
- * @returns {Promise<Response>} an answer whose body has arrived whole and is still unread
- * @throws {OutcomeUnknownError} if the server says so, or time ran out or `init.signal` aborted after a try may have arrived
+ * @returns {Promise<Response>} an answer that holds for every try. Its body has arrived whole and is still unread
+ * @throws {OutcomeUnknownError} if a try may have taken effect, and no answer says whether it did
  */
 export async function send(url, init = {}, options = {}) {
-  return (await exchange(url, init, options, { doubt: false })).response;
+  const { key, known, answer, cause } = await exchange(url, init, options);
+  const refused = known === 'refused';
+  if (key && !isTaken(answer) && (known === 'open' || (refused && HIDES_TRIES))) {
+    throw new OutcomeUnknownError(key, { response: answer?.response, cause, refused });
+  }
+  if (!answer || cause !== undefined) throw cause;
+  return answer.response;
 }
 
 /**
@@ -55,8 +74,8 @@ export async function send(url, init = {}, options = {}) {
  * @throws {OutcomeUnknownError} if no state came back
  */
 export async function ask(url, key, init = {}, options = {}) {
-  const { response, code } = await exchange(url, { ...init, method: 'GET' }, { ...options, key }, { doubt: true });
-  return code === 'key_unknown' ? null : keyStatus(response, key);
+  const ending = await exchange(url, { ...init, method: 'GET' }, { ...options, key });
+  return ending.answer?.code === 'key_unknown' ? null : keyStatus(ending, key);
 }
 
 /**
@@ -70,21 +89,20 @@ export async function ask(url, key, init = {}, options = {}) {
  * @throws {OutcomeUnknownError} if no state came back
  */
 export async function cancel(url, key, init = {}, options = {}) {
-  const { response } = await exchange(url, { ...init, method: 'DELETE' }, { ...options, key }, { doubt: true });
-  return keyStatus(response, key);
+  return keyStatus(await exchange(url, { ...init, method: 'DELETE' }, { ...options, key }), key);
 }
 
 /**
- * @param {Response} response
+ * @param {Ending} ending
  * @param {string} key
  * @returns {Promise<KeyStatus>}
  */
-async function keyStatus(response, key) {
-  const body = await response
+async function keyStatus({ answer, cause }, key) {
+  const body = await answer?.response
     .clone()
     .json()
     .catch(() => null);
-  if (typeof body?.state !== 'string') throw new OutcomeUnknownError(key, { response });
+  if (typeof body?.state !== 'string') throw new OutcomeUnknownError(key, { response: answer?.response, cause });
   return body;
 }
 
@@ -100,16 +118,25 @@ async function keyStatus(response, key) {
 /** @typedef {{ response: Response, code?: unknown, retryable?: unknown, state?: unknown }} Answer */
 
 /**
- * The retry loop. It sets `state.doubt` once a try may have arrived without its answer coming back.
+ * What is known of the tries with one key. `settled`: there was none, or the last answer holds for them all. `refused`:
+ * each one that was seen started no work. `open`: one may have taken effect.
+ *
+ * @typedef {'settled' | 'refused' | 'open'} Known
+ */
+
+/** @typedef {{ key: string | null, known: Known, answer?: Answer, cause?: unknown }} Ending */
+
+/**
+ * The retry loop. It throws only if it has sent nothing.
  *
  * @param {string | URL} url
  * @param {RequestInit} init
  * @param {SendOptions} options
- * @param {{ doubt: boolean }} state
- * @returns {Promise<Answer>}
+ * @param {Known} known of the earlier tries with this key
+ * @returns {Promise<Ending>}
  */
-async function exchange(url, init, options, state) {
-  const { deadline = 30_000, timeout = 10_000, fetch = globalThis.fetch } = options;
+async function exchange(url, init, options, known = 'settled') {
+  const { deadline = DEADLINE, timeout = TIMEOUT, fetch = globalThis.fetch } = options;
   if (![deadline, timeout].every((millis) => typeof millis === 'number' && millis > 0)) {
     throw new RangeError('deadline and timeout must be positive numbers of milliseconds.');
   }
@@ -132,31 +159,21 @@ async function exchange(url, init, options, state) {
       } catch (error) {
         answer = undefined;
         cause = error;
-        state.doubt ||= !neverConnected(error, init);
       } finally {
         attempt.release();
       }
 
-      if (answer) {
-        // A redirect usually follows work that was done, so an error at the end of one is no refusal of that work.
-        state.doubt ||= answer.response.redirected;
-        if (key && answer.code === 'outcome_unknown') {
-          state.doubt = true;
-          break;
-        }
-        if (!asksForRetry(answer)) return answer;
-        state.doubt ||= !notStarted(answer);
-      }
+      const shown = answer ? shownBy(answer) : neverConnected(cause, init) ? 'refused' : 'open';
+      // A refusal speaks for its own try only: login and validation come before a replay.
+      if (shown !== 'refused' || known !== 'open') known = shown;
+      if (answer && !asksForRetry(answer)) return { key, known, answer };
+
       const backOff = Math.min(200 * 2 ** tries, 5000) * (0.5 + Math.random() / 2);
       const pause = Math.max(backOff, retryAfter(answer?.response));
       if (performance.now() + pause >= end) break;
       await sleep(pause, call.signal);
     }
-
-    if (init.signal?.aborted) cause = init.signal.reason;
-    if (key && state.doubt) throw new OutcomeUnknownError(key, { response: answer?.response, cause });
-    if (answer && !init.signal?.aborted) return answer;
-    throw cause;
+    return { key, known, answer, cause: init.signal?.aborted ? init.signal.reason : cause };
   } finally {
     call.release();
   }
@@ -175,7 +192,7 @@ async function prepare(url, init, key, signal) {
   if (init.mode === 'no-cors') throw new TypeError('A no-cors request cannot carry a key.');
 
   const method = (init.method ?? 'GET').toUpperCase();
-  const headers = new Headers(init.headers);
+  const { headers, body } = await buffered(init, signal);
   if (key !== undefined) {
     if (typeof key !== 'string' || !/^[ -~]{1,255}$/.test(key)) {
       throw new TypeError('A key has 1 to 255 printable ASCII characters.');
@@ -187,19 +204,25 @@ async function prepare(url, init, key, signal) {
   }
   if (headers.get(HEADER) === '') throw new TypeError('The key is blank.');
 
-  let body;
-  if (init.body != null) {
-    // Encoded once, because FormData gets a new boundary each time and a stream can be read only once.
-    const encoded = new Response(init.body);
-    const type = encoded.headers.get('Content-Type');
-    if (type && !headers.has('Content-Type')) headers.set('Content-Type', type);
-    body = await new Response(encoded.body?.pipeThrough(new TransformStream(), { signal })).blob();
-  }
-
   const request = { ...init, method, headers, body, signal: null };
   // fetch rejects a malformed request just as it does a lost one. This throws for it before it can be taken for lost.
   new Request(url, request);
   return request;
+}
+
+/**
+ * Encodes a body once, because FormData gets a new boundary each time and a stream can be read only once.
+ *
+ * @param {RequestInit} init
+ * @param {AbortSignal} [signal]
+ */
+async function buffered(init, signal) {
+  const headers = new Headers(init.headers);
+  if (init.body == null) return { headers };
+  const encoded = new Response(init.body);
+  const type = encoded.headers.get('Content-Type');
+  if (type && !headers.has('Content-Type')) headers.set('Content-Type', type);
+  return { headers, body: await new Response(encoded.body?.pipeThrough(new TransformStream(), { signal })).blob() };
 }
 
 /**
@@ -235,15 +258,45 @@ async function read(original) {
   }
 }
 
-/** A replay would be the same however often it was asked for. @param {Answer} answer */
-function asksForRetry({ response, code, retryable }) {
-  if (response.headers.has('Idempotent-Replayed')) return false;
-  return retryable === true || (typeof code !== 'string' && RETRIED_STATUSES.includes(response.status));
+/**
+ * What the run itself says of its answer: `done`, `failed` or `unknown`. Null if the answer did not come from the run.
+ *
+ * @param {Response} response
+ */
+function markOf({ headers }) {
+  return headers.has('Idempotent-Replayed') ? 'done' : headers.get('Idempotent-Outcome');
 }
 
-/** @param {Answer} answer */
-function notStarted({ response, code }) {
-  return response.status === 429 || NOT_STARTED.includes(String(code));
+/**
+ * @param {Answer} answer
+ * @returns {Known} what this answer shows, taken alone
+ */
+function shownBy(answer) {
+  const { response, code, retryable } = answer;
+  if (code === 'outcome_unknown') return 'open';
+  const mark = markOf(response);
+  if (mark) return mark === 'done' || mark === 'failed' ? 'settled' : 'open';
+  // fetch hides the headers of a redirect, so the way to a receipt looks just like the way to a login page.
+  if (response.redirected || response.type === 'opaqueredirect') return 'open';
+  if (response.ok || isCancelled(answer)) return 'settled';
+  if (response.status === 429 || NOT_STARTED.includes(String(code))) return 'refused';
+  return response.status >= 500 || retryable === true || isTaken(answer) ? 'open' : 'refused';
+}
+
+/** These refusals speak of the key, and so hold for every try. @param {Answer | undefined} answer */
+function isTaken(answer) {
+  return answer?.code === 'duplicate' || answer?.code === 'key_reused';
+}
+
+/** @param {Answer | undefined} answer */
+function isCancelled(answer) {
+  return answer?.code === 'duplicate' && answer.state === 'cancelled';
+}
+
+/** A final answer would be the same however often it was asked for. @param {Answer} answer */
+function asksForRetry({ response, code, retryable }) {
+  if (markOf(response) === 'done' || code === 'outcome_unknown') return false;
+  return retryable === true || (typeof code !== 'string' && RETRIED_STATUSES.includes(response.status));
 }
 
 /**
@@ -302,8 +355,13 @@ async function sleep(millis, parent) {
 
 /**
  * @typedef {object} FormOptions
- * @property {(response: Response) => unknown} onResponse Gets each answer, whatever its status.
+ * @property {(response: Response) => unknown} onResponse
+ *   Gets an answer that holds for every try, whatever its status. It also gets a refusal, with the guard's `refused` set.
  * @property {(error: unknown) => unknown} onError Gets an `OutcomeUnknownError`, or whatever kept the form from being sent.
+ * @property {string | URL} [status]
+ *   The server's status path, a slash, and the business type of the form's action. The guard follows its key there.
+ * @property {(end: KeyStatus & { ok: boolean }) => unknown} [onSettled]
+ *   Needed with `status`. Gets an end whose answer cannot be had, such as that of a submission from before a reload.
  * @property {(data: FormData) => RequestInit | Promise<RequestInit>} [request]
  *   Gives the body, headers and so on. The default is a POST that is encoded as the form's `enctype` says.
  * @property {string} [name] Tells this form's key from the others in the tab. The default is its action's path and its id.
@@ -312,6 +370,7 @@ async function sleep(millis, parent) {
 /**
  * @typedef {{
  *   readonly key: string | null,
+ *   readonly refused: boolean,
  *   reset(): void,
  *   stop(): void,
  * }} FormGuard
@@ -320,17 +379,19 @@ async function sleep(millis, parent) {
 /**
  * Submits a form through `send`, and keeps its key across clicks and reloads until a definite answer.
  *
- * The guard's `key` is that of the submission that has no definite answer yet, or null. `reset()` gives that key up, so
- * that the next submission is a new operation. `stop()` takes the guard off the form and keeps the key.
+ * The guard's `key` is that of the submission that has no definite answer yet, or null. `refused` says that every try
+ * that was seen with it was turned away. `reset()` gives the key up, so that the next submission is a new operation.
+ * `stop()` takes the guard off the form and keeps the key.
  *
  * @param {HTMLFormElement} form
  * @param {FormOptions & Omit<SendOptions, 'key'>} options
  * @returns {FormGuard}
  */
-export function guardForm(form, { onResponse, onError, request, name, ...options }) {
+export function guardForm(form, { onResponse, onError, status, onSettled, request, name, ...options }) {
   if (typeof onResponse !== 'function' || typeof onError !== 'function') {
     throw new TypeError('guardForm needs onResponse and onError.');
   }
+  if (status && typeof onSettled !== 'function') throw new TypeError('guardForm needs onSettled with status.');
   /** @param {string} attribute @param {HTMLElement | null} [submitter] */
   const setting = (attribute, submitter) =>
     // Attributes and not properties, because a field named "action" or "id" hides the property.
@@ -338,8 +399,12 @@ export function guardForm(form, { onResponse, onError, request, name, ...options
   /** @param {HTMLElement | null} [submitter] */
   const action = (submitter) => new URL(setting('action', submitter) || document.URL, document.baseURI);
   const prefix = `onceguard:${name ?? `${action().pathname}#${setting('id') ?? ''}`}`;
-  /** @type {Map<string, ReturnType<typeof keptKey>>} */
-  const keys = new Map([[prefix, keptKey(prefix)]]);
+  const own = keptKey(prefix);
+  const keys = new Map([[prefix, own]]);
+  const listeners = new AbortController();
+  let following = new AbortController();
+  /** @type {Submission | undefined} The last one that this page sent to the form's own action. */
+  let latest;
   let busy = false;
 
   /**
@@ -363,28 +428,90 @@ export function guardForm(form, { onResponse, onError, request, name, ...options
     return [...keys.values()];
   }
 
+  function held() {
+    return allKept().flatMap((kept) => kept.get() ?? []);
+  }
+
   /** @param {HTMLElement | null} submitter */
   async function submit(submitter) {
-    const data = new FormData(form, submitter);
-    const init = request ? await request(data) : { body: encode(data, setting('enctype', submitter)) };
-
-    // An edited form goes with the kept key too. The server can tell whether it differs from one that ran, so the
-    // browser stores nothing about the contents, not even a hash, from which a card number could be guessed.
     const kept = keptFor(submitter);
-    const earlier = kept.get();
-    const key = earlier ?? newKey();
-    const state = { doubt: earlier !== null };
-    kept.set(key);
-    let answer;
+    const data = new FormData(form, submitter);
+    // A key that ended in the background from here on would turn this repeat into a new operation.
+    if (kept === own) following.abort();
     try {
-      answer = await exchange(action(submitter), { method: 'POST', ...init }, { ...options, key }, state);
-    } catch (error) {
-      if (!state.doubt) kept.drop(key);
-      throw error;
+      const init = request ? await request(data) : { body: encode(data, setting('enctype', submitter)) };
+      const bytes = await buffered(init, AbortSignal.timeout(DEADLINE));
+      return await post(kept, action(submitter), { method: 'POST', ...init, ...bytes });
+    } finally {
+      if (kept === own && own.get()?.known === 'open') follow();
     }
-    if (answer.code === 'key_reused') throw new OutcomeUnknownError(key, { response: answer.response });
-    if (isDefinite(answer, state.doubt)) kept.drop(key);
-    return answer.response;
+  }
+
+  /**
+   * An edited form goes with the kept key too. The server can tell whether it differs from one that ran, so the browser
+   * stores nothing about the contents, not even a hash, from which a card number could be guessed.
+   *
+   * @param {ReturnType<typeof keptKey>} kept
+   * @param {URL} url
+   * @param {RequestInit} init
+   * @returns {Promise<Response | End>}
+   */
+  async function post(kept, url, init) {
+    const earlier = kept.get();
+    const key = earlier?.key ?? newKey();
+    kept.open(key);
+    const { known, answer, cause } = await exchange(url, init, { ...options, key }, earlier?.known).catch((error) => {
+      kept.learn(key, earlier?.known ?? 'settled');
+      throw error;
+    });
+    kept.learn(key, known);
+    if (earlier && isCancelled(answer)) return post(kept, url, init);
+
+    if (kept === own) latest = { key, url, init, answer };
+    const end = kept === own && known !== 'settled' ? await settle(key) : null;
+    if (end) return earlier && !end.ok && answer?.code === 'key_reused' ? post(kept, url, init) : (end.response ?? end);
+    if (answer && (known === 'settled' || kept.get()?.known === 'refused')) return answer.response;
+    throw new OutcomeUnknownError(key, { response: answer?.response, cause });
+  }
+
+  /**
+   * Looks at the status path once, and gives the key up if it has ended.
+   *
+   * @param {string} key
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<End | null>}
+   */
+  async function settle(key, signal) {
+    if (!status) return null;
+    const sent = latest?.key === key ? latest : undefined;
+    const brief = { ...options, deadline: Math.min(options.deadline ?? DEADLINE, options.timeout ?? TIMEOUT) };
+    const found = await inquire(status, key, sent, brief, signal).catch(() => null);
+    const ended = found?.state === 'done' || found?.state === 'cancelled';
+    const response = ended && sent ? await answerTo(sent, found, brief, signal).catch(() => undefined) : undefined;
+    if (!found || signal?.aborted) return null;
+    own.learn(key, ended ? 'settled' : 'open');
+    return ended ? { ...found, ok: found.state === 'done' && (found.status ?? 200) < 400, response } : null;
+  }
+
+  /** Follows the form's key until it ends, less often as time passes. The form can be used meanwhile. */
+  async function follow() {
+    const key = own.get()?.key;
+    if (!status || !key || listeners.signal.aborted) return;
+    following = new AbortController();
+    const { signal } = following;
+    const start = performance.now();
+    do {
+      const end = await settle(key, signal);
+      if (end) return report(end.response ?? end);
+      await sleep(Math.min(Math.max((performance.now() - start) / 10, 500), 30_000), signal);
+    } while (!signal.aborted && own.get()?.key === key && own.get()?.known === 'open');
+  }
+
+  /** @param {Response | End} result */
+  function report(result) {
+    if (!('state' in result)) return onResponse(result);
+    const { response: _, ...end } = result;
+    return onSettled?.(end);
   }
 
   /** @param {SubmitEvent} event */
@@ -400,7 +527,7 @@ export function guardForm(form, { onResponse, onError, request, name, ...options
         busy = false;
         form.removeAttribute('aria-busy');
       })
-      .then(onResponse, onError);
+      .then(report, onError);
   }
 
   /**
@@ -426,7 +553,6 @@ export function guardForm(form, { onResponse, onError, request, name, ...options
       event.preventDefault();
   }
 
-  const listeners = new AbortController();
   const { signal } = listeners;
   form.addEventListener('submit', onSubmit, { signal });
   for (const root of [form, form.ownerDocument]) {
@@ -434,35 +560,65 @@ export function guardForm(form, { onResponse, onError, request, name, ...options
     root.addEventListener('click', /** @type {EventListener} */ (onClick), { signal });
     root.addEventListener('keydown', /** @type {EventListener} */ (onKeyDown), { signal });
   }
+  follow();
   return {
     get key() {
-      return (
-        allKept()
-          .map((kept) => kept.get())
-          .find(Boolean) ?? null
-      );
+      return held()[0]?.key ?? null;
+    },
+    get refused() {
+      return held().length > 0 && held().every(({ known }) => known === 'refused');
     },
     reset() {
-      for (const kept of allKept()) kept.drop(kept.get());
+      following.abort();
+      for (const kept of allKept()) kept.learn(kept.get()?.key, 'settled');
     },
-    stop: () => listeners.abort(),
+    stop() {
+      following.abort();
+      listeners.abort();
+    },
   };
 }
 
+/** @typedef {{ key: string, url: URL, init: RequestInit, answer?: Answer }} Submission */
+
+/** @typedef {KeyStatus & { ok: boolean, response?: Response }} End */
+
 /**
- * Whether an answer settles every try that was made with its key.
+ * Asks about a form's key. It cancels one of which nothing stands, since only that keeps a late try from running, and
+ * one that stopped halfway and that the form, having changed, cannot go on with.
  *
- * @param {Answer} answer
- * @param {boolean} doubt whether an earlier try may have arrived
+ * @param {string | URL} status
+ * @param {string} key
+ * @param {Submission | undefined} sent gives the headers that name the caller
+ * @param {SendOptions} options
+ * @param {AbortSignal} [signal]
  */
-function isDefinite(answer, doubt) {
-  const { status, headers } = answer.response;
-  if (status < 400 || headers.has('Idempotent-Replayed')) return true;
-  if (answer.code === 'duplicate' && answer.state === 'cancelled') return true;
-  // Validation and login come before a replay, so a 400 or a 401 says nothing about an earlier try.
-  if (doubt || answer.code === 'duplicate') return false;
-  // A server that failed may have done part of the work, and only the same key goes on from there.
-  return status < 500 || notStarted(answer);
+async function inquire(status, key, sent, options, signal) {
+  const init = { ...sent?.init, body: null, signal };
+  const found = await ask(status, key, init, options);
+  const { response, code } = sent?.answer ?? {};
+  // Without the login that sent the key, a cancel would be another caller's, and would succeed whatever has run.
+  if (!sent || response?.redirected || response?.status === 401 || response?.status === 403) return found;
+  const idle = !found || found.state === 'undone' || (found.state === 'unfinished' && code === 'key_reused');
+  return idle ? cancel(status, key, init, options) : found;
+}
+
+/**
+ * The answer that goes with the end of a submission's key, if there is one to be had.
+ *
+ * @param {Submission} sent
+ * @param {KeyStatus} end
+ * @param {SendOptions} options
+ * @param {AbortSignal} [signal]
+ */
+async function answerTo({ key, url, init, answer }, { state, location }, options, signal) {
+  if (state === 'cancelled') return answer && shownBy(answer) === 'refused' ? answer.response : undefined;
+  if (isTaken(answer)) return undefined;
+  /** @param {Answer | undefined} answer */
+  const landed = (answer) => location && answer?.response.ok && answer.response.url === new URL(location, url).href;
+  if (landed(answer)) return answer?.response;
+  const repeat = await exchange(url, { ...init, signal }, { ...options, key }, 'open');
+  return repeat.known === 'settled' || landed(repeat.answer) ? repeat.answer?.response : undefined;
 }
 
 /**
@@ -473,30 +629,46 @@ function isDefinite(answer, doubt) {
  * @param {string} name
  */
 function keptKey(name) {
+  const REFUSED = 'refused ';
   /** @type {string | null} Stands in where the storage is blocked or full. */
   let unstored = null;
-  const get = () => {
+
+  /** @returns {{ key: string, known: Known } | null} */
+  function get() {
+    let value = unstored;
     try {
-      return unstored ?? sessionStorage.getItem(name);
+      value ??= sessionStorage.getItem(name);
     } catch {
-      return null;
+      // It is blocked, so nothing was stored.
     }
-  };
+    if (value === null) return null;
+    return value.startsWith(REFUSED)
+      ? { key: value.slice(REFUSED.length), known: 'refused' }
+      : { key: value, known: 'open' };
+  }
+
+  /** @param {string | null} value */
+  function set(value) {
+    unstored = null;
+    try {
+      if (value === null) sessionStorage.removeItem(name);
+      else sessionStorage.setItem(name, value);
+    } catch {
+      unstored = value;
+    }
+  }
+
   return {
     get,
-    /** @param {string} key */
-    set(key) {
-      try {
-        sessionStorage.setItem(name, key);
-      } catch {
-        unstored = key;
-      }
-    },
-    /** @param {string | null} key is dropped only if it is still the kept one, and not a later submission's */
-    drop(key) {
-      if (key === null || key !== get()) return;
-      if (unstored) unstored = null;
-      else sessionStorage.removeItem(name);
+    /** @param {string} key is about to be sent */
+    open: (key) => set(key),
+    /**
+     * @param {string | undefined} key counts only if it is still the kept one, and not a later submission's
+     * @param {Known} known
+     */
+    learn(key, known) {
+      if (!key || key !== get()?.key) return;
+      set(known === 'settled' ? null : known === 'refused' ? REFUSED + key : key);
     },
   };
 }

@@ -3,7 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { chromium } from 'playwright-core';
-import { faults, PATIENCE, reply, startLink, startService, until } from './support.js';
+import { ask, cancel } from '../index.js';
+import { faults, json, PATIENCE, reply, startLink, startService, until } from './support.js';
 
 let service;
 let browser;
@@ -43,6 +44,7 @@ const html = (action, options, attributes) => `<!doctype html>
     window.guard = guardForm(document.forms[0], {
       onResponse: ({ status, headers }) => results.push(status + (headers.has('Idempotent-Replayed') ? ' replayed' : '')),
       onError: (error) => results.push(error.name + (error.response ? ' ' + error.response.status : '')),
+      onSettled: ({ ok, state, status }) => results.push(['settled', ok, state, status].join(' ').trim()),
       deadline: ${PATIENCE},
       timeout: ${PATIENCE},
       ${options}
@@ -55,12 +57,18 @@ async function runInDoubt(response, forward) {
   reply(504, { code: 'outcome_unknown' })(response);
 }
 
-async function open(t, { options = asJson, attributes = '', script } = {}) {
-  const order = await service.order();
+async function open(t, { options = asJson, attributes = '', script, order } = {}) {
+  order ??= await service.order();
   const link = await startLink(t, service);
   const form = reply(200, html(order.path, options, attributes), { 'Content-Type': 'text/html' });
   const module = readFileSync(new URL('../index.js', import.meta.url), 'utf8');
-  link.pages = { '/': form, '/again': form, '/index.js': reply(200, module, { 'Content-Type': 'text/javascript' }) };
+  link.pages = {
+    '/': form,
+    '/again': form,
+    '/index.js': reply(200, module, { 'Content-Type': 'text/javascript' }),
+    '/login': reply(200),
+    '/receipt': reply(200),
+  };
   const context = await browser.newContext();
   t.after(() => context.close());
   context.setDefaultTimeout(PATIENCE);
@@ -82,6 +90,8 @@ async function pay(page, amount) {
 }
 
 const keyOf = (page) => page.evaluate(() => guard.key);
+/** What a page can tell of a form that got no success. */
+const standing = (page) => page.evaluate(() => (guard.refused ? 'refused' : guard.key ? 'may be paid' : 'not paid'));
 const idle = (page) => page.evaluate(() => !document.forms[0].ariaBusy && results.length === 0);
 
 async function duplicate(page) {
@@ -174,10 +184,12 @@ test('the back button keeps a key that has no answer yet', async (t) => {
   assert.deepEqual([link.keys(), await order.charges()], [1, 1]);
 });
 
-test('a form that is corrected after a 400 goes through', async (t) => {
+test('a form that is refused twice, around a reload, goes through with its first key once it is corrected', async (t) => {
   const { order, link, page } = await open(t);
-  assert.deepEqual([await pay(page, '0'), await keyOf(page), await pay(page, '5')], ['400', null, '201']);
-  assert.deepEqual([link.keys(), await order.charges()], [2, 1]);
+  assert.deepEqual([await pay(page, '0'), await standing(page)], ['400', 'refused']);
+  await page.reload();
+  assert.deepEqual([await pay(page, '-1'), await standing(page)], ['400', 'refused']);
+  assert.deepEqual([await pay(page, '5'), link.keys(), await order.charges()], ['201', 1, 1]);
 });
 
 test('a tab that is duplicated while idle makes its own order', async (t) => {
@@ -199,7 +211,7 @@ test('an edit while the outcome is unknown is reported, and takes a new key only
   link.next.push(runInDoubt);
   assert.equal(await pay(page), 'OutcomeUnknownError 504');
   assert.equal(await pay(page, '5'), 'OutcomeUnknownError 422');
-  assert.equal(await pay(page, '0'), '400');
+  assert.equal(await pay(page, '0'), 'OutcomeUnknownError 400');
   await page.reload();
   assert.equal(await pay(page, '5'), 'OutcomeUnknownError 422');
   assert.deepEqual([link.keys(), await order.charges()], [1, 1]);
@@ -215,17 +227,25 @@ test('an edit runs in place of a first version that never arrived', async (t) =>
   assert.deepEqual([await pay(page, '5'), link.keys(), await order.charges()], ['201', 1, 1]);
 });
 
-for (const [name, answers, status, kept] of [
-  ['a 500', [reply(500)], '500', true],
-  ['duplicate', [reply(409, { code: 'duplicate' })], '409', true],
-  ['a 401 after a cut answer', [faults.cutAnswer, reply(401)], '401', true],
-  ['a replayed 402', [reply(504), reply(402, '', { 'Idempotent-Replayed': 'true' })], '402 replayed', false],
-  ['a refusal that started nothing', [reply(503, { code: 'store_unavailable' })], '503', false],
+for (const [name, answers, status, stands] of [
+  ['a 500', [reply(500)], 'OutcomeUnknownError 500', 'may be paid'],
+  [
+    'a 402 marked unknown',
+    [reply(402, '', { 'Idempotent-Outcome': 'unknown' })],
+    'OutcomeUnknownError 402',
+    'may be paid',
+  ],
+  ['duplicate', [reply(409, { code: 'duplicate' })], 'OutcomeUnknownError 409', 'may be paid'],
+  ['a 401 after a cut answer', [faults.cutAnswer, reply(401)], 'OutcomeUnknownError 401', 'may be paid'],
+  ['a redirect to a login page', [reply(302, '', { Location: '/login' })], 'OutcomeUnknownError 200', 'may be paid'],
+  ['a replayed 402', [reply(504), reply(402, '', { 'Idempotent-Replayed': 'true' })], '402 replayed', 'not paid'],
+  ['a failed 500', [reply(500, '', { 'Idempotent-Outcome': 'failed' })], '500', 'not paid'],
+  ['a refusal that started nothing', [reply(503, { code: 'store_unavailable' })], '503', 'refused'],
 ]) {
-  test(`${name} ${kept ? 'keeps' : 'drops'} the key`, async (t) => {
+  test(`${name} leaves the form as "${stands}"`, async (t) => {
     const { link, page } = await open(t);
     link.next.push(...answers);
-    assert.deepEqual([await pay(page), await keyOf(page)], [status, kept ? link.tries[0].key : null]);
+    assert.deepEqual([await pay(page), await standing(page)], [status, stands]);
   });
 }
 
@@ -236,7 +256,7 @@ for (const status of [403, 429]) {
     link.next.push((response, forward) => forward().then(() => reply(303, '', { Location: '/receipt' })(response)));
     const first = await pay(page);
     assert.deepEqual([await pay(page), await order.charges()], ['201 replayed', 1]);
-    assert.equal(first, status === 429 ? 'OutcomeUnknownError 429' : '403');
+    assert.equal(first, `OutcomeUnknownError ${status}`);
   });
 }
 
@@ -251,7 +271,7 @@ test("a button that posts elsewhere does not settle the form's key", async (t) =
   assert.deepEqual([await pay(page), await order.charges()], ['201 replayed', 1]);
 
   link.next.push(reply(500));
-  assert.deepEqual([await saveDraft(), await keyOf(page)], ['500', link.tries[3].key]);
+  assert.deepEqual([await saveDraft(), await keyOf(page)], ['OutcomeUnknownError 500', link.tries[3].key]);
   await page.evaluate(() => guard.reset());
   assert.equal(await keyOf(page), null);
 });
@@ -308,3 +328,199 @@ for (const enctype of ['application/x-www-form-urlencoded', 'multipart/form-data
     assert.equal(link.tries[1].key, undefined);
   });
 }
+
+/** The next payment runs on a kept-alive connection that then closes. Chromium resends it by itself, and gets a 401. */
+async function hideATry(link, page) {
+  link.pages['/warm'] = reply(204, '', { Connection: 'keep-alive' });
+  await page.evaluate(async () => {
+    await fetch('/warm');
+  });
+  link.next.push(faults.loseAnswer, reply(401));
+}
+
+test('a 401 for a try that Chromium resent by itself keeps the key', async (t) => {
+  const { order, link, page } = await open(t);
+  await hideATry(link, page);
+  // Only a client that saw no failed try reports a refusal.
+  assert.deepEqual([await pay(page), await standing(page), link.tries.length], ['401', 'refused', 2]);
+  assert.deepEqual([await pay(page), await order.charges()], ['201 replayed', 1]);
+});
+
+test('send does not return that 401, and gives the key', async (t) => {
+  const { order, link, page } = await open(t);
+  await hideATry(link, page);
+  const ended = await page.evaluate(
+    async ([path, init]) => {
+      const { send } = await import('/index.js');
+      const { name, refused, response, key } = await send(path, init).catch((error) => error);
+      return [name, refused, response?.status, key];
+    },
+    [order.path, json({ amount: 1 })],
+  );
+  assert.deepEqual([...ended, await order.charges()], ['OutcomeUnknownError', true, 401, link.tries[0].key, 1]);
+});
+
+const STATUS = "status: '/status/shop',";
+const HASTY = 'deadline: 1000,';
+
+async function openShop(t, card, options = STATUS) {
+  const opened = await open(t, { order: service.shopOrder(), options: `${options} ${asJson}` });
+  t.after(opened.order.release);
+  await opened.page.fill('[name=card]', card);
+  return opened;
+}
+
+async function reloadWith(page, card) {
+  await page.reload();
+  await page.fill('[name=card]', card);
+}
+
+const whileItRuns = (link, answer) => async (response, forward) => {
+  forward();
+  await until(() => ask(`${service.url}/status/shop`, link.tries[0].key), 'the first try');
+  answer(response);
+};
+const cancels = (link) => link.inquiries.filter(({ method }) => method === 'DELETE').length;
+const mayBePaid = async (page) => assert.match(await pay(page), /^OutcomeUnknownError/);
+
+test('a decline after in_progress is a decline', async (t) => {
+  const { order, link, page } = await openShop(t, 'slow declined', '');
+  link.next.push(whileItRuns(link, reply(504)));
+  await page.click('button');
+  await until(() => link.tries[1]?.status === 409, 'in_progress');
+  await order.release();
+  assert.deepEqual([await result(page), await standing(page), await order.charges()], ['402', 'not paid', 0]);
+});
+
+for (const [card, end, charges] of [
+  ['slow', '201 replayed', 1],
+  ['slow declined', 'settled false cancelled', 0],
+]) {
+  test(`a payment with the card "${card}" is followed past its deadline`, async (t) => {
+    const { order, link, page } = await openShop(t, card, STATUS + HASTY);
+    await mayBePaid(page);
+    await until(() => link.inquiries.length > 2, 'the page to ask again');
+    assert.deepEqual([await idle(page), await standing(page)], [true, 'may be paid']);
+    await order.release();
+    assert.deepEqual([await result(page), await keyOf(page), await order.charges()], [end, null, charges]);
+  });
+}
+
+test('a payment is followed across a reload, and a new card token does not pay beside it', async (t) => {
+  const { order, link, page } = await openShop(t, 'slow token 1', STATUS + HASTY);
+  await mayBePaid(page);
+  await reloadWith(page, 'token 2');
+  await mayBePaid(page);
+  await page.reload();
+  await order.release();
+  assert.deepEqual([await result(page), link.keys(), await order.charges()], ['settled true done 201', 1, 1]);
+  assert.deepEqual([await pay(page), await order.charges()], ['201', 2]);
+});
+
+/** The payment runs, and the page is loaded again with a new card token before it has learnt anything. */
+async function reloadUnaware(t, card, first = runInDoubt) {
+  const opened = await openShop(t, card);
+  const { link, page } = opened;
+  link.status = reply(401);
+  link.next.push(first);
+  await mayBePaid(page);
+  await reloadWith(page, 'token 2');
+  link.next.push((...args) => {
+    link.status = faults.none;
+    return faults.none(...args);
+  });
+  return opened;
+}
+
+test('a new card token is not sent as a new payment if the old one was paid, and the next purchase is', async (t) => {
+  const { order, page } = await reloadUnaware(t, 'token 1');
+  assert.deepEqual([await pay(page), await keyOf(page), await order.charges()], ['settled true done 201', null, 1]);
+  assert.deepEqual([await pay(page), await order.charges()], ['201', 2]);
+});
+
+test('a new card token goes on with the old key if that was declined', async (t) => {
+  const { order, link, page } = await reloadUnaware(t, 'declined');
+  assert.deepEqual([await pay(page), link.keys(), await order.charges()], ['201', 1, 1]);
+});
+
+test('a new card token starts afresh if the old key was cancelled', async (t) => {
+  const { order, link, page } = await reloadUnaware(t, 'token 1', reply(500));
+  await cancel(`${service.url}/status/shop`, link.tries[0].key);
+  assert.deepEqual([await pay(page), link.keys(), await order.charges()], ['201', 2, 1]);
+});
+
+for (const [found, cancelled, end] of [
+  [{ state: 'done', status: 402 }, null, '201'],
+  [{ state: 'undone' }, 'cancelled', '201'],
+  [{ state: 'undone' }, 'running', 'OutcomeUnknownError 422'],
+  [{ state: 'unfinished' }, 'undoing', 'OutcomeUnknownError 422'],
+  [{ state: 'in_doubt' }, null, 'OutcomeUnknownError 422'],
+]) {
+  test(`a changed form whose key is ${found.state}, and then ${cancelled ?? 'left alone'}, ends as ${end}`, async (t) => {
+    const { link, page } = await reloadUnaware(t, 'token 1');
+    link.next[0] = (...args) => {
+      link.status = (response) => reply(200, cancels(link) ? { state: cancelled } : found)(response);
+      return faults.none(...args);
+    };
+    assert.deepEqual([await pay(page), link.keys(), cancels(link)], [end, end === '201' ? 2 : 1, cancelled ? 1 : 0]);
+  });
+}
+
+test('a status path makes a 400 a definite no, by cancelling its key', async (t) => {
+  const { link, page } = await openShop(t, 'token');
+  assert.deepEqual([await pay(page, '0'), await standing(page)], ['400', 'not paid']);
+  assert.equal((await ask(`${service.url}/status/shop`, link.tries[0].key)).state, 'cancelled');
+});
+
+test('a status path finds the payment that Chromium hid behind a 401', async (t) => {
+  const { order, link, page } = await openShop(t, 'token');
+  await hideATry(link, page);
+  assert.deepEqual([await pay(page), await order.charges()], ['201 replayed', 1]);
+});
+
+for (const [name, answer, stands] of [
+  ['a 401', reply(401), 'refused'],
+  ['a 403', reply(403), 'refused'],
+  ['a redirect to a login page', reply(302, '', { Location: '/login' }), 'may be paid'],
+]) {
+  test(`after ${name} the key is not cancelled, since the caller may be another`, async (t) => {
+    const { link, page } = await openShop(t, 'token');
+    link.next.push(answer);
+    await pay(page);
+    assert.deepEqual([await standing(page), cancels(link)], [stands, 0]);
+  });
+}
+
+test("a status path tells the run's own redirect from one to a login page", async (t) => {
+  const { order, link, page } = await openShop(t, 'redirect');
+  assert.deepEqual([await pay(page), await keyOf(page), link.tries.length], ['200', null, 1]);
+  link.pages['/receipt'] = reply(302, '', { Location: '/login' });
+  assert.deepEqual([await pay(page), await order.charges()], ['settled true done 303', 2]);
+});
+
+test("a button that posts elsewhere is not settled by the form's status path", async (t) => {
+  const { link, page } = await openShop(t, 'token');
+  await page.evaluate(() => document.querySelector('button').setAttribute('formaction', '/drafts'));
+  link.next.push(reply(500));
+  assert.deepEqual([await pay(page), link.inquiries], ['OutcomeUnknownError 500', []]);
+});
+
+test('a payment that ends while its form is being sent again is not paid twice', async (t) => {
+  const slowRequest = `request: async (data) => { await window.token; return ({${asJson}}).request(data); },`;
+  const order = service.shopOrder();
+  const { link, page } = await open(t, { order, options: STATUS + slowRequest });
+  await page.fill('[name=card]', 'slow');
+  link.next.push(whileItRuns(link, reply(500)));
+  await mayBePaid(page);
+  const question = await new Promise((resolve) => (link.status = resolve));
+  link.status = faults.none;
+  await order.release();
+  await until(link.runs, 'the payment');
+  await page.evaluate(() => {
+    window.token = new Promise((resolve) => (window.giveToken = resolve));
+  });
+  await page.click('button');
+  await until(() => question.closed, 'the page to call its question off');
+  await page.evaluate(() => giveToken());
+  assert.deepEqual([await result(page), await idle(page), await order.charges()], ['201 replayed', true, 1]);
+});

@@ -29,6 +29,7 @@ test('the packed package installs in an empty folder, and imports with its types
     `import { guardForm, OutcomeUnknownError, send } from 'onceguard-client';
     const response: Response = await send('/pay', { method: 'POST' }, { key: new OutcomeUnknownError('k').key, fetch });
     guardForm(document.forms[0], { onResponse: ({ ok }) => ok, onError: reportError, deadline: 1 }).reset();
+    guardForm(document.forms[0], { onResponse() {}, onError() {}, status: '/s/t', onSettled: ({ ok }) => ok }).refused;
     // @ts-expect-error
     await send('/pay', {}, { deadline: 'soon' });`,
   );

@@ -152,9 +152,8 @@ for (const [status, body, retried] of [
   [503, { code: 503 }, true],
   [504, 'null', true],
   [409, { code: 'in_progress', retryable: true }, true],
-  [503, { code: 'closed_today' }, false],
   [409, { code: 'duplicate', retryable: false }, false],
-  [500, '', false],
+  [401, '', false],
   [200, { code: 'outcome_unknown', retryable: true }, false],
 ]) {
   test(`${status} ${JSON.stringify(body)} is ${retried ? 'retried' : 'returned'}`, async (t) => {
@@ -162,6 +161,75 @@ for (const [status, body, retried] of [
     assert.equal((await send(url, payment, patient)).status, retried ? 201 : status);
   });
 }
+
+const marked = (status, outcome, body = '') => reply(status, body, { 'Idempotent-Outcome': outcome });
+const UNKNOWN = 'OutcomeUnknownError';
+
+for (const [name, answers, end] of [
+  ['a 500 that is not from the run', [reply(500)], `${UNKNOWN} 500`],
+  ['a 503 that is not from the run, and has a code', [reply(503, { code: 'closed_today' })], `${UNKNOWN} 503`],
+  ['a 400 marked unknown', [marked(400, 'unknown')], `${UNKNOWN} 400`],
+  ['a 200 marked unknown', [marked(200, 'unknown')], `${UNKNOWN} 200`],
+  ['a mark of a later version', [marked(402, 'other')], `${UNKNOWN} 402`],
+  ['a 401 after a 429', [reply(429), reply(401)], '401'],
+  ['a 401 after a 429 marked unknown', [marked(429, 'unknown'), reply(401)], `${UNKNOWN} 401`],
+  ['a failed 500 after a lost try', [faults.loseRequest, marked(500, 'failed')], '500'],
+  ['a 401 after a lost try and a failed 503', [faults.loseRequest, marked(503, 'failed'), reply(401)], '401'],
+  ['duplicate after a lost try', [faults.loseRequest, reply(409, { code: 'duplicate' })], '409'],
+  ['a 503 marked done', [marked(503, 'done')], '503'],
+  [
+    'a cancelled key after a lost try',
+    [faults.loseRequest, reply(409, { code: 'duplicate', state: 'cancelled' })],
+    '409',
+  ],
+]) {
+  test(`${name} ends as ${end}`, async (t) => {
+    const { link, url } = await setUp(t, ...answers);
+    const ended = await send(url, payment, patient).then(
+      ({ status }) => String(status),
+      (error) => `${error.name} ${error.response.status}`,
+    );
+    assert.deepEqual([ended, link.tries.length], [end, answers.length]);
+  });
+}
+
+test('a 401 after a try that timed out and ran is unknown', async (t) => {
+  const { order, link, url } = await setUp(t, faults.stallAnswer);
+  link.always = reply(401);
+  const error = await failure(send(url, payment, { ...patient, timeout: 400 }));
+  await until(link.runs, 'the payment');
+  assert.deepEqual([error.name, error.response.status, error.refused, await order.charges()], [UNKNOWN, 401, false, 1]);
+});
+
+test('a redirect to a login page is no success', async (t) => {
+  const { link, url } = await setUp(t, reply(302, '', { Location: '/login' }));
+  link.pages['/login'] = reply(200);
+  const error = await failure(send(url, payment, patient));
+  assert.deepEqual([error.name, error.response.url], [UNKNOWN, `${link.url}/login`]);
+});
+
+test("the run's own redirect is returned if it is not followed, also after a lost try", async (t) => {
+  const link = await startLink(t, service, faults.loseRequest);
+  const init = { ...json({ amount: 1, card: 'redirect' }), redirect: 'manual' };
+  assert.equal((await send(link.url + service.shopOrder().path, init, patient)).status, 303);
+});
+
+test("a provider's timeout that is answered 504 charges once", async () => {
+  const order = service.shopOrder();
+  const ended = await send(service.url + order.path, json({ amount: 1, card: 'timeout' }), { deadline: 5000 }).catch(
+    (error) => error,
+  );
+  await order.release();
+  await until(order.charges, 'the charge');
+  assert.deepEqual([await order.charges(), ended.name], [1, UNKNOWN]);
+  assert.equal((await ended.response.json()).code, 'outcome_unknown');
+});
+
+test('a decline after in_progress is returned', async (t) => {
+  const link = await startLink(t, service, reply(409, { code: 'in_progress', retryable: true }));
+  const response = await send(link.url + service.shopOrder().path, json({ amount: 1, card: 'declined' }), patient);
+  assert.equal(response.status, 402);
+});
 
 test('a replayed 503 is final', async (t) => {
   const { link, url } = await setUp(t, reply(503, { retryable: true }, { 'Idempotent-Replayed': 'true' }));

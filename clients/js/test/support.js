@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync, statSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -52,7 +53,7 @@ async function start(command, args, ready) {
   return { child, match: ready.exec(output) };
 }
 
-/** The newest exec jar, on a Redis of its own. */
+/** The newest exec jar, with `Shop.java` added, on a Redis of its own. */
 export async function startService() {
   const target = fileURLToPath(new URL('../../../target', import.meta.url));
   const [jar] = readdirSync(target)
@@ -61,8 +62,33 @@ export async function startService() {
     .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
   assert.ok(jar, 'There is no exec jar. Run ./mvnw package first.');
 
+  const folder = mkdtempSync(join(tmpdir(), 'onceguard-service-'));
+  process.on('exit', () => rmSync(folder, { recursive: true }));
+  execFileSync('java', ['-Djarmode=tools', '-jar', jar, 'extract', '--destination', folder]);
+  const classes = join(folder, 'shop');
+  const classPath = [join(folder, basename(jar)), classes].join(delimiter);
+  const shop = fileURLToPath(new URL('Shop.java', import.meta.url));
+  execFileSync('javac', ['-parameters', '-proc:none', '-cp', classPath, '-d', classes, shop]);
+
   const port = await freePort();
-  const redis = await start('redis-server', ['--bind', '127.0.0.1', '--port', port, '--save', ''], /Ready to accept/);
+  const redis = await start(
+    'redis-server',
+    [
+      '--bind',
+      '127.0.0.1',
+      '--port',
+      port,
+      '--dir',
+      folder,
+      '--save',
+      '',
+      '--appendonly',
+      'yes',
+      '--appendfsync',
+      'always',
+    ],
+    /Ready to accept/,
+  );
   const settings = [
     '--server.address=127.0.0.1',
     '--server.port=0',
@@ -72,7 +98,7 @@ export async function startService() {
   ];
   const java = await start(
     'java',
-    ['-XX:TieredStopAtLevel=1', '-jar', jar, ...settings],
+    ['-XX:TieredStopAtLevel=1', '-cp', classPath, 'dev.onceguard.service.OnceguardApplication', ...settings],
     /started on port (\d+)/,
   ).catch((error) => {
     redis.child.kill('SIGKILL');
@@ -94,6 +120,15 @@ export async function startService() {
       assert.equal(created.status, 201);
       const { id } = await created.json();
       return { path: `/orders/${id}/payments`, charges: () => get(`/stand-in-provider/charges/count?reference=${id}`) };
+    },
+    /** A new order in `Shop.java`. `release` lets its slow payments go on. */
+    shopOrder() {
+      const order = `/shop/${randomUUID()}`;
+      return {
+        path: `${order}/payments`,
+        charges: () => get(`${order}/charges`),
+        release: () => fetch(`${url}${order}/release`, { method: 'POST' }),
+      };
     },
     stop() {
       for (const { child } of [java, redis]) child.kill('SIGKILL');
@@ -132,10 +167,11 @@ export const reply =
 
 /**
  * A proxy to the service. Each try meets the next fault in `link.next`, and after those `link.always`.
- * A path in `link.pages` is served from there, and is not a try.
+ * A path in `link.pages` is served from there, and is not a try. Nor is a request to the status path, which meets
+ * `link.status` and is noted in `link.inquiries`.
  */
 export async function startLink(t, service, ...next) {
-  const link = { next, always: faults.none, pages: {}, tries: [] };
+  const link = { next, always: faults.none, status: faults.none, pages: {}, tries: [], inquiries: [] };
   const server = createServer(async (incoming, response) => {
     // A browser resends by itself when a reused connection breaks, which would hide a fault from the client.
     response.setHeader('Connection', 'close');
@@ -146,8 +182,9 @@ export async function startLink(t, service, ...next) {
     const body = await buffer(incoming).catch(() => null);
     if (!body) return;
     const seen = { method, url, key: headers['idempotency-key'], type: headers['content-type'], body: String(body) };
-    link.tries.push(seen);
-    await (link.next.shift() ?? link.always)(response, async () => {
+    const inquiry = url.startsWith('/status/');
+    (inquiry ? link.inquiries : link.tries).push(seen);
+    await (inquiry ? link.status : (link.next.shift() ?? link.always))(response, async () => {
       const outgoing = request(service.url + url, { method, headers, agent: false });
       const [answer] = await once(outgoing.end(body), 'response');
       const bytes = await buffer(answer);

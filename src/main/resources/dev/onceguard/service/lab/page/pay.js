@@ -59,7 +59,7 @@ async function charge(payment) {
       { method: 'POST' },
       { key: payment.id, deadline: 15_000, timeout: 10_000, fetch: notingTries(payment) },
     );
-    return response.ok ? 'paid' : failure(payment);
+    return response.ok ? 'paid' : 'refused';
   } catch (error) {
     if (error instanceof OutcomeUnknownError) return 'paymentUnknown';
     throw error;
