@@ -508,7 +508,11 @@ test("a button that posts elsewhere is not settled by the form's status path", a
 test('a payment that ends while its form is being sent again is not paid twice', async (t) => {
   const slowRequest = `request: async (data) => { await window.token; return ({${asJson}}).request(data); },`;
   const order = service.shopOrder();
-  const { link, page } = await open(t, { order, options: STATUS + slowRequest });
+  // With no time limit, only the click can end the page's question.
+  const { link, page } = await open(t, {
+    order,
+    options: `${STATUS} deadline: Infinity, timeout: Infinity, ${slowRequest}`,
+  });
   await page.fill('[name=card]', 'slow');
   link.next.push(whileItRuns(link, reply(500)));
   await mayBePaid(page);
