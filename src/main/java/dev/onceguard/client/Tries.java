@@ -16,6 +16,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.http.client.ClientHttpResponse;
 
 /** The tries of one call. All that a call remembers is here, so no key can leak into another call. */
@@ -111,15 +112,15 @@ final class Tries {
 
     /** An error that is not the operation's own, such as a login filter's 401, says nothing of an earlier try. */
     private ReadResponse definite(ReadResponse answer) {
-        if (!answer.getStatusCode().isError() || answer.isLastWord() || answer.speaksOfTheKey()) {
+        HttpStatusCode status = answer.getStatusCode();
+        if (answer.isLastWord() || answer.speaksOfTheKey()) {
             return answer;
         }
-        if (answer.saysEffectMayStand()) {
-            throw unknown("its work failed with " + answer.getStatusCode().value() + ", perhaps after an effect");
+        if (answer.saysEffectMayStand() || status.is5xxServerError()) {
+            throw unknown("it ended with " + status.value() + ", perhaps after an effect");
         }
-        if (mayHaveArrived) {
-            throw unknown("a try may have arrived before a later one got "
-                    + answer.getStatusCode().value());
+        if (mayHaveArrived && !status.is2xxSuccessful()) {
+            throw unknown("a try may have arrived before a later one got " + status.value());
         }
         return answer;
     }

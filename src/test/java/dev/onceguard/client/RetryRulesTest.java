@@ -128,9 +128,11 @@ class RetryRulesTest {
             503~{"error":{"code":"nested"}}                                        | 201     | 2
             409~{"code":"in_progress","retryable":true}                            | 201     | 2
             503~~0; 503~~soon; 503~~Sun, 06 Nov 1994 08:49:37 GMT                  | 201     | 4
-            503~{"code":"closed_for_good"}                                         | 503     | 1
+            503~{"code":"closed_for_good"}                                         | unknown | 1
             409~{"code":"duplicate","retryable":false}                             | 409     | 1
-            500                                                                    | 500     | 1
+            500                                                                    | unknown | 1
+            500~~~~failed                                                          | 500     | 1
+            200~~~~unknown                                                         | unknown | 1
             200~{"code":"outcome_unknown","retryable":true}                        | 200     | 1
             503; 503~~~true                                                        | 503     | 2
             hang up; 429~{"retryable":true}~~true                                  | 429     | 2

@@ -31,6 +31,7 @@ import lombok.ToString;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 
 /** The variables of the expressions in {@link ComputedKeyTest}. Its frozen spellings depend on each. */
+@SuppressWarnings("UnnecessaryStringBuilder") // One is a value under test.
 public final class KeyValues {
     public record Box(Object id) {}
 

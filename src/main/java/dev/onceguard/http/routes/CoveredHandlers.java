@@ -18,7 +18,8 @@ public final class CoveredHandlers implements StartupChecks.Covered {
             HandlerMethod handler = endpoint.handler();
             return handler != null
                     && work.equals(MethodRegistry.work(handler.getMethod(), handler.getBeanType()))
-                    && !endpoint.coveredBy(handlers.rulesFor(work.beanClass())).isEmpty();
+                    && !endpoint.coveredBy(handlers.rulesFor(work.beanClass()), (method, pattern) -> false)
+                            .isEmpty();
         });
     }
 }
