@@ -25,6 +25,7 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar {
             "org.springframework.data.redis.connection.RedisConnectionFactory",
             "org.springframework.data.redis.connection.jedis.JedisClientBuilderCustomizer",
             "org.springframework.jdbc.datasource.DataSourceUtils",
+            "org.springframework.messaging.handler.annotation.Header",
             "org.springframework.security.core.Authentication",
             "org.springframework.security.oauth2.core.ClaimAccessor",
             "org.springframework.security.core.context.SecurityContextHolder",

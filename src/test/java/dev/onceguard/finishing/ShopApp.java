@@ -58,6 +58,7 @@ public class ShopApp {
                                 Stream.of(
                                         "onceguard.key-prefix=" + UUID.randomUUID() + ":",
                                         "onceguard.status-path=/status",
+                                        "onceguard.business-types=plain,outer",
                                         "onceguard.limits.response-size=8KB",
                                         "logging.level.org.apache.catalina=OFF",
                                         "logging.level.dev.onceguard.core.journal=INFO",

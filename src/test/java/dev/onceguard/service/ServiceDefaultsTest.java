@@ -44,7 +44,7 @@ class ServiceDefaultsTest {
     @Test
     void itListensOnLoopbackAndRunsOnAnyRedisWhileItsDatabaseIsInMemory() throws UnknownHostException {
         try (App service = start("management.server.port=0")) {
-            InetAddress loopback = InetAddress.getByName("127.0.0.1");
+            InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
             assertThat(addresses).containsExactly(loopback, loopback);
             assertThat(TokenService.spend(service, TokenService.issue(service)).outcome())
                     .isEqualTo("200");
