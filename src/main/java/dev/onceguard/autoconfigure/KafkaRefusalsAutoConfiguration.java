@@ -1,6 +1,6 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.kafka.ListenerFactories;
+import dev.onceguard.kafka.ListenerContainers;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
@@ -12,7 +12,7 @@ import org.springframework.context.annotation.Bean;
 @ConditionalOnProperty(name = "onceguard.enabled", matchIfMissing = true)
 public class KafkaRefusalsAutoConfiguration {
     @Bean
-    static ListenerFactories onceguardKafkaListenerFactories() {
-        return new ListenerFactories();
+    static ListenerContainers onceguardKafkaListenerContainers() {
+        return new ListenerContainers();
     }
 }

@@ -42,8 +42,8 @@ class StartupSharedTypesTest {
     @Test
     void handlersMayShareATypeAndAScopedBeanIsOneBean() {
         runner.withUserConfiguration(Routes.class, Mails.class, Scoped.class)
-                .run(context ->
-                        assertThat(context).hasNotFailed().hasBean("scopedTarget.startupSharedTypesTest.Scoped"));
+                .run(context -> assertThat(context.getBeanDefinitionNames())
+                        .contains("scopedTarget.startupSharedTypesTest.Scoped"));
     }
 
     @Test

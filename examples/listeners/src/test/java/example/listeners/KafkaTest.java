@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.DoubtResolver.Resolution;
+import dev.onceguard.testing.RedisProcess;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +41,10 @@ import org.springframework.kafka.core.ConsumerFactory;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.kafka.core.ProducerFactory;
 import org.springframework.kafka.listener.ConsumerAwareRebalanceListener;
+import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DefaultErrorHandler;
+import org.springframework.kafka.listener.KafkaMessageListenerContainer;
+import org.springframework.kafka.listener.MessageListener;
 import org.springframework.kafka.test.EmbeddedKafkaBroker;
 import org.springframework.kafka.test.EmbeddedKafkaKraftBroker;
 import org.springframework.kafka.test.utils.KafkaTestUtils;
@@ -47,7 +52,7 @@ import org.springframework.kafka.transaction.KafkaTransactionManager;
 import org.springframework.util.Assert;
 import org.springframework.util.backoff.FixedBackOff;
 
-/** Against Kafka's own broker, which runs in this JVM. */
+/** Against Kafka's own broker, which runs in this JVM, and with the records in Redis. */
 @ExtendWith(OutputCaptureExtension.class)
 class KafkaTest extends ReminderContract {
     private static final Set<String> settled = ConcurrentHashMap.newKeySet();
@@ -55,11 +60,13 @@ class KafkaTest extends ReminderContract {
     private static final Queue<TopicPartition> lost = new ConcurrentLinkedQueue<>();
 
     private final EmbeddedKafkaBroker broker = new EmbeddedKafkaKraftBroker(
-                    1, 1, "plain", "manual", "batch", "whole", "failing", "keyless", "transacted", "handled")
+                    1, 1, "plain", "manual", "batch", "whole", "failing", "keyless", "transacted", "handled", "bean")
             .brokerProperties(Map.of(
                     "transaction.state.log.replication.factor", "1",
                     "transaction.state.log.min.isr", "1",
                     "transaction.state.log.num.partitions", "1"));
+    private final RedisProcess redis =
+            new RedisProcess(Path.of("redis-server"), List.of(), "appendonly yes", "appendfsync always");
     private final Map<String, Long> lastOffsets = new ConcurrentHashMap<>();
 
     @Import(ListenersApplication.class)
@@ -115,6 +122,15 @@ class KafkaTest extends ReminderContract {
         }
 
         @Bean
+        static KafkaMessageListenerContainer<String, String> container(
+                ConsumerFactory<Object, Object> consumers, Reminders reminders) {
+            ContainerProperties properties = new ContainerProperties("bean");
+            properties.setMessageListener(
+                    (MessageListener<String, String>) message -> reminders.send(message.value(), message.value()));
+            return new KafkaMessageListenerContainer<>(consumers, properties);
+        }
+
+        @Bean
         static DoubtResolver person() {
             return doubt -> settled.contains(doubt.key()) ? Resolution.DONE : Resolution.UNKNOWN;
         }
@@ -136,6 +152,9 @@ class KafkaTest extends ReminderContract {
         start(
                 Watched.class,
                 "spring.profiles.active=kafka",
+                "onceguard.store=redis",
+                redis.property(),
+                "onceguard.store-timeout=1s",
                 "spring.kafka.bootstrap-servers=" + broker.getBrokersAsString(),
                 "spring.kafka.listener.poll-timeout=200ms",
                 "spring.kafka.consumer.fetch-max-wait=50ms",
@@ -148,6 +167,7 @@ class KafkaTest extends ReminderContract {
     void stop() {
         app.close();
         broker.destroy();
+        redis.close();
     }
 
     @AfterEach
@@ -170,6 +190,12 @@ class KafkaTest extends ReminderContract {
         return next != null && next.offset() > lastOffsets.get(way);
     }
 
+    @Override
+    Runnable breakTheStore() {
+        redis.kill();
+        return redis::start;
+    }
+
     @ParameterizedTest
     @FieldSource("WAYS")
     void aDoubtWaitsUntilAPersonSaysThatItIsDone(String way, CapturedOutput log) throws Exception {
@@ -189,13 +215,18 @@ class KafkaTest extends ReminderContract {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"whole", "transacted"})
-    void aMessageAlsoWaitsInABatchThatNamesNoneAndInATransaction(String way) {
+    @ValueSource(strings = {"whole", "transacted", "bean"})
+    void aMessageAlsoWaitsInABatchThatNamesNoneInATransactionAndInAContainerBean(String way) {
         String id = newId();
         failElsewhere(way, id, 11, new IllegalStateException());
         drain(way);
 
         assertThat(sent()).containsOnlyOnce(id);
+    }
+
+    @Test
+    void aMessageWaitsWhileRedisIsDownForLongerThanSpringWouldTry() throws Exception {
+        assertSentOnceAfterAnOutage("plain", 11);
     }
 
     @Test

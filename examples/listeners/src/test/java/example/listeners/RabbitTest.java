@@ -15,6 +15,7 @@ import org.springframework.amqp.core.MessageBuilder;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.context.annotation.Import;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 class RabbitTest extends ReminderContract {
     private RabbitProcess broker;
@@ -58,6 +59,13 @@ class RabbitTest extends ReminderContract {
     @Override
     boolean isAllAcknowledged(String way) throws IOException {
         return broker.control("list_queues", "name", "messages").lines().anyMatch((way + "\t0")::equals);
+    }
+
+    @Override
+    Runnable breakTheStore() {
+        JdbcTemplate sql = app.bean(JdbcTemplate.class);
+        sql.execute("ALTER TABLE onceguard_record RENAME TO away");
+        return () -> sql.execute("ALTER TABLE away RENAME TO onceguard_record");
     }
 
     @ParameterizedTest

@@ -19,7 +19,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
-import org.springframework.jdbc.core.JdbcTemplate;
 
 /** What each way of listening must do, on any broker. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -34,6 +33,9 @@ abstract class ReminderContract {
 
     /** Whether the broker would deliver nothing again if this application were to stop now. */
     abstract boolean isAllAcknowledged(String way) throws Exception;
+
+    /** Returns what brings it back. */
+    abstract Runnable breakTheStore();
 
     void start(Class<?> source, String... properties) {
         app = App.start(
@@ -114,14 +116,17 @@ abstract class ReminderContract {
     @ParameterizedTest
     @FieldSource("WAYS")
     void anUnavailableStoreIsRetriedUntilItIsBack(String way) throws Exception {
+        assertSentOnceAfterAnOutage(way, 2);
+    }
+
+    void assertSentOnceAfterAnOutage(String way, int tries) throws Exception {
         String id = newId();
-        JdbcTemplate sql = app.bean(JdbcTemplate.class);
-        sql.execute("ALTER TABLE onceguard_record RENAME TO away");
+        Runnable restore = breakTheStore();
         try {
-            publishUntilRefused(way, id, "store_unavailable", 4);
+            publishUntilRefused(way, id, "store_unavailable", tries);
             assertThat(sent()).doesNotContain(id);
         } finally {
-            sql.execute("ALTER TABLE away RENAME TO onceguard_record");
+            restore.run();
         }
         drain(way);
 

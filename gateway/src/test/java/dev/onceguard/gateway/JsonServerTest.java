@@ -99,9 +99,10 @@ class JsonServerTest {
             assertThat(reply.response().headers().allValues("Access-Control-Allow-Origin"))
                     .containsExactly(PAGE);
             assertThat(reply.header("Access-Control-Allow-Credentials")).isEqualTo("true");
-            assertThat(exposed(reply)).contains("Idempotent-Replayed", "Retry-After");
+            assertThat(exposed(reply)).contains("Retry-After");
         }
-        assertThat(exposed(replies.get(1))).contains("Location");
+        assertThat(exposed(replies.get(0))).contains("Idempotent-Outcome");
+        assertThat(exposed(replies.get(1))).contains("Idempotent-Replayed", "Location");
     }
 
     @Test

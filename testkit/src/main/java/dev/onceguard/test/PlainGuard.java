@@ -40,7 +40,8 @@ import java.util.concurrent.atomic.AtomicReference;
 /** The guard with its default settings, wired by hand over a store in memory. All unit tests of a JVM share it, and its threads are daemons. */
 final class PlainGuard {
     private static final Duration DAY = Duration.ofDays(1);
-    private static final Settings SETTINGS = new Settings(DAY, DAY, Duration.ofSeconds(30), DAY, 0, 1, false, List.of());
+    private static final Settings SETTINGS =
+            new Settings(DAY, DAY, Duration.ofSeconds(30), DAY, 0, 1, false, List.of());
     private static final BufferBudget BUDGET =
             new BufferBudget(Runtime.getRuntime().maxMemory() / 8);
     private static final GuardEvents EVENTS = new GuardEvents((policy, submission) -> Trace.NONE);

@@ -3,13 +3,14 @@ package dev.onceguard.kafka;
 import dev.onceguard.store.PrivateField;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
+import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.ContainerProperties;
 
 /**
- * Gives each factory of listener containers, Boot's or the application's own, the error handling that it has not been given.
- * A container's customizer comes later, and so still has the last word.
+ * Gives each listener container that is a bean, and each factory of containers, the error handling that it has not been given.
+ * A factory's customizer comes later, and so still has the last word.
  */
-public final class ListenerFactories implements BeanPostProcessor {
+public final class ListenerContainers implements BeanPostProcessor {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof AbstractKafkaListenerContainerFactory<?, ?, ?> factory
@@ -20,6 +21,10 @@ public final class ListenerFactories implements BeanPostProcessor {
                 // An error handler would commit the transaction of a message that it gives up on.
                 factory.setAfterRollbackProcessor(new RefusalRollbackProcessor<>());
             }
+        } else if (bean instanceof AbstractMessageListenerContainer<?, ?> container
+                && container.getCommonErrorHandler() == null
+                && !isTransactional(container.getContainerProperties())) {
+            container.setCommonErrorHandler(new RefusalErrorHandler());
         }
         return bean;
     }
