@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import java.util.concurrent.CompletionStage;
 import dev.onceguard.method.ValueFlow.Plain;
 import dev.onceguard.method.ValueFlow.Use;
 import dev.onceguard.method.ValueFlow.Value;
@@ -75,6 +76,18 @@ final class Listeners {
                         || says(listeners, "batch", "false")
                         || !(says(listeners, "batch", "true") || takesList(guarded)),
                 "it takes a list of messages, and those that come again in another batch would run twice" + cure);
+        guarded.require(
+                !isAsync(guarded)
+                        || listeners.stream()
+                                .noneMatch(
+                                        listener -> listener.getType().getName().contains(".kafka.")),
+                "Spring Kafka acknowledges a message whose future, Mono or suspend function fails, so a refused one would be lost"
+                        + cure + ". Have the listener wait for its result");
+    }
+
+    private static boolean isAsync(GuardedMethod guarded) {
+        return guarded.work().isReactive()
+                || CompletionStage.class.isAssignableFrom(guarded.method().getReturnType());
     }
 
     private static boolean says(List<MergedAnnotation<?>> listeners, String attribute, String pattern) {

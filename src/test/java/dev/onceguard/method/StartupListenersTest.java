@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import reactor.core.publisher.Mono;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.Idempotent;
@@ -30,6 +31,7 @@ class StartupListenersTest {
         "AcknowledgesForAListener, acknowledges by hand",
         "Commits, acknowledges by hand",
         "HandsItsConsumerOn, acknowledges by hand",
+        "ReturnsAMono, a refused one would be lost",
         "TakesAList, takes a list",
         "TakesAnArray, takes a list",
         "TakesRecords, takes a list",
@@ -74,6 +76,14 @@ class StartupListenersTest {
 
         static void finish(Consumer<?, ?> consumer) {
             consumer.commitSync();
+        }
+    }
+
+    static class ReturnsAMono {
+        @Idempotent(value = "a", key = "#id")
+        @KafkaListener(topics = "a")
+        Mono<Void> on(String id) {
+            return Mono.empty();
         }
     }
 
