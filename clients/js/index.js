@@ -164,8 +164,8 @@ async function exchange(url, init, options, known = 'settled') {
       }
 
       const shown = answer ? shownBy(answer) : neverConnected(cause, init) ? 'refused' : 'open';
-      // A refusal speaks for its own try only: login and validation come before a replay.
-      if (shown !== 'refused' || known !== 'open') known = shown;
+      // A refusal speaks for its own try only: login and validation come before a replay. So does work that breaks.
+      if (known !== 'open' || !(shown === 'refused' || hasBroken(answer))) known = shown;
       if (answer && !asksForRetry(answer)) return { key, known, answer };
 
       const backOff = Math.min(200 * 2 ** tries, 5000) * (0.5 + Math.random() / 2);
@@ -281,6 +281,11 @@ function shownBy(answer) {
   if (response.ok || isCancelled(answer)) return 'settled';
   if (response.status === 429 || NOT_STARTED.includes(String(code))) return 'refused';
   return response.status >= 500 || retryable === true || isTaken(answer) ? 'open' : 'refused';
+}
+
+/** Work that ends in a 5xx may not have come as far as an earlier try did. @param {Answer | undefined} answer */
+function hasBroken(answer) {
+  return answer !== undefined && markOf(answer.response) === 'failed' && answer.response.status >= 500;
 }
 
 /** These refusals speak of the key, and so hold for every try. @param {Answer | undefined} answer */

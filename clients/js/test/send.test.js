@@ -173,8 +173,9 @@ for (const [name, answers, end] of [
   ['a mark of a later version', [marked(402, 'other')], `${UNKNOWN} 402`],
   ['a 401 after a 429', [reply(429), reply(401)], '401'],
   ['a 401 after a 429 marked unknown', [marked(429, 'unknown'), reply(401)], `${UNKNOWN} 401`],
-  ['a failed 500 after a lost try', [faults.loseRequest, marked(500, 'failed')], '500'],
-  ['a 401 after a lost try and a failed 503', [faults.loseRequest, marked(503, 'failed'), reply(401)], '401'],
+  ['a failed 500 after a lost try', [faults.loseRequest, marked(500, 'failed')], `${UNKNOWN} 500`],
+  ['a failed 402 after a lost try', [faults.loseRequest, marked(402, 'failed')], '402'],
+  ['a 401 after a failed 503', [marked(503, 'failed'), reply(401)], '401'],
   ['duplicate after a lost try', [faults.loseRequest, reply(409, { code: 'duplicate' })], '409'],
   ['a 503 marked done', [marked(503, 'done')], '503'],
   [

@@ -1,5 +1,7 @@
 package dev.onceguard.autoconfigure;
 
+import org.springframework.context.annotation.Role;
+import org.springframework.beans.factory.config.BeanDefinition;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.FailureClassifier;
@@ -153,6 +155,12 @@ public class OnceguardAutoConfiguration {
             KnownTypes known,
             OnceguardProperties properties) {
         return new Guard(store, doubts, journals, sealing, transactions, events, known, properties.settings());
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static EvidenceOnExecutors onceguardEvidenceOnExecutors() {
+        return new EvidenceOnExecutors();
     }
 
     @Bean

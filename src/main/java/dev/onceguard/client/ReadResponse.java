@@ -108,9 +108,9 @@ final class ReadResponse implements ClientHttpResponse {
                         || (code == null && TRANSIENT.contains(status.value())));
     }
 
-    /** Whether it is the operation's own answer, which speaks for every earlier try too. */
+    /** Whether it speaks for every earlier try too. Work that ends in a 5xx may not have come as far as they did. */
     boolean isLastWord() {
-        return headers.getFirst("Idempotent-Replayed") != null || "done".equals(outcome()) || saysNothingStands();
+        return headers.getFirst("Idempotent-Replayed") != null || "done".equals(outcome()) || (saysNothingStands() && !status.is5xxServerError());
     }
 
     boolean saysNothingStands() {

@@ -32,15 +32,16 @@ final class Tries {
     }
 
     private final String key;
+    private final boolean keyIsMadeUp;
 
-    /** Those of the guarded work that makes this call. Null unless the key is made up, so that no retry of that would send it. */
-    private final @Nullable OutboundCalls toWarn;
+    /** Those of the guarded work that makes this call. */
+    private final OutboundCalls calls = Evidence.current().calls;
 
     private final HttpRequest request;
     private final Sender sender;
     private final Map<String, List<String>> firstHeaders = new LinkedHashMap<>();
 
-    /** That a later try was turned away says nothing of an earlier one. Only the operation itself can clear this. */
+    /** That a later try was turned away says nothing of an earlier one. */
     private boolean mayHaveArrived;
 
     /**
@@ -51,10 +52,9 @@ final class Tries {
 
     /** It gives the request a key, unless that has one: that of the step which makes the call, or else a new one. */
     Tries(HttpRequest request, Sender sender) {
-        OutboundCalls calls = Evidence.current().calls;
         String given = request.getHeaders().getFirst(IdempotentRetries.KEY_HEADER);
-        String lasting = given != null ? given : calls.takeKey();
-        this.toWarn = lasting == null ? calls : null;
+        String lasting = calls.keyFor(given);
+        this.keyIsMadeUp = lasting == null;
         this.key = lasting != null ? lasting : IdempotentRetries.newKey();
         if (given == null) {
             request.getHeaders().set(IdempotentRetries.KEY_HEADER, key);
@@ -70,8 +70,8 @@ final class Tries {
             mayHaveArrived = !answer.isNo();
             return answer;
         } finally {
-            if (mayHaveArrived && toWarn != null) {
-                toWarn.madeUpKeyMayHaveArrived();
+            if (mayHaveArrived) {
+                calls.mayHaveArrived(keyIsMadeUp);
             }
         }
     }
@@ -101,8 +101,8 @@ final class Tries {
             if (!answer.asksForRetry()) {
                 return definite(answer);
             }
-            mayHaveArrived = !answer.saysNothingStands()
-                    && (mayHaveArrived || answer.saysEffectMayStand() || !answer.saysNothingStarted());
+            mayHaveArrived |= answer.saysEffectMayStand()
+                    || !(answer.saysNothingStands() || answer.saysNothingStarted());
             wait = answer.retryAfter().orElse(wait);
             if (!mayRetry(start, wait, deadline)) {
                 return answer;
@@ -116,7 +116,7 @@ final class Tries {
         if (answer.isLastWord() || answer.speaksOfTheKey()) {
             return answer;
         }
-        if (answer.saysEffectMayStand() || status.is5xxServerError()) {
+        if (answer.saysEffectMayStand() || (status.is5xxServerError() && !answer.saysNothingStands())) {
             throw unknown("it ended with " + status.value() + ", perhaps after an effect");
         }
         if (mayHaveArrived && !status.is2xxSuccessful()) {

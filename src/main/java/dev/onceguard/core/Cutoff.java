@@ -29,7 +29,7 @@ public enum Cutoff {
     private static final Predicate<Throwable> CUT = TIMEOUT.or(named("(Interrupted(IO)?|Cancellation|Socket|SSL|EOF"
                     + "|ClosedChannel|ClientAbort|Aborted|PrematureClose|NoHttpResponse|TruncatedChunk|StreamReset"
                     + "|ResourceAccess|WebClientRequest|OutcomeUnknown|SQLRecoverable|MongoSocket"
-                    + "|.*Connection(Closed|Reset|Failure)?)Exception"))
+                    + "|(Jedis|SQLNonTransient)Connection|.*Connection(Closed|Reset|Failure))Exception"))
             .or(saying(
                             "IOException",
                             "(?is).*(connection|broken pipe|\\bEOF\\b|end of stream|GOAWAY|RST_STREAM|received no bytes).*")
@@ -53,9 +53,9 @@ public enum Cutoff {
 
     private static final Predicate<Throwable> SQL = named("(SQL|R2dbc|TransactionTimedOut)Exception");
 
-    /** A cause that says where the call stopped outweighs a wrapper that only says that it failed. */
+    /** A cause that says where the call stopped outweighs a wrapper that only says that it failed. A 4xx's name says nothing. */
     public static Cutoff of(Throwable thrown) {
-        List<Throwable> causes = Causes.of(thrown).toList();
+        List<Throwable> causes = Causes.of(thrown).filter(cause -> !OwnNo.is(cause)).toList();
         if (causes.stream().anyMatch(NEVER_LEFT)) {
             return UNSENT;
         }

@@ -16,21 +16,26 @@ import org.jspecify.annotations.Nullable;
 public final class Evidence {
     private static final ThreadLocal<@Nullable Evidence> CURRENT = new ThreadLocal<>();
 
-    public final Commits commits = new Commits();
-    public final OutboundCalls calls = new OutboundCalls();
+    public final Commits commits;
+    public final OutboundCalls calls;
 
     /** The exceptions of its steps and nested guarded calls. */
-    private final Set<Throwable> answeredFor = ConcurrentHashMap.newKeySet();
+    private final Set<Throwable> answeredFor;
 
     /** The nested guarded calls that are not known to have failed cleanly. */
-    private final AtomicInteger nested = new AtomicInteger();
+    private final AtomicInteger nested;
 
     /** That of the work which made this guarded call. */
     private final @Nullable Evidence outer;
 
     /** For what is no part of other work, such as a step or the guard's own commit. */
     public static Evidence apart() {
-        return new Evidence(null);
+        return within(null);
+    }
+
+    private static Evidence within(@Nullable Evidence outer) {
+        return new Evidence(
+                new Commits(), new OutboundCalls(), ConcurrentHashMap.newKeySet(), new AtomicInteger(), outer);
     }
 
     /** For a guarded call that this thread makes. A debounced one is never in doubt, so the work around it answers for it. */
@@ -40,10 +45,10 @@ public final class Evidence {
             return apart();
         }
         if (policy.debounce()) {
-            return around;
+            return new Evidence(around.commits, around.calls, around.answeredFor, around.nested, null);
         }
         around.nested.incrementAndGet();
-        return new Evidence(around);
+        return within(around);
     }
 
     /** That of the innermost run on this thread. Outside any, what is reported to it is dropped. */
@@ -69,7 +74,7 @@ public final class Evidence {
     }
 
     /** Makes a task that this thread hands to another count as this thread's. */
-    static Runnable carriedInto(Runnable task) {
+    public static Runnable carriedInto(Runnable task) {
         Evidence current = CURRENT.get();
         return current == null ? task : () -> current.during(task);
     }
@@ -99,18 +104,19 @@ public final class Evidence {
         }
     }
 
-    boolean hasNestedEffect() {
-        return nested.get() > 0;
+    /** Whether something may stand that is safe to repeat under the same key, but not under a new one. */
+    boolean showsKeyedEffect(boolean ownNo) {
+        return nested.get() > 0 || (calls.mayHaveArrived() && !ownNo);
     }
 
     /**
-     * Whether work that failed may have left an effect. A 4xx is the work's own no, so what it committed is meant to stand
-     * beside a retry. A 504 with nothing to explain it is the work's word for a timeout that it has caught.
+     * Whether work that failed may have left an effect. What it committed before its own no is meant to stand beside a retry. A
+     * 504 with nothing to explain it is the work's word for a timeout that it has caught.
      */
-    boolean showsEffect(@Nullable Throwable thrown, ClientAnswer answer) {
-        return (commits.wentThrough() && !answer.isClientError())
+    boolean showsEffect(@Nullable Throwable thrown, int status, boolean ownNo) {
+        return (commits.wentThrough() && !ownNo)
                 || showsCall(thrown)
-                || (answer.status() == 504 && (thrown == null || (isOwn(thrown) && Cutoff.of(thrown) == Cutoff.NONE)));
+                || (status == 504 && (thrown == null || (isOwn(thrown) && Cutoff.of(thrown) == Cutoff.NONE)));
     }
 
     /** Whether a call of the work's own may have had an effect that a retry would repeat. */

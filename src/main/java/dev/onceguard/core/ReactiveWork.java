@@ -1,5 +1,7 @@
 package dev.onceguard.core;
 
+import reactor.core.CoreSubscriber;
+import reactor.core.Scannable;
 import java.util.HashMap;
 import java.util.Map;
 import reactor.core.publisher.Mono;
@@ -9,11 +11,19 @@ import reactor.util.context.Context;
 /** Lets work that is a Mono find its run. It is apart, so that an application without Reactor never loads it. */
 public final class ReactiveWork {
     static {
-        // Such work moves a blocking transaction to a scheduler. A task that no work has scheduled is left as it is.
-        Schedulers.onScheduleHook(ReactiveWork.class.getName(), Evidence::carriedInto);
+        Schedulers.onScheduleHook(ReactiveWork.class.getName(), ReactiveWork::withEvidence);
     }
 
     private ReactiveWork() {}
+
+    /** Such work moves a blocking transaction to a scheduler. The task is then the operator that does so, and has the context. */
+    private static Runnable withEvidence(Runnable task) {
+        Evidence evidence = task instanceof Scannable operator
+                        && operator.scanUnsafe(Scannable.Attr.ACTUAL) instanceof CoreSubscriber<?> subscriber
+                ? subscriber.currentContext().getOrDefault(Evidence.class, null)
+                : null;
+        return evidence == null ? task : () -> evidence.during(task);
+    }
 
     /** The work gets its entry in its context, its spans become children of the guard's, and what it does is evidence. */
     public static <T> Mono<T> of(CurrentWork.Entry entry, Mono<T> work) {

@@ -1,5 +1,6 @@
 package dev.onceguard.core;
 
+import dev.onceguard.store.Stages;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
@@ -50,8 +51,11 @@ public final class Run {
     private volatile @Nullable Throwable workFailure;
     private volatile @Nullable Verdict decided;
 
-    /** Whether the work's failure, so answered, may have left an effect. An end that the adapter has judged has none. */
-    private volatile Predicate<ClientAnswer> leftEffect = answer -> false;
+    /** Whether the work's end is weighed against the evidence. One that the adapter has judged is not. */
+    private volatile boolean weighed;
+
+    /** Whether the work has said no in another way than by its status. */
+    private volatile boolean refused;
 
     /** Why the transaction did not commit as it should have. The client gets this in place of the work's answer. */
     private @Nullable Throwable failure;
@@ -140,9 +144,14 @@ public final class Run {
         workEnded(() -> failed.getAsBoolean() ? WorkEnd.REPORTED_FAILURE : WorkEnd.RETURNED, null);
     }
 
+    /** The work has returned, and has turned its input down, as a form that is shown again with its errors has. */
+    public void workRefused() {
+        refused = true;
+        workReturned(() -> true);
+    }
+
     /** If the exception came out of a step or a nested guarded call, what it says of a commit is for that one's record. */
     public void workThrew(Throwable thrown) {
-        workFailure = thrown;
         evidence.tellOuterWork(thrown);
         weigh(thrown);
         workEnded(() -> WorkEnd.of(policy, thrown), evidence.isOwn(thrown) ? thrown : null);
@@ -150,7 +159,8 @@ public final class Run {
 
     private void weigh(@Nullable Throwable thrown) {
         if (!work.isDone()) {
-            leftEffect = given -> !saysNoEffect(thrown) && evidence.showsEffect(thrown, given);
+            workFailure = thrown;
+            weighed = true;
         }
     }
 
@@ -267,7 +277,18 @@ public final class Run {
     }
 
     private boolean showsEffect() {
-        return work.join() != WorkEnd.RETURNED && leftEffect.test(answer.join());
+        return weighed
+                && work.join() != WorkEnd.RETURNED
+                && !saysNoEffect(workFailure)
+                && evidence.showsEffect(workFailure, answer.join().status(), isOwnNo());
+    }
+
+    /** Where the client's answer is not the run's, as for a bean method or a denial, the exception says what it stands for. */
+    private boolean isOwnNo() {
+        Throwable thrown = workFailure;
+        return refused
+                || answer.join().isClientError()
+                || (thrown != null && answer.join().equals(ClientAnswer.NONE) && OwnNo.is(Stages.cause(thrown)));
     }
 
     /** Work that is safe to repeat has its key freed even so, and steps and nested calls leave their effects in any case. */
@@ -282,7 +303,7 @@ public final class Run {
                                         && answer.join().isClientError()));
         return !failedCleanly
                 || showsEffect()
-                || evidence.hasNestedEffect()
+                || evidence.showsKeyedEffect(isOwnNo() || saysNoEffect(workFailure))
                 || (!policy.transactional() && record.mayHoldEffect());
     }
 
@@ -341,7 +362,7 @@ public final class Run {
 
     /**
      * Ask once it is stored. It is null while a fact is missing, and where the run knows too little of earlier tries: under
-     * {@code RERUN} those leave no trace, so only the work's own no speaks for them.
+     * {@code RERUN} and debounce those leave no trace, so only the work's own no speaks for them.
      */
     public @Nullable Outcome outcome() {
         if (decided == null) {
@@ -356,7 +377,7 @@ public final class Run {
         if (decided == Verdict.IN_DOUBT || mayHaveLeftEffect()) {
             return Outcome.UNKNOWN;
         }
-        return policy.onCrash() == OnCrash.RERUN && !answer.join().isClientError() ? null : Outcome.FAILED;
+        return (policy.onCrash() == OnCrash.RERUN || policy.debounce()) && !isOwnNo() ? null : Outcome.FAILED;
     }
 
     /** Null while the work goes on. */

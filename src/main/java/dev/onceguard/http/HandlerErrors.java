@@ -1,5 +1,6 @@
 package dev.onceguard.http;
 
+import dev.onceguard.core.OwnNo;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Causes;
 import dev.onceguard.core.Run;
@@ -10,10 +11,6 @@ import java.util.function.UnaryOperator;
 
 /** Whether the response to an exception is the answer of a handler's run, which {@code replayFor} may then keep. */
 public final class HandlerErrors {
-    private static final Set<String> DENIALS = Set.of(
-            "org.springframework.security.access.AccessDeniedException",
-            "org.springframework.security.core.AuthenticationException");
-
     private HandlerErrors() {}
 
     /**
@@ -22,7 +19,7 @@ public final class HandlerErrors {
      */
     public static void raised(Run run, Throwable thrown) {
         if (run.workEnd() != WorkEnd.THREW
-                || Causes.of(thrown).anyMatch(cause -> cause instanceof IdempotencyException || isDenial(cause))) {
+                || Causes.of(thrown).anyMatch(cause -> cause instanceof IdempotencyException || OwnNo.isDenial(cause))) {
             run.answerLost();
         }
     }
@@ -31,10 +28,5 @@ public final class HandlerErrors {
     public static void unhandled(Run run, Throwable thrown, int status, UnaryOperator<Answer> toStore) {
         raised(run, thrown);
         run.answered(status, () -> toStore.apply(StoredResponse.errorPage(status)));
-    }
-
-    /** Whether it is one that Spring Security's filter answers with a 401 or a 403. A denial also stops a replay. */
-    public static boolean isDenial(Throwable thrown) {
-        return Causes.classesOf(thrown).map(Class::getName).anyMatch(DENIALS::contains);
     }
 }

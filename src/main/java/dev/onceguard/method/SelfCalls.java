@@ -73,9 +73,18 @@ final class SelfCalls {
         this.beanClass = beanClass;
         this.guarded = guarded;
         this.packages = supertypes(beanClass)
+                .filter(type -> !type.isInterface() || isOwn(type, beanClass))
                 .map(Class::getPackageName)
                 .filter(name -> !name.startsWith("java."))
                 .collect(Collectors.toSet());
+    }
+
+    /** A library's default method, such as {@code Converter.andThen}, is no code that the application could mend. */
+    private static boolean isOwn(Class<?> face, Class<?> beanClass) {
+        return Objects.equals(
+                        face.getProtectionDomain().getCodeSource(),
+                        beanClass.getProtectionDomain().getCodeSource())
+                || !MethodRegistry.annotatedIn(face).isEmpty();
     }
 
     static List<SelfCall> in(FoundBean bean, Set<Method> guarded) {

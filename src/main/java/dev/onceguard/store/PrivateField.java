@@ -18,6 +18,8 @@ public enum PrivateField {
     DEFERRED_RESULT_TIMEOUT_CALLBACK(Owners.DEFERRED_RESULT, "timeoutCallback"),
     DEFERRED_RESULT_ERROR_CALLBACK(Owners.DEFERRED_RESULT, "errorCallback"),
     DEFERRED_RESULT_COMPLETION_CALLBACK(Owners.DEFERRED_RESULT, "completionCallback"),
+    POOL_DECORATOR("org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator"),
+    THREADS_DECORATOR("org.springframework.core.task.SimpleAsyncTaskExecutor", "taskDecorator"),
     ROUTING_CLIENT("org.springframework.cloud.gateway.filter.NettyRoutingFilter", "httpClient"),
     R2DBC_SAVEPOINT_COUNT("org.springframework.r2dbc.connection.ConnectionHolder", "savepointCounter"),
     R2DBC_SAVEPOINT_NAME(Owners.R2DBC_TRANSACTION, "savepointName"),

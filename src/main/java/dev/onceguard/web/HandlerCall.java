@@ -83,12 +83,12 @@ final class HandlerCall implements GuardedCall {
             if (value instanceof Throwable thrown) {
                 run.workThrew(thrown);
             } else {
-                run.workReturned(() -> inspector.isFailure(
+                inspector.returned(run,
                         handler,
                         invocation.getArguments(),
                         value,
                         value instanceof ModelAndView view ? view.getStatus() : null,
-                        delivery::hasErrorStatus));
+                        delivery::hasErrorStatus);
             }
         };
         if (handler.work().isReactive() && result != null) {

@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.core.OwnNo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.core.budget.Buffer;
@@ -41,7 +42,7 @@ final class ReplayDelivery implements Delivery {
     /** Advice that trips over the null result must not stop a replay, but a denial by Spring Security must. */
     @Override
     public boolean handles(Exception exception) {
-        boolean denied = HandlerErrors.isDenial(exception);
+        boolean denied = OwnNo.isDenial(exception);
         if (denied) {
             abort(exception);
         }

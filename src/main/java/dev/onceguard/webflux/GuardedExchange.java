@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.core.OwnNo;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
@@ -247,7 +248,7 @@ public final class GuardedExchange {
 
     /** No exception handler has answered it, so the server's own will, with an error page. */
     private Mono<Mono<Void>> failed(Throwable thrown) {
-        if (ownResponse != null && !HandlerErrors.isDenial(thrown)) {
+        if (ownResponse != null && !OwnNo.isDenial(thrown)) {
             // Advice tripped over the missing result, which must not stop a replay.
             return finished();
         }

@@ -82,12 +82,12 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
                 method.work(),
                 () -> Monos.proceed(invocation),
                 (run, work) -> {
-                    Consumer<@Nullable Object> returned = value -> run.workReturned(() -> inspector.isFailure(
+                    Consumer<@Nullable Object> returned = value -> inspector.returned(run,
                             method,
                             arguments,
                             value,
                             value instanceof Rendering view ? view.status() : null,
-                            () -> exchange.hasErrorStatus(run)));
+                            () -> exchange.hasErrorStatus(run));
                     Consumer<Throwable> threw = thrown -> {
                         run.workThrew(thrown);
                         HandlerErrors.raised(run, thrown);

@@ -143,7 +143,9 @@ class RetryRulesTest {
             hang up; 402~~~~failed                                                 | 402     | 2
             hang up; 402~~~true                                                    | 402     | 2
             409~{"code":"in_progress","retryable":true}; 402~~~~failed             | 402     | 2
-            hang up; 503~~~~failed; 403                                            | 403     | 3
+            503~~~~failed; 403                                                     | 403     | 2
+            503~~~~unknown; 500~~~~failed                                          | unknown | 2
+            hang up; 500~~~~failed                                                 | unknown | 2
             503~~3600~~failed                                                      | 503     | 1
             503~~~~done                                                            | 503     | 1
             500~~~~unknown                                                         | unknown | 1

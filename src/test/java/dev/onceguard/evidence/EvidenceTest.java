@@ -1,5 +1,6 @@
 package dev.onceguard.evidence;
 
+import org.springframework.web.server.ResponseStatusException;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -77,6 +78,8 @@ class EvidenceTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             commit throw                   | 500
+            async:commit throw             | 500
+            async:keyed:201 throw          | 500
             commit 503                     | 503
             post:stall                     | 504
             post:hang-up                   | 504
@@ -111,6 +114,12 @@ class EvidenceTest {
             /work      | read throw                    | 500 failed
             /work      | commit 402                    | 402 failed
             /work      | commit status:409             | 409 failed
+            /form      | commit 200                    | 200 failed
+            /work      | commit deny                   | 403 failed
+            /work      | invalid                       | 400 failed
+            /work      | derived:201 402               | 402 failed
+            /work      | derived:201 throw             | 500 unknown
+            /work      | nested:debounced:commit throw | 500 unknown
             /work      | connect                       | 504 failed
             /work      | get:stall                     | 504 failed
             /work      | sql-timeout-in-transaction    | 500 failed
@@ -165,10 +174,17 @@ class EvidenceTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"step, 500, 1", "held-step, 201, 2"})
-    void onlyAStepThatIsNeverRepeatedMayMakeASecondKeyUp(String step, int status, int bookings) {
+    @CsvSource({
+        "step:keyed:201+keyed:201, 500, 1",
+        "step:derived:201+keyed:201, 500, 1",
+        "step:derived:201+derived:201, 201, 1",
+        "held-step:keyed:201+keyed:201, 201, 2",
+        "held-step:derived:201+keyed:201, 201, 2",
+        "held-step:keyed:201+derived:201, 500, 1"
+    })
+    void onlyAStepThatIsNeverRepeatedMayMakeASecondKeyUp(String script, int status, int bookings) {
         Reply reply = job.at(app, "/work")
-                .header("Script", step + ":keyed:201+keyed:201")
+                .header("Script", script)
                 .send();
 
         assertThat(reply.status()).isEqualTo(status);
@@ -188,6 +204,16 @@ class EvidenceTest {
         assertThatThrownBy(() -> guard.run(operation, int.class, work)).hasMessage("asked to fail");
         assertThatThrownBy(() -> guard.run(operation, int.class, work))
                 .hasMessage(RefusalCode.OUTCOME_UNKNOWN.description());
+    }
+
+    @Test
+    void plainCodesOwnNoFreesItsKeyAfterACommit() {
+        for (int i = 0; i < 2; i++) {
+            assertThatThrownBy(() -> app.bean(IdempotencyGuard.class)
+                            .run(Operation.of("plain", job.id), int.class, attempt -> app.bean(Scripts.class)
+                                    .play(job.id, "commit status:409")))
+                    .isInstanceOf(ResponseStatusException.class);
+        }
     }
 
     @Test

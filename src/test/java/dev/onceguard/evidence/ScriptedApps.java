@@ -1,5 +1,8 @@
 package dev.onceguard.evidence;
 
+import org.springframework.validation.BindingResult;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import java.util.concurrent.CompletableFuture;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.testing.Job;
@@ -30,7 +33,17 @@ final class ScriptedApps {
 
     private ScriptedApps() {}
 
-    @Import({Scripts.class, Scripts.Rows.class})
+    record Form(String name) {}
+
+    /** A form that is answered 200 is shown again, with an error. */
+    private static ResponseEntity<Void> submit(BindingResult errors, String script, ResponseEntity<Void> page) {
+        if (script.endsWith("200")) {
+            errors.reject("taken");
+        }
+        return page;
+    }
+
+    @Import({Scripts.class, Scripts.Rows.class, Scripts.Clicks.class})
     @CrossOrigin
     abstract static class Common {
         @ExceptionHandler
@@ -90,6 +103,12 @@ final class ScriptedApps {
         }
 
         @Idempotent("work")
+        @PostMapping("/form")
+        ResponseEntity<Void> form(Form form, BindingResult errors, @RequestHeader String job, @RequestHeader String script) {
+            return submit(errors, script, play(job, script));
+        }
+
+        @Idempotent("work")
         @PostMapping("/endless")
         void endless(@RequestHeader String job, HttpServletResponse response) throws IOException {
             Job.named(job).run("");
@@ -107,13 +126,14 @@ final class ScriptedApps {
         private final Scripts scripts;
         private final ReactiveIdempotencyGuard guard;
 
-        /** Only steps need the guard's own way to block. */
+        /** Only steps and attempts need the guard's own way to block. Other work first waits on another thread. */
         private Mono<ResponseEntity<Void>> play(String job, String script) {
             Supplier<ResponseEntity<Void>> work =
                     () -> ResponseEntity.status(scripts.play(job, script)).build();
-            return script.contains("step")
+            return script.matches(".*(step|derived).*")
                     ? guard.blocking(work::get)
-                    : Mono.fromSupplier(work).subscribeOn(Schedulers.boundedElastic());
+                    : Mono.fromFuture(() -> new CompletableFuture<>().completeOnTimeout(true, 5, MILLISECONDS))
+.then(Mono.fromSupplier(work).subscribeOn(Schedulers.boundedElastic()));
         }
 
         @Idempotent("work")
@@ -149,6 +169,12 @@ final class ScriptedApps {
         @PostMapping("/ruled")
         Mono<ResponseEntity<Void>> ruled(@RequestHeader String job, @RequestHeader String script) {
             return play(job, script);
+        }
+
+        @Idempotent("work")
+        @PostMapping("/form")
+        Mono<ResponseEntity<Void>> form(Form form, BindingResult errors, @RequestHeader String job, @RequestHeader String script) {
+            return play(job, script).map(page -> submit(errors, script, page));
         }
 
         @Idempotent("work")

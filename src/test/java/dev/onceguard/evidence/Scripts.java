@@ -1,5 +1,8 @@
 package dev.onceguard.evidence;
 
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.core.task.AsyncTaskExecutor;
+import dev.onceguard.Idempotent;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.IdempotencyGuard;
@@ -37,6 +40,9 @@ class Scripts {
         }
     }
 
+    @ResponseStatus(HttpStatus.BAD_REQUEST)
+    static class InvalidTimeoutException extends RuntimeException {}
+
     static class Rows {
         private static final String SLOW = "SELECT MAX(RAND()) FROM SYSTEM_RANGE(1, 10000000000)";
 
@@ -66,11 +72,20 @@ class Scripts {
         }
     }
 
+    static class Clicks {
+        @Idempotent(value = "click", debounce = "1s")
+        void failOn(String job) {
+            throw new IllegalStateException("asked to fail");
+        }
+    }
+
     private static final Duration PATIENCE = Duration.ofMillis(300);
 
     private final Rows rows;
+    private final Clicks clicks;
     private final IdempotencyGuard guard;
     private final Steps steps;
+    private final AsyncTaskExecutor pool;
     private final String callee;
     private final RestClient hasty;
     private final RestClient patient = RestClient.builder()
@@ -78,10 +93,12 @@ class Scripts {
             .build();
     private final RestClient keyed;
 
-    Scripts(Rows rows, IdempotencyGuard guard, Steps steps, @Value("${callee}") String callee) {
+    Scripts(Rows rows, Clicks clicks, IdempotencyGuard guard, Steps steps, AsyncTaskExecutor pool, @Value("${callee}") String callee) {
         this.rows = rows;
+        this.clicks = clicks;
         this.guard = guard;
         this.steps = steps;
+        this.pool = pool;
         this.callee = callee;
         JdkClientHttpRequestFactory timed = new JdkClientHttpRequestFactory();
         timed.setReadTimeout(PATIENCE);
@@ -117,6 +134,15 @@ class Scripts {
             case "sql-timeout-in-transaction" -> rows.timeOutInTransaction();
             case "post" -> send(parts[1].equals("stall") ? hasty : patient, parts[1], job);
             case "keyed" -> send(keyed, parts[1], job);
+            case "derived" ->
+                send(
+                        keyed.mutate()
+                                .defaultHeader("Idempotency-Key", guard.currentAttempt().derivedKey())
+                                .build(),
+                        parts[1],
+                        job);
+            case "async" -> pool.submit(inner).get();
+            case "invalid" -> throw new InvalidTimeoutException();
             case "get" -> hasty.get().uri(callee + "/" + parts[1]).retrieve().toBodilessEntity();
             case "connect" ->
                 patient.post()
@@ -149,6 +175,13 @@ class Scripts {
                     inner.run();
                     return null;
                 });
+            case "debounced" -> {
+                try {
+                    clicks.failOn(job);
+                } catch (IllegalStateException expected) {
+                    inner.run();
+                }
+            }
             case "step" -> steps.runWithoutResult(Step.of("step").withOnCrash(OnCrash.RERUN), attempt -> inner.run());
             case "held-step" -> steps.runWithoutResult(Step.of("step"), attempt -> inner.run());
             default -> throw new AssertionError(word);

@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import org.springframework.core.convert.converter.Converter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.Attempt;
@@ -46,6 +47,19 @@ class StartupSelfCallsTest {
                                 + " Mistaken.throughAVariable, Mistaken.withAProxyAsArgument,"
                                 + " the constructor of Mistaken: ",
                         "\"@Lazy @Autowired Mistaken self;\" and call self.pay("));
+    }
+
+    static class Converts implements Converter<String, String> {
+        @Override
+        @Idempotent(value = "convert", key = "#p0")
+        public String convert(String source) {
+            return source;
+        }
+    }
+
+    @Test
+    void aLibrarysDefaultMethodIsNotTheBeansOwn() {
+        runner.withBean(Converts.class).run(context -> assertThat(context).hasNotFailed());
     }
 
     @Test

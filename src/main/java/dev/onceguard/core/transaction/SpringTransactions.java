@@ -49,10 +49,10 @@ public final class SpringTransactions implements Transactions, SmartInitializing
                 .getIfUnique(() -> new AnnotationTransactionAttributeSource(false)));
     }
 
-    /** The manager that a {@code TransactionManagementConfigurer} gives need not be a bean. */
+    /** No post-processor has seen a manager that was made very early, or that is no bean. */
     @Override
     public void afterSingletonsInstantiated() {
-        managers.configured().ifPresent(CommitListener::follow);
+        managers.all().forEach(CommitListener::follow);
     }
 
     @Override
@@ -152,7 +152,7 @@ public final class SpringTransactions implements Transactions, SmartInitializing
 
     /** A test on the memory store may have no database at all. */
     private boolean runsWithoutManager() {
-        return store.endsWithProcess() && managers.isEmpty();
+        return store.endsWithProcess() && managers.all().findAny().isEmpty();
     }
 
     private @Nullable TransactionAttribute declared(@Nullable WorkMethod method) {

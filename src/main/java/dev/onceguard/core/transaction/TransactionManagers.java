@@ -1,5 +1,6 @@
 package dev.onceguard.core.transaction;
 
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.core.WorkMethod;
@@ -32,10 +33,9 @@ final class TransactionManagers {
     private final Set<PlatformTransactionManager> checked = ConcurrentHashMap.newKeySet();
     private final BeanFactory beans;
 
-    boolean isEmpty() {
-        return beans.getBeanProvider(PlatformTransactionManager.class).stream()
-                .findAny()
-                .isEmpty();
+    /** Those that are beans, and the one that a {@code TransactionManagementConfigurer} gives, which need not be. */
+    Stream<PlatformTransactionManager> all() {
+        return Stream.concat(beans.getBeanProvider(PlatformTransactionManager.class).stream(), configured().stream());
     }
 
     /** Throws an IllegalArgumentException if there is none. */
@@ -73,7 +73,7 @@ final class TransactionManagers {
     }
 
     /** What a {@code TransactionManagementConfigurer} has made the default. */
-    Optional<PlatformTransactionManager> configured() {
+    private Optional<PlatformTransactionManager> configured() {
         return Optional.ofNullable(
                         beans.getBeanProvider(TransactionInterceptor.class).getIfUnique())
                 .map(TransactionInterceptor::getTransactionManager)

@@ -1,5 +1,6 @@
 package dev.onceguard.http.routes;
 
+import dev.onceguard.core.Run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.Idempotent;
@@ -81,12 +82,13 @@ public final class HandlerInspector {
     }
 
     /**
-     * Whether a handler that returned has reported a failure.
+     * Tells the run that its handler has returned, and whether that has reported a failure.
      *
      * @param viewStatus the status that a returned view carries, if any
      * @param setErrorStatus whether the work set an error status on the response itself
      */
-    public boolean isFailure(
+    public void returned(
+            Run run,
             GuardedMethod method,
             @Nullable Object[] arguments,
             @Nullable Object result,
@@ -94,11 +96,12 @@ public final class HandlerInspector {
             BooleanSupplier setErrorStatus) {
         for (Object argument : arguments) {
             if (argument instanceof Errors errors && errors.hasErrors()) {
-                return true;
+                run.workRefused();
+                return;
             }
         }
-        HttpStatusCode given = given(result, viewStatus);
-        return status(method, result, viewStatus) >= 400 || (given == null && setErrorStatus.getAsBoolean());
+        run.workReturned(() -> status(method, result, viewStatus) >= 400
+                || (given(result, viewStatus) == null && setErrorStatus.getAsBoolean()));
     }
 
     /** The status that a handler's result gives by itself. One that only a classifier calls a failure counts as 500. */
