@@ -110,7 +110,9 @@ final class ReadResponse implements ClientHttpResponse {
 
     /** Whether it speaks for every earlier try too. Work that ends in a 5xx may not have come as far as they did. */
     boolean isLastWord() {
-        return headers.getFirst("Idempotent-Replayed") != null || "done".equals(outcome()) || (saysNothingStands() && !status.is5xxServerError());
+        return headers.getFirst("Idempotent-Replayed") != null
+                || "done".equals(outcome())
+                || (saysNothingStands() && !status.is5xxServerError());
     }
 
     boolean saysNothingStands() {

@@ -101,8 +101,8 @@ final class Tries {
             if (!answer.asksForRetry()) {
                 return definite(answer);
             }
-            mayHaveArrived |= answer.saysEffectMayStand()
-                    || !(answer.saysNothingStands() || answer.saysNothingStarted());
+            mayHaveArrived |=
+                    answer.saysEffectMayStand() || !(answer.saysNothingStands() || answer.saysNothingStarted());
             wait = answer.retryAfter().orElse(wait);
             if (!mayRetry(start, wait, deadline)) {
                 return answer;

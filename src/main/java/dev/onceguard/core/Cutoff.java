@@ -55,7 +55,8 @@ public enum Cutoff {
 
     /** A cause that says where the call stopped outweighs a wrapper that only says that it failed. A 4xx's name says nothing. */
     public static Cutoff of(Throwable thrown) {
-        List<Throwable> causes = Causes.of(thrown).filter(cause -> !OwnNo.is(cause)).toList();
+        List<Throwable> causes =
+                Causes.of(thrown).filter(cause -> !OwnNo.is(cause)).toList();
         if (causes.stream().anyMatch(NEVER_LEFT)) {
             return UNSENT;
         }

@@ -1,9 +1,9 @@
 package dev.onceguard.core;
 
-import reactor.core.CoreSubscriber;
-import reactor.core.Scannable;
 import java.util.HashMap;
 import java.util.Map;
+import reactor.core.CoreSubscriber;
+import reactor.core.Scannable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;

@@ -1,6 +1,5 @@
 package dev.onceguard.core;
 
-import dev.onceguard.store.Stages;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
@@ -8,13 +7,13 @@ import dev.onceguard.OnCrash;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Slot;
+import dev.onceguard.store.Stages;
 import dev.onceguard.store.Submission;
 import dev.onceguard.store.TransactionalStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import lombok.SneakyThrows;

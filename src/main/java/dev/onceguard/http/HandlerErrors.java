@@ -1,12 +1,11 @@
 package dev.onceguard.http;
 
-import dev.onceguard.core.OwnNo;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Causes;
+import dev.onceguard.core.OwnNo;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkEnd;
 import dev.onceguard.store.Answer;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** Whether the response to an exception is the answer of a handler's run, which {@code replayFor} may then keep. */
@@ -19,7 +18,8 @@ public final class HandlerErrors {
      */
     public static void raised(Run run, Throwable thrown) {
         if (run.workEnd() != WorkEnd.THREW
-                || Causes.of(thrown).anyMatch(cause -> cause instanceof IdempotencyException || OwnNo.isDenial(cause))) {
+                || Causes.of(thrown)
+                        .anyMatch(cause -> cause instanceof IdempotencyException || OwnNo.isDenial(cause))) {
             run.answerLost();
         }
     }

@@ -1,6 +1,5 @@
 package dev.onceguard.method;
 
-import java.util.concurrent.CompletionStage;
 import dev.onceguard.method.ValueFlow.Plain;
 import dev.onceguard.method.ValueFlow.Use;
 import dev.onceguard.method.ValueFlow.Value;
@@ -10,6 +9,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.Type;

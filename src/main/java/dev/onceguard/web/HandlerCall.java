@@ -83,7 +83,8 @@ final class HandlerCall implements GuardedCall {
             if (value instanceof Throwable thrown) {
                 run.workThrew(thrown);
             } else {
-                inspector.returned(run,
+                inspector.returned(
+                        run,
                         handler,
                         invocation.getArguments(),
                         value,

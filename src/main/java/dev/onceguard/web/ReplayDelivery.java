@@ -1,10 +1,9 @@
 package dev.onceguard.web;
 
-import dev.onceguard.core.OwnNo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.onceguard.core.OwnNo;
 import dev.onceguard.core.budget.Buffer;
-import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.StoredResponse;
 import java.io.ByteArrayInputStream;

@@ -1,11 +1,11 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.core.OwnNo;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.core.Guard;
 import dev.onceguard.core.GuardedCall;
+import dev.onceguard.core.OwnNo;
 import dev.onceguard.core.Policy;
 import dev.onceguard.core.Run;
 import dev.onceguard.core.WorkMethod;

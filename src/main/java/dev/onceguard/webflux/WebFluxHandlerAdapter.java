@@ -82,7 +82,8 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
                 method.work(),
                 () -> Monos.proceed(invocation),
                 (run, work) -> {
-                    Consumer<@Nullable Object> returned = value -> inspector.returned(run,
+                    Consumer<@Nullable Object> returned = value -> inspector.returned(
+                            run,
                             method,
                             arguments,
                             value,

@@ -1,6 +1,5 @@
 package dev.onceguard.evidence;
 
-import org.springframework.web.server.ResponseStatusException;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -22,6 +21,7 @@ import dev.onceguard.testing.SharedRedis;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -31,6 +31,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.web.server.ResponseStatusException;
 
 /** A failure frees its key, unless there is evidence of an effect. Its answer tells the client which. */
 @ParameterizedClass
@@ -183,9 +184,7 @@ class EvidenceTest {
         "held-step:keyed:201+derived:201, 500, 1"
     })
     void onlyAStepThatIsNeverRepeatedMayMakeASecondKeyUp(String script, int status, int bookings) {
-        Reply reply = job.at(app, "/work")
-                .header("Script", script)
-                .send();
+        Reply reply = job.at(app, "/work").header("Script", script).send();
 
         assertThat(reply.status()).isEqualTo(status);
         assertThat(callee.bookings(job.id)).hasSize(bookings);
@@ -216,14 +215,16 @@ class EvidenceTest {
         }
     }
 
-    @Test
-    void aClientThatLeavesDuringALargeAnswerGetsNoSecondRun() throws IOException {
+    @ParameterizedTest(name = "after {0} bytes")
+    @ValueSource(ints = {0, 100_000})
+    void aClientThatLeavesDuringALargeAnswerGetsNoSecondRun(int read) throws IOException {
         try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
             client.getOutputStream()
                     .write("POST /endless HTTP/1.1\r\nHost: x\r\nJob: %s\r\nIdempotency-Key: %s\r\n\r\n"
                             .formatted(job.id, job.id)
                             .getBytes(US_ASCII));
-            assertThat(client.getInputStream().readNBytes(100_000)).hasSize(100_000);
+            await().pollInterval(Duration.ofMillis(5)).until(() -> job.runs() == 1);
+            assertThat(client.getInputStream().readNBytes(read)).hasSize(read);
         }
 
         // Asked of the record, since a second run would answer without end.

@@ -1,8 +1,7 @@
 package dev.onceguard.evidence;
 
-import org.springframework.validation.BindingResult;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import java.util.concurrent.CompletableFuture;
+
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.testing.Job;
@@ -11,12 +10,14 @@ import dev.onceguard.webflux.ReactiveIdempotencyGuard;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.ResponseEntity;
 import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.validation.BindingResult;
 import org.springframework.web.bind.annotation.CrossOrigin;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -104,7 +105,8 @@ final class ScriptedApps {
 
         @Idempotent("work")
         @PostMapping("/form")
-        ResponseEntity<Void> form(Form form, BindingResult errors, @RequestHeader String job, @RequestHeader String script) {
+        ResponseEntity<Void> form(
+                Form form, BindingResult errors, @RequestHeader String job, @RequestHeader String script) {
             return submit(errors, script, play(job, script));
         }
 
@@ -133,7 +135,7 @@ final class ScriptedApps {
             return script.matches(".*(step|derived).*")
                     ? guard.blocking(work::get)
                     : Mono.fromFuture(() -> new CompletableFuture<>().completeOnTimeout(true, 5, MILLISECONDS))
-.then(Mono.fromSupplier(work).subscribeOn(Schedulers.boundedElastic()));
+                            .then(Mono.fromSupplier(work).subscribeOn(Schedulers.boundedElastic()));
         }
 
         @Idempotent("work")
@@ -173,7 +175,8 @@ final class ScriptedApps {
 
         @Idempotent("work")
         @PostMapping("/form")
-        Mono<ResponseEntity<Void>> form(Form form, BindingResult errors, @RequestHeader String job, @RequestHeader String script) {
+        Mono<ResponseEntity<Void>> form(
+                Form form, BindingResult errors, @RequestHeader String job, @RequestHeader String script) {
             return play(job, script).map(page -> submit(errors, script, page));
         }
 
@@ -183,7 +186,7 @@ final class ScriptedApps {
             Job.named(job).run("");
             return response.writeWith(Flux.just(CHUNK)
                     .repeat()
-                    .delayElements(Duration.ofMillis(1))
+                    .delayElements(Duration.ofMillis(20))
                     .map(response.bufferFactory()::wrap));
         }
     }

@@ -1,11 +1,9 @@
 package dev.onceguard.evidence;
 
-import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.core.task.AsyncTaskExecutor;
-import dev.onceguard.Idempotent;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Operation;
 import dev.onceguard.Step;
@@ -19,11 +17,13 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import lombok.SneakyThrows;
 import org.springframework.beans.factory.annotation.Value;
+import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.server.ResponseStatusException;
@@ -93,7 +93,13 @@ class Scripts {
             .build();
     private final RestClient keyed;
 
-    Scripts(Rows rows, Clicks clicks, IdempotencyGuard guard, Steps steps, AsyncTaskExecutor pool, @Value("${callee}") String callee) {
+    Scripts(
+            Rows rows,
+            Clicks clicks,
+            IdempotencyGuard guard,
+            Steps steps,
+            AsyncTaskExecutor pool,
+            @Value("${callee}") String callee) {
         this.rows = rows;
         this.clicks = clicks;
         this.guard = guard;
@@ -137,7 +143,9 @@ class Scripts {
             case "derived" ->
                 send(
                         keyed.mutate()
-                                .defaultHeader("Idempotency-Key", guard.currentAttempt().derivedKey())
+                                .defaultHeader(
+                                        "Idempotency-Key",
+                                        guard.currentAttempt().derivedKey())
                                 .build(),
                         parts[1],
                         job);

@@ -1,6 +1,5 @@
 package dev.onceguard.method;
 
-import reactor.core.publisher.Mono;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.Idempotent;
@@ -18,6 +17,7 @@ import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.support.Acknowledgment;
 import org.springframework.messaging.Message;
 import org.springframework.messaging.handler.annotation.Header;
+import reactor.core.publisher.Mono;
 import tools.jackson.databind.JsonNode;
 
 class StartupListenersTest {

@@ -1,6 +1,5 @@
 package dev.onceguard.core.transaction;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.core.WorkMethod;
@@ -9,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;

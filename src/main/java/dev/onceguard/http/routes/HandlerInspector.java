@@ -1,10 +1,10 @@
 package dev.onceguard.http.routes;
 
-import dev.onceguard.core.Run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.core.ResultJudge;
+import dev.onceguard.core.Run;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.Fingerprint;
 import dev.onceguard.http.IncomingRequest;
