@@ -26,6 +26,12 @@ public final class PlainRecord implements RunRecord {
         return new Attempt(number, claim.submission().derivedKey());
     }
 
+    /** That of a try which it took over. */
+    @Override
+    public boolean mayHoldEffect() {
+        return number > 1;
+    }
+
     @Override
     public void hold(CompletableFuture<?> until, BufferBudget.Account account) {
         store.keepAlive(claim, until, account);

@@ -3,11 +3,9 @@ package dev.onceguard.core;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.OnCrash;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Claim;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.Stages;
 import dev.onceguard.store.Submission;
 import dev.onceguard.store.TransactionalStore;
 import java.util.List;
@@ -40,21 +38,12 @@ public final class Run {
     private final Policy policy;
     private final Claim claim;
     private final Evidence evidence;
-
-    /** The application's own exceptions that say that work had no effect. */
-    private final List<Class<? extends Throwable>> retryFor;
+    private final Weighing weighing;
 
     private final RunTransaction transaction;
 
     private volatile RunRecord record;
-    private volatile @Nullable Throwable workFailure;
     private volatile @Nullable Verdict decided;
-
-    /** Whether the work's end is weighed against the evidence. One that the adapter has judged is not. */
-    private volatile boolean weighed;
-
-    /** Whether the work has said no in another way than by its status. */
-    private volatile boolean refused;
 
     /** Why the transaction did not commit as it should have. The client gets this in place of the work's answer. */
     private @Nullable Throwable failure;
@@ -73,7 +62,7 @@ public final class Run {
         this.policy = policy;
         this.claim = claim;
         this.evidence = evidence;
-        this.retryFor = retryFor;
+        this.weighing = new Weighing(policy, evidence, retryFor);
         this.record = record;
         this.transaction = transactions.apply(this);
     }
@@ -145,7 +134,7 @@ public final class Run {
 
     /** The work has returned, and has turned its input down, as a form that is shown again with its errors has. */
     public void workRefused() {
-        refused = true;
+        weighing.workRefusedInput();
         workReturned(() -> true);
     }
 
@@ -158,26 +147,8 @@ public final class Run {
 
     private void weigh(@Nullable Throwable thrown) {
         if (!work.isDone()) {
-            workFailure = thrown;
-            weighed = true;
+            weighing.workEnded(thrown);
         }
-    }
-
-    /** An exception that has the work undone is its own no as well, unless it hides a call. */
-    private boolean saysNoEffect(@Nullable Throwable thrown) {
-        return thrown != null && (isInRetryFor(thrown) || isUndoneBy(thrown));
-    }
-
-    private boolean isInRetryFor(Throwable thrown) {
-        return Causes.include(thrown, policy.retryFor()) || Causes.include(thrown, retryFor);
-    }
-
-    /** A refusal is no failure of the work's, and a run that ends in doubt is left as it stands. */
-    public boolean isUndoneBy(Throwable thrown) {
-        return Causes.include(thrown, policy.undoFor())
-                && !(thrown instanceof IdempotencyException)
-                && WorkEnd.of(policy, thrown) == WorkEnd.THREW
-                && (policy.reruns() || isInRetryFor(thrown) || !evidence.showsCall(thrown));
     }
 
     public void workEnded(WorkEnd end) {
@@ -262,48 +233,26 @@ public final class Run {
         boolean stands = transaction.committedRecord();
         Verdict verdict = stands
                 ? Verdict.DONE
-                : Verdict.of(policy, work.join(), transactionEnd.join(), answer.join(), showsEffect());
+                : Verdict.of(
+                        policy,
+                        work.join(),
+                        transactionEnd.join(),
+                        answer.join(),
+                        weighing.showsEffect(work.join(), answer.join()));
         String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED ? "executed" : "failed";
         decided = verdict;
         events.ended(policy, verdict, outcome);
         trace.end(outcome);
-        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), workFailure))
+        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), weighing.thrown()))
                 .thenRun(() -> {
-                    if (verdict == Verdict.RELEASED && !mayHaveLeftEffect()) {
+                    if (verdict == Verdict.RELEASED && !weighing.mayHaveLeftEffect(facts())) {
                         evidence.tellOuterWorkThatNothingStands();
                     }
                 });
     }
 
-    private boolean showsEffect() {
-        return weighed
-                && work.join() != WorkEnd.RETURNED
-                && !saysNoEffect(workFailure)
-                && evidence.showsEffect(workFailure, answer.join().status(), isOwnNo());
-    }
-
-    /** Where the client's answer is not the run's, as for a bean method or a denial, the exception says what it stands for. */
-    private boolean isOwnNo() {
-        Throwable thrown = workFailure;
-        return refused
-                || answer.join().isClientError()
-                || (thrown != null && answer.join().equals(ClientAnswer.NONE) && OwnNo.is(Stages.cause(thrown)));
-    }
-
-    /** Work that is safe to repeat has its key freed even so, and steps and nested calls leave their effects in any case. */
-    private boolean mayHaveLeftEffect() {
-        TransactionEnd end = transactionEnd.join();
-        boolean failedCleanly = policy.transactional()
-                ? end == TransactionEnd.ROLLED_BACK && work.join() != WorkEnd.UNKNOWN
-                : (work.join() == WorkEnd.THREW || work.join() == WorkEnd.REPORTED_FAILURE)
-                        && (end == TransactionEnd.NONE
-                                || end == TransactionEnd.ROLLED_BACK
-                                || (end != TransactionEnd.UNKNOWN
-                                        && answer.join().isClientError()));
-        return !failedCleanly
-                || showsEffect()
-                || evidence.showsKeyedEffect(isOwnNo() || saysNoEffect(workFailure))
-                || (!policy.transactional() && record.mayHoldEffect());
+    private Weighing.Facts facts() {
+        return new Weighing.Facts(work.join(), transactionEnd.join(), answer.join(), record.mayHoldEffect());
     }
 
     // 5. The adapter leaves.
@@ -359,24 +308,15 @@ public final class Run {
         return evidence;
     }
 
-    /**
-     * Ask once it is stored. It is null while a fact is missing, and where the run knows too little of earlier tries: under
-     * {@code RERUN} and debounce those leave no trace, so only the work's own no speaks for them.
-     */
+    /** Whether this exception of its work's has the steps undone. */
+    public boolean isUndoneBy(Throwable thrown) {
+        return weighing.isUndoneBy(thrown);
+    }
+
+    /** Ask once it is stored. It is null while a fact is missing, and where the run cannot speak for earlier tries. */
     public @Nullable Outcome outcome() {
-        if (decided == null) {
-            return null;
-        }
-        if (decided == Verdict.DONE) {
-            // The work may have succeeded, and only its answer failed.
-            return (work.join() == WorkEnd.RETURNED ? answer.join().isSuccess() : !showsEffect())
-                    ? Outcome.DONE
-                    : Outcome.UNKNOWN;
-        }
-        if (decided == Verdict.IN_DOUBT || mayHaveLeftEffect()) {
-            return Outcome.UNKNOWN;
-        }
-        return (policy.onCrash() == OnCrash.RERUN || policy.debounce()) && !isOwnNo() ? null : Outcome.FAILED;
+        Verdict verdict = decided;
+        return verdict == null ? null : weighing.outcome(verdict, facts());
     }
 
     /** Null while the work goes on. */

@@ -42,9 +42,9 @@ public interface RunRecord {
     /** Completes once the store has the verdict, or will be sent it until it has. */
     CompletableFuture<?> end(Ending ending);
 
-    /** Whether a run that was released leaves an effect that its record knows of, such as that of a try which it took over. */
+    /** Whether a run that was released may leave an effect that only its record knows of. */
     default boolean mayHoldEffect() {
-        return attempt().number() > 1;
+        return true;
     }
 
     /** What the client gets in place of the work's own answer, once the run has ended. Null if that answer stands. */
