@@ -57,6 +57,9 @@ public final class Guard {
     /** Throws an IllegalArgumentException if this guard cannot carry the policy out. */
     public void check(Policy policy, @Nullable WorkMethod method) {
         transactions.check(policy, method);
+        if (!policy.isStep()) {
+            known.noteRetention(policy);
+        }
     }
 
     /** An annotation or a rule has this policy, so the application may ask about its keys. */

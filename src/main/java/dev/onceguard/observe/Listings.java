@@ -138,9 +138,9 @@ public final class Listings {
         if (record.state() == RecordState.DONE) {
             long expiry = System.currentTimeMillis() + record.lifeLeft();
             shown.put("expiresAt", Descriptions.time(expiry));
-            KnownTypes.Uses uses = known.of(type);
-            if (known.contains(type) && uses.shortest().equals(uses.longest())) {
-                shown.put("endedAt", Descriptions.time(expiry - uses.longest().toMillis()));
+            KnownTypes.Retentions kept = known.retentionsOf(type);
+            if (kept.shortest().equals(kept.longest())) {
+                shown.put("endedAt", Descriptions.time(expiry - kept.longest().toMillis()));
             }
         }
         return shown;

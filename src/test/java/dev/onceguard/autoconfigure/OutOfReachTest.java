@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,6 +49,7 @@ import reactor.core.publisher.Mono;
 
 /** What a rule covers and the guard cannot reach stops start-up. Where start-up cannot tell, the request is refused. */
 @ExtendWith(OutputCaptureExtension.class)
+@Tag("full")
 class OutOfReachTest {
     private static final Pattern NAMED = Pattern.compile(" covers (.*), which it cannot guard");
     private static final String REACTIVE = "spring.main.web-application-type=reactive";

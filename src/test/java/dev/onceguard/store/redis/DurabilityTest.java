@@ -41,6 +41,7 @@ import redis.clients.jedis.Jedis;
 import redis.clients.jedis.resps.AccessControlLogEntry;
 
 /** No work runs on a Redis that can lose records, or does not say. */
+@Tag("full")
 class DurabilityTest {
     private static final String STRICT = "onceguard.redis.accept-loss=false";
     private static final String DRIVER = "spring.data.redis.client-type=";
@@ -192,7 +193,6 @@ class DurabilityTest {
         }
     }
 
-    @Tag("full")
     @ParameterizedTest
     @ValueSource(strings = {"jedis", "lettuce"})
     void everyPrimaryOfAClusterIsJudged(String driver) {
@@ -216,7 +216,6 @@ class DurabilityTest {
         }
     }
 
-    @Tag("full")
     @ParameterizedTest
     @ValueSource(strings = {"jedis", "lettuce"})
     void aFailoverToALoneReplicaIsNoOutageEvenForARestartedApplication(String driver) {

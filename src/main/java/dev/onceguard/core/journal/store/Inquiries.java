@@ -88,11 +88,12 @@ public final class Inquiries {
         if (journal != null) {
             return Cancelling.cancelled(journal, found.now());
         }
-        KnownTypes.Uses uses = known.of(asked.type());
+        KnownTypes.Retentions kept = known.retentionsOf(asked.type());
         // The record of so old a key may have expired.
-        boolean late = uses.sources().contains(Policy.KeySource.CLIENT) && KeyAge.exceeds(asked.key(), uses.shortest());
+        boolean late = known.of(asked.type()).sources().contains(Policy.KeySource.CLIENT)
+                && KeyAge.exceeds(asked.key(), kept.shortest());
         return isVacant(found) && !late
-                ? Cancelling.barring(asked, uses.longest(), System.currentTimeMillis(), found.now())
+                ? Cancelling.barring(asked, kept.longest(), System.currentTimeMillis(), found.now())
                 : null;
     }
 
