@@ -14,11 +14,13 @@ import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withContext
 import org.assertj.core.api.Assertions.assertThat
 import org.awaitility.Awaitility.await
+import org.junit.jupiter.api.Assumptions.assumeFalse
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.Timeout
 import org.junit.jupiter.api.assertThrows
 import org.junit.jupiter.params.ParameterizedClass
 import org.junit.jupiter.params.provider.EnumSource
+import org.springframework.core.SpringVersion
 import java.io.IOException
 import java.util.UUID
 
@@ -50,7 +52,11 @@ class BeanMethodTest(
     fun `a superclass's type variable is resolved`() = test { assertThat(replayed { desk.variable(seat) }.seat).isEqualTo(seat) }
 
     @Test
-    fun `a value class is replayed`() = test { replayed { desk.code(seat).text } }
+    fun `a value class is replayed`() {
+        // Spring 6's proxies do not unbox one that is ready before its caller has suspended.
+        assumeFalse(SpringVersion.getVersion()!!.startsWith("6."))
+        test { replayed { desk.code(seat).text } }
+    }
 
     @Test
     fun `a value class is a key`() = test { replayed { desk.byCode(Code(seat)) } }
