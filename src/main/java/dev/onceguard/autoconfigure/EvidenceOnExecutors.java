@@ -1,6 +1,6 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.Evidence;
+import dev.onceguard.run.Evidence;
 import dev.onceguard.store.PrivateField;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;

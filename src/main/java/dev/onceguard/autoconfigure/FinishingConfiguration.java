@@ -1,18 +1,18 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.Guard;
-import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.Sealing;
-import dev.onceguard.core.StoreClient;
-import dev.onceguard.core.journal.store.JournalStore;
-import dev.onceguard.core.steps.Finisher;
-import dev.onceguard.core.steps.Journals;
-import dev.onceguard.core.steps.Resumer;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.finishing.FinishingMethods;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.record.store.JournalStore;
+import dev.onceguard.run.Guard;
+import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.Sealing;
+import dev.onceguard.run.StoreClient;
+import dev.onceguard.steps.Finisher;
+import dev.onceguard.steps.Journals;
+import dev.onceguard.steps.Resumer;
 import dev.onceguard.store.TimedStore;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.context.event.ApplicationReadyEvent;

@@ -1,10 +1,10 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.Doubts;
-import dev.onceguard.core.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.method.GuardInterceptor;
+import dev.onceguard.run.BusinessTypes;
+import dev.onceguard.run.Doubts;
+import dev.onceguard.run.Guard;
 import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.RefusalWriter;

@@ -1,12 +1,7 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
-import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.Guard;
-import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.HandedCaller;
-import dev.onceguard.core.ResultJudge;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.routes.CoveredHandlers;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
@@ -21,6 +16,11 @@ import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.StartupChecks;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.run.BusinessTypes;
+import dev.onceguard.run.Guard;
+import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.HandedCaller;
+import dev.onceguard.run.ResultJudge;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;

@@ -1,11 +1,6 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.Doubts;
-import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.KnownTypes;
-import dev.onceguard.core.StoreClient;
-import dev.onceguard.core.budget.BufferBudget;
-import dev.onceguard.core.journal.store.Settlements;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.observe.Census;
@@ -18,6 +13,11 @@ import dev.onceguard.observe.Resolutions;
 import dev.onceguard.observe.ServletEndpoint;
 import dev.onceguard.observe.StoreCheck;
 import dev.onceguard.observe.StoreHealth;
+import dev.onceguard.record.store.Settlements;
+import dev.onceguard.run.Doubts;
+import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.KnownTypes;
+import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.TimedStore;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;

@@ -1,11 +1,12 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.Durations;
-import dev.onceguard.core.Settings;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.routes.RouteSettings;
+import dev.onceguard.record.Sender;
+import dev.onceguard.run.BusinessTypes;
+import dev.onceguard.run.Durations;
+import dev.onceguard.run.Settings;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -233,7 +234,8 @@ public record OnceguardProperties(
                 refuseLateKeys,
                 retryFor.stream()
                         .<Class<? extends Throwable>>map(type -> type.asSubclass(Throwable.class))
-                        .toList());
+                        .toList(),
+                Sender.NONE);
     }
 
     HttpSettings httpSettings() {

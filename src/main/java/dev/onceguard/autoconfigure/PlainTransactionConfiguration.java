@@ -1,7 +1,7 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.PlainTransactions;
-import dev.onceguard.core.transaction.TemplateTransactions;
+import dev.onceguard.run.PlainTransactions;
+import dev.onceguard.transaction.TemplateTransactions;
 import java.util.concurrent.Callable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;

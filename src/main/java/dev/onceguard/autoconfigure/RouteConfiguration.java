@@ -1,6 +1,5 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.ResultJudge;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
@@ -11,6 +10,7 @@ import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.IdempotentAdvisor;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.run.ResultJudge;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.springframework.beans.factory.ObjectProvider;

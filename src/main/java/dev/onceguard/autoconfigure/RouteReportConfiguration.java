@@ -1,11 +1,11 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.BusinessTypes;
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.RouteReport;
 import dev.onceguard.method.GuardInterceptor;
+import dev.onceguard.run.BusinessTypes;
 import dev.onceguard.web.MvcEndpoints;
 import dev.onceguard.webflux.WebFluxEndpoints;
 import org.springframework.beans.factory.ObjectProvider;

@@ -1,10 +1,10 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.Transactions;
-import dev.onceguard.core.transaction.CommitListener;
-import dev.onceguard.core.transaction.SpringTransactions;
+import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.Transactions;
 import dev.onceguard.store.Store;
+import dev.onceguard.transaction.CommitListener;
+import dev.onceguard.transaction.SpringTransactions;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanPostProcessor;

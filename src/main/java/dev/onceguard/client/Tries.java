@@ -2,9 +2,9 @@ package dev.onceguard.client;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.onceguard.core.Cutoff;
-import dev.onceguard.core.Evidence;
-import dev.onceguard.core.OutboundCalls;
+import dev.onceguard.run.Cutoff;
+import dev.onceguard.run.Evidence;
+import dev.onceguard.run.OutboundCalls;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.Policy;
+import dev.onceguard.record.Submission;
+import dev.onceguard.run.Policy;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.Submission;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;

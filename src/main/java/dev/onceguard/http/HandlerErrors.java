@@ -1,10 +1,10 @@
 package dev.onceguard.http;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.Causes;
-import dev.onceguard.core.OwnNo;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkEnd;
+import dev.onceguard.run.Causes;
+import dev.onceguard.run.OwnNo;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.Answer;
 import java.util.function.UnaryOperator;
 

@@ -1,7 +1,7 @@
 package dev.onceguard.http;
 
-import dev.onceguard.core.Outcome;
-import dev.onceguard.core.Run;
+import dev.onceguard.run.Outcome;
+import dev.onceguard.run.Run;
 import java.util.Locale;
 import java.util.function.BiConsumer;
 import java.util.function.Function;

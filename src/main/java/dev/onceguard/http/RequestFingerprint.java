@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.json.JsonDigest;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Digester;

@@ -6,9 +6,10 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.KnownTypes;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.journal.store.Inquiries;
+import dev.onceguard.record.Sender;
+import dev.onceguard.record.store.Inquiries;
+import dev.onceguard.run.KnownTypes;
+import dev.onceguard.run.Policy;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.StoreException;
@@ -60,13 +61,13 @@ public final class StatusRoute {
         }
         CompletableFuture<Reply> reply = cancels
                 ? inquiries
-                        .cancel(type, caller, key)
+                        .cancel(type, caller, key, Sender.NONE)
                         .thenApply(standing -> reply(
                                 !standing.accepted() ? 409 : standing.state() == Operations.State.CANCELLED ? 200 : 202,
                                 standing,
                                 reader))
                 : inquiries
-                        .status(type, caller, key)
+                        .status(type, caller, key, Sender.NONE)
                         .thenApply(
                                 found -> found.map(standing -> reply(200, standing, reader))
                                         .orElseGet(

@@ -1,6 +1,6 @@
 package dev.onceguard.http;
 
-import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.budget.Buffer;
 import dev.onceguard.store.Answer;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

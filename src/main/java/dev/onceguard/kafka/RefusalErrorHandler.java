@@ -3,7 +3,7 @@ package dev.onceguard.kafka;
 import static dev.onceguard.kafka.RefusedMessages.mustWait;
 import static dev.onceguard.kafka.RefusedMessages.refusalIn;
 
-import dev.onceguard.core.Causes;
+import dev.onceguard.run.Causes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;

@@ -2,7 +2,7 @@ package dev.onceguard.kafka;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.Causes;
+import dev.onceguard.run.Causes;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -2,9 +2,9 @@ package dev.onceguard.method;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.core.Guard;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.WorkMethod;
+import dev.onceguard.run.Guard;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.WorkMethod;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.onceguard.method;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.WorkMethod;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.WorkMethod;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.function.UnaryOperator;

@@ -1,6 +1,6 @@
 package dev.onceguard.method;
 
-import dev.onceguard.core.WorkMethod;
+import dev.onceguard.run.WorkMethod;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 

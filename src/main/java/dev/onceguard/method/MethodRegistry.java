@@ -3,7 +3,7 @@ package dev.onceguard.method;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.WorkMethod;
+import dev.onceguard.run.WorkMethod;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;

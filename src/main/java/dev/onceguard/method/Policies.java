@@ -2,9 +2,9 @@ package dev.onceguard.method;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnDuplicate;
-import dev.onceguard.core.Durations;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.Statuses;
+import dev.onceguard.run.Durations;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.Statuses;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;

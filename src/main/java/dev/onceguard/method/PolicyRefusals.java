@@ -2,8 +2,8 @@ package dev.onceguard.method;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.Policy;
+import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.Policy;
 import java.util.Locale;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;

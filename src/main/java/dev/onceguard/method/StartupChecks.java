@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.SelfCalls.SelfCall;
+import dev.onceguard.run.BusinessTypes;
+import dev.onceguard.run.WorkMethod;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
 import java.util.ArrayList;

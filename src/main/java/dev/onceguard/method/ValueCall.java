@@ -2,14 +2,14 @@ package dev.onceguard.method;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.core.GuardedCall;
-import dev.onceguard.core.ResultJudge;
-import dev.onceguard.core.Resumable;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkEnd;
-import dev.onceguard.core.WorkMethod;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.run.GuardedCall;
+import dev.onceguard.run.ResultJudge;
+import dev.onceguard.run.Resumable;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkEnd;
+import dev.onceguard.run.WorkMethod;
 import dev.onceguard.store.Answer;
 import java.lang.reflect.Type;
 import java.util.concurrent.CompletableFuture;

@@ -14,7 +14,6 @@ import dev.onceguard.store.TimedStore;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -73,7 +72,7 @@ public final class Census implements AutoCloseable {
 
     private final Listings listings;
     private final TimedStore store;
-    private @Nullable ScheduledExecutorService timer;
+    private Threads.@Nullable Repeated timer;
     private volatile @Nullable Map<String, Long> counts;
     private volatile long countedAt = System.nanoTime();
 
@@ -145,6 +144,6 @@ public final class Census implements AutoCloseable {
     @Override
     public synchronized void close() {
         start();
-        requireNonNull(timer).shutdownNow();
+        requireNonNull(timer).close();
     }
 }

@@ -2,17 +2,17 @@ package dev.onceguard.observe;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.JournalFormat;
-import dev.onceguard.core.journal.Settling;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.core.journal.store.Found;
+import dev.onceguard.record.Forwarded;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.JournalFormat;
+import dev.onceguard.record.Settling;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.Submission;
+import dev.onceguard.record.store.Found;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.Submission;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.StepEntry;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.StepEntry;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
 import java.util.UUID;

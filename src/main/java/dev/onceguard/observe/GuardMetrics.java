@@ -2,9 +2,9 @@ package dev.onceguard.observe;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.onceguard.core.GuardEvents;
-import dev.onceguard.core.StoreClient;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.StoreClient;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -1,8 +1,8 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.Trace;
-import dev.onceguard.store.Submission;
+import dev.onceguard.record.Submission;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.Trace;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;

@@ -1,12 +1,12 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.core.Doubts;
-import dev.onceguard.core.KnownTypes;
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.Settling;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.core.journal.store.Found;
-import dev.onceguard.core.journal.store.Settlements;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.Settling;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.store.Found;
+import dev.onceguard.record.store.Settlements;
+import dev.onceguard.run.Doubts;
+import dev.onceguard.run.KnownTypes;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;

@@ -1,9 +1,9 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.Settling;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.core.journal.store.Settlements;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.Settling;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.store.Settlements;
 import dev.onceguard.store.Answer;
 import java.util.List;
 import java.util.Locale;

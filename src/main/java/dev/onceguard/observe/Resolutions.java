@@ -1,11 +1,11 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.core.Doubts;
-import dev.onceguard.core.journal.store.Found;
-import dev.onceguard.core.journal.store.Settlements;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.record.Forwarded;
+import dev.onceguard.record.store.Found;
+import dev.onceguard.record.store.Settlements;
+import dev.onceguard.run.Doubts;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Forwarded;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;

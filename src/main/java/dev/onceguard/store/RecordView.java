@@ -1,5 +1,7 @@
 package dev.onceguard.store;
 
+import dev.onceguard.record.Forwarded;
+import dev.onceguard.record.Submission;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;

@@ -1,5 +1,6 @@
 package dev.onceguard.store;
 
+import dev.onceguard.record.Submission;
 import java.util.UUID;
 import lombok.With;
 

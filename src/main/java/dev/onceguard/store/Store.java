@@ -2,6 +2,7 @@ package dev.onceguard.store;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.record.Claim;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -4,10 +4,13 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
-import java.util.concurrent.Executors;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,6 +19,17 @@ import lombok.extern.apachecommons.CommonsLog;
 /** The library's background threads. They are daemons: an orderly shutdown waits for their work, not for them. */
 @CommonsLog
 public final class Threads {
+    private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, named("timer"));
+    private static final ExecutorService WORKERS =
+            new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, SECONDS, new SynchronousQueue<>(), named("task"));
+
+    static {
+        // No thread outlasts the last application that has a task.
+        TIMER.setRemoveOnCancelPolicy(true);
+        TIMER.setKeepAliveTime(1, SECONDS);
+        TIMER.allowCoreThreadTimeOut(true);
+    }
+
     private Threads() {}
 
     public static ThreadFactory named(String job) {
@@ -36,20 +50,52 @@ public final class Threads {
         return pool;
     }
 
-    /** Runs the task again and again until the executor is shut down. An executor alone would stop at its first failure. */
-    @SuppressWarnings("FutureReturnValueIgnored") // It repeats until the shutdown.
-    public static ScheduledExecutorService repeat(String job, Duration every, Runnable task) {
-        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(named(job));
-        Runnable logged = () -> {
+    /** A task that runs again and again until it is closed. */
+    public static final class Repeated implements AutoCloseable {
+        private final String job;
+        private final Runnable task;
+        private final Future<?> ticks;
+        private Future<?> turn = CompletableFuture.completedFuture(true);
+        private volatile boolean closed;
+
+        private Repeated(String job, Duration every, Runnable task) {
+            this.job = job;
+            this.task = task;
+            // The inner task catches what starting a thread throws when memory has run out, which would end the ticks.
+            ticks = TIMER.scheduleWithFixedDelay(
+                    () -> new FutureTask<>(this::runNow, true).run(), every.toNanos(), every.toNanos(), NANOSECONDS);
+        }
+
+        /** Starts a turn on a thread that may block, unless one is under way. */
+        public synchronized void runNow() {
+            if (!closed && turn.isDone()) {
+                turn = WORKERS.submit(this::runLogged);
+            }
+        }
+
+        private void runLogged() {
             try {
                 task.run();
             } catch (Throwable e) {
                 log.error("The " + job + " task threw " + e.getClass().getName() + ", and will run again");
             }
-        };
-        // The outer task catches what logging itself throws when memory has run out.
-        timer.scheduleWithFixedDelay(
-                () -> new FutureTask<>(logged, true).run(), every.toNanos(), every.toNanos(), NANOSECONDS);
-        return timer;
+        }
+
+        public boolean isClosed() {
+            return closed;
+        }
+
+        /** Interrupts a turn that is under way. */
+        @Override
+        public synchronized void close() {
+            closed = true;
+            ticks.cancel(false);
+            turn.cancel(true);
+        }
+    }
+
+    /** One timer serves all such tasks, and waits for none of them. */
+    public static Repeated repeat(String job, Duration every, Runnable task) {
+        return new Repeated(job, every, task);
     }
 }

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 
 /** Gives every call to a store the store timeout, whatever that store, its driver and its pool would wait for. */
@@ -15,7 +14,7 @@ public final class TimedStore implements AutoCloseable {
     private final Map<CompletableFuture<?>, Long> deadlines = new ConcurrentHashMap<>();
     private final Store store;
     private final Duration timeout;
-    private final ScheduledExecutorService timer;
+    private final Threads.Repeated timer;
 
     public TimedStore(Store store, Duration timeout) {
         this.store = store;
@@ -62,7 +61,7 @@ public final class TimedStore implements AutoCloseable {
     /** The store is closed after this, and then fails every call at once. */
     @Override
     public void close() {
-        timer.shutdownNow();
+        timer.close();
         deadlines.keySet().forEach(call -> fail(call, "The application is stopping"));
     }
 }

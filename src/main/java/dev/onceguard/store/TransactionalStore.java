@@ -1,5 +1,7 @@
 package dev.onceguard.store;
 
+import dev.onceguard.record.Claim;
+
 /** A store that can write a record in the application's own database transaction. Like the transaction, it blocks. */
 public interface TransactionalStore extends Store {
     /** Whether writes are known to go to different databases, depending on the thread that asks. */

@@ -5,6 +5,8 @@ import static dev.onceguard.store.RecordState.RUNNING;
 import static dev.onceguard.store.RecordState.SPENT;
 
 import dev.onceguard.RefusalCode;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Submission;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;

@@ -3,9 +3,9 @@ package dev.onceguard.web;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkEnd;
 import dev.onceguard.method.Futures;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.PrivateField;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.EnumSet;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.budget.Buffer;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Answer;
 import jakarta.servlet.ServletOutputStream;

@@ -1,7 +1,7 @@
 package dev.onceguard.web;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.HttpSettings;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterChain;

@@ -1,7 +1,7 @@
 package dev.onceguard.web;
 
-import dev.onceguard.core.budget.Buffer;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.Buffer;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.Fingerprint;
 import dev.onceguard.method.GuardedMethod;
 import jakarta.servlet.AsyncEvent;

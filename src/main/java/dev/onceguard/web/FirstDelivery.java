@@ -1,9 +1,9 @@
 package dev.onceguard.web;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.budget.Buffer;
 import dev.onceguard.http.HandlerErrors;
+import dev.onceguard.run.Run;
 import dev.onceguard.store.Answer;
 import java.io.IOException;
 import java.util.LinkedHashMap;

@@ -1,10 +1,10 @@
 package dev.onceguard.web;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.GuardEvents;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.run.GuardEvents;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;

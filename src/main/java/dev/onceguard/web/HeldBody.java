@@ -1,6 +1,6 @@
 package dev.onceguard.web;
 
-import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.budget.Buffer;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
 import java.io.BufferedInputStream;

@@ -2,8 +2,8 @@ package dev.onceguard.web;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.budget.Buffer;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.Buffer;
+import dev.onceguard.budget.BufferBudget;
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
 import java.io.IOException;

@@ -3,9 +3,9 @@ package dev.onceguard.web;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.CallerResolver;
-import dev.onceguard.core.CurrentWork;
-import dev.onceguard.core.ReactiveWork;
 import dev.onceguard.method.Futures;
+import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.ReactiveWork;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;

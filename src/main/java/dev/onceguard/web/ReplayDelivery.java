@@ -2,10 +2,10 @@ package dev.onceguard.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.onceguard.core.OwnNo;
-import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.budget.Buffer;
 import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.StoredResponse;
+import dev.onceguard.run.OwnNo;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.Map;

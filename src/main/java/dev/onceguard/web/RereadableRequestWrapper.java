@@ -2,7 +2,7 @@ package dev.onceguard.web;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.budget.Buffer;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;

@@ -1,7 +1,7 @@
 package dev.onceguard.webflux;
 
 import dev.onceguard.CallerResolver;
-import dev.onceguard.core.HandedCaller;
+import dev.onceguard.run.HandedCaller;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;

@@ -1,7 +1,7 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.core.budget.Buffer;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.Buffer;
+import dev.onceguard.budget.BufferBudget;
 import java.io.InputStream;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;

@@ -4,7 +4,7 @@ import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.TokenResult;
-import dev.onceguard.core.CurrentWork;
+import dev.onceguard.run.CurrentWork;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;

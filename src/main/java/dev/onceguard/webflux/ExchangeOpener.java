@@ -3,12 +3,12 @@ package dev.onceguard.webflux;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.Guard;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.method.PolicyRefusals;
+import dev.onceguard.run.Guard;
+import dev.onceguard.run.Policy;
 import java.util.Locale;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;

@@ -1,16 +1,16 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.core.CurrentWork;
-import dev.onceguard.core.Evidence;
-import dev.onceguard.core.Guard;
-import dev.onceguard.core.GuardedCall;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.ReactiveWork;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.Trace;
-import dev.onceguard.core.Transactions;
-import dev.onceguard.core.WorkEnd;
-import dev.onceguard.store.Submission;
+import dev.onceguard.record.Submission;
+import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.Evidence;
+import dev.onceguard.run.Guard;
+import dev.onceguard.run.GuardedCall;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.ReactiveWork;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.Trace;
+import dev.onceguard.run.Transactions;
+import dev.onceguard.run.WorkEnd;
 import io.micrometer.observation.Observation;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;

@@ -3,7 +3,7 @@ package dev.onceguard.webflux;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.core.budget.Buffer;
+import dev.onceguard.budget.Buffer;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Answer;

@@ -1,9 +1,9 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.core.Run;
 import dev.onceguard.http.StoredResponse;
+import dev.onceguard.record.Forwarded;
+import dev.onceguard.run.Run;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Forwarded;
 import java.io.ByteArrayInputStream;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.core.Run;
+import dev.onceguard.run.Run;
 import java.util.function.Consumer;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;

@@ -7,8 +7,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.budget.Buffer;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.Buffer;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.Forms;
 import dev.onceguard.http.IncomingRequest;
 import dev.onceguard.http.PortableHeaders;

@@ -1,13 +1,13 @@
 package dev.onceguard.webflux;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.WorkMethod;
 import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
+import dev.onceguard.run.WorkMethod;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInvocation;

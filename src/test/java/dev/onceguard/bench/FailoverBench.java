@@ -2,11 +2,11 @@ package dev.onceguard.bench;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Stages;
-import dev.onceguard.store.Submission;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TimedStore;
 import dev.onceguard.store.redis.RedisStore;
@@ -21,7 +21,6 @@ import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** What a planned failover loses. Both drivers and each value of min-replicas go through the same failovers. */
@@ -65,7 +64,7 @@ final class FailoverBench {
         private final TimedStore timed;
         private final List<Claim> granted = new CopyOnWriteArrayList<>();
         private final List<CompletableFuture<Boolean>> runs = new CopyOnWriteArrayList<>();
-        private final ExecutorService timer;
+        private final Threads.Repeated timer;
 
         Client(String driver, App app, int minReplicas) {
             name = driver + ", min-replicas " + minReplicas;
@@ -91,7 +90,7 @@ final class FailoverBench {
         }
 
         void report() {
-            timer.shutdown();
+            timer.close();
             runs.forEach(Stages::await);
             long lost = granted.stream()
                     .filter(claim ->

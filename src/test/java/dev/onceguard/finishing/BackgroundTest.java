@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.steps.Finisher;
+import dev.onceguard.steps.Finisher;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Together;

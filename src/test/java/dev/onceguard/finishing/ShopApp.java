@@ -61,7 +61,7 @@ public class ShopApp {
                                         "onceguard.business-types=plain,outer",
                                         "onceguard.limits.response-size=8KB",
                                         "logging.level.org.apache.catalina=OFF",
-                                        "logging.level.dev.onceguard.core.journal=INFO",
+                                        "logging.level.dev.onceguard.engine=INFO",
                                         "management.endpoints.web.exposure.include=onceguard",
                                         "management.endpoint.onceguard.access=unrestricted"),
                                 Stream.of(more))

@@ -2,7 +2,7 @@ package dev.onceguard.finishing;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.core.steps.Resumer;
+import dev.onceguard.steps.Resumer;
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -1,8 +1,8 @@
 package dev.onceguard.interleavings;
 
-import dev.onceguard.core.journal.Cancelling;
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.StepRules;
+import dev.onceguard.record.Cancelling;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.StepRules;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

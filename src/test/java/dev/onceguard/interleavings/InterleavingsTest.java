@@ -2,7 +2,7 @@ package dev.onceguard.interleavings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.onceguard.core.journal.Journal;
+import dev.onceguard.record.Journal;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 

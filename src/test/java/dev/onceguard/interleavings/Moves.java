@@ -2,15 +2,15 @@ package dev.onceguard.interleavings;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.Ownership;
-import dev.onceguard.core.journal.Schedule;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.core.journal.StepMoves;
-import dev.onceguard.core.journal.StepRules;
-import dev.onceguard.core.journal.Undoing;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.Ownership;
+import dev.onceguard.record.Schedule;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.StepMoves;
+import dev.onceguard.record.StepRules;
+import dev.onceguard.record.Undoing;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Transitions;
 import java.time.Duration;

@@ -1,11 +1,11 @@
 package dev.onceguard.interleavings;
 
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.Schedule;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.core.journal.StepMoves;
-import dev.onceguard.core.journal.StepRules;
-import dev.onceguard.core.journal.Undoing;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.Schedule;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.StepMoves;
+import dev.onceguard.record.StepRules;
+import dev.onceguard.record.Undoing;
 import org.jspecify.annotations.Nullable;
 
 /** A change that a try has noted and the store has not confirmed. It is a value, so that equal states are seen as such. */

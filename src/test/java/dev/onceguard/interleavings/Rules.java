@@ -2,10 +2,10 @@ package dev.onceguard.interleavings;
 
 import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.Ownership;
-import dev.onceguard.core.journal.StepRules;
-import dev.onceguard.store.Claim;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.Ownership;
+import dev.onceguard.record.StepRules;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

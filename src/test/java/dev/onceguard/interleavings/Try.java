@@ -1,10 +1,10 @@
 package dev.onceguard.interleavings;
 
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.store.Claim;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.Submission;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;

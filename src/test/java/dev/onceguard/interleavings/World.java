@@ -1,6 +1,6 @@
 package dev.onceguard.interleavings;
 
-import dev.onceguard.core.journal.Journal;
+import dev.onceguard.record.Journal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

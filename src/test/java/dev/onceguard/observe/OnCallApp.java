@@ -48,7 +48,7 @@ class OnCallApp {
                                         "onceguard.finishing.threads=0",
                                         "onceguard.store-timeout=3s",
                                         "logging.level.dev.onceguard=ERROR",
-                                        "logging.level.dev.onceguard.core.journal=INFO",
+                                        "logging.level.dev.onceguard.engine=INFO",
                                         "management.endpoints.web.exposure.include=onceguard",
                                         "management.endpoint.onceguard.access=unrestricted"),
                                 Stream.of(more))

@@ -7,9 +7,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.store.Claim;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.Submission;
 import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Browser;

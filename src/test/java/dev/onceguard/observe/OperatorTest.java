@@ -49,7 +49,7 @@ class OperatorTest {
             EXPOSED,
             "management.endpoint.onceguard.access=unrestricted",
             "onceguard.key-prefix=operator:",
-            "logging.level.dev.onceguard.core.Doubts=INFO");
+            "logging.level.dev.onceguard.engine=INFO");
 
     private final Job job = Job.create();
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.StoreClient;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.Threads;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -107,12 +106,12 @@ class ErrorsInTheGuardTest {
     @Test
     void aRepeatedTaskOutlivesItsErrors() {
         AtomicInteger runs = new AtomicInteger();
-        ScheduledExecutorService timer = Threads.repeat("test", Duration.ofMillis(1), () -> {
+        Threads.Repeated timer = Threads.repeat("test", Duration.ofMillis(1), () -> {
             runs.incrementAndGet();
             throw new OutOfMemoryError("asked to run out");
         });
         await().until(() -> runs.get() > 2);
-        timer.shutdownNow();
+        timer.close();
     }
 
     @Test

@@ -3,7 +3,7 @@ package dev.onceguard.pressure;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.InputStream;

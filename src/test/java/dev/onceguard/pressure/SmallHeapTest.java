@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.core.LedgerApp;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;

@@ -2,6 +2,7 @@ package dev.onceguard.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.record.Submission;
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Reply;

@@ -1,5 +1,6 @@
 package dev.onceguard.steps;
 
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.Attempt;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyGuard;
@@ -7,7 +8,6 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
-import dev.onceguard.core.LedgerApp;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;

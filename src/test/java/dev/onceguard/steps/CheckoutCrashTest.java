@@ -3,7 +3,7 @@ package dev.onceguard.steps;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.core.LedgerApp;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Database;

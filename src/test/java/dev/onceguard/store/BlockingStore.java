@@ -1,5 +1,6 @@
 package dev.onceguard.store;
 
+import dev.onceguard.record.Claim;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;

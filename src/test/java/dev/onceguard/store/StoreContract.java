@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.RefusalCode;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Claim.Mode;
+import dev.onceguard.record.Submission;
 import dev.onceguard.service.TokenService;
-import dev.onceguard.store.Claim.Mode;
 import dev.onceguard.testing.Together;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,6 +1,7 @@
 package dev.onceguard.store;
 
 import dev.onceguard.RefusalCode;
+import dev.onceguard.record.Claim;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package dev.onceguard.sweep;
 
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.R2dbc;

@@ -1,6 +1,6 @@
 package dev.onceguard.sweep;
 
-import dev.onceguard.store.Claim;
+import dev.onceguard.record.Claim;
 import dev.onceguard.store.RecordId;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -2,7 +2,7 @@ package dev.onceguard.sweep;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import lombok.RequiredArgsConstructor;
 import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.web.server.ServerWebExchange;

@@ -3,8 +3,8 @@ package dev.onceguard.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.core.OrderlyShutdown;
-import dev.onceguard.core.StoreClient;
+import dev.onceguard.run.OrderlyShutdown;
+import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.FaultProxy;

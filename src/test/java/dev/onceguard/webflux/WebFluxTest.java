@@ -3,8 +3,8 @@ package dev.onceguard.webflux;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.core.StoreClient;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.run.StoreClient;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;

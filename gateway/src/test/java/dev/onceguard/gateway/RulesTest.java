@@ -3,7 +3,7 @@ package dev.onceguard.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.onceguard.core.Doubts;
+import dev.onceguard.run.Doubts;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -1,8 +1,8 @@
 package dev.onceguard.http.routes;
 
-import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.StartupChecks;
+import dev.onceguard.run.WorkMethod;
 import lombok.RequiredArgsConstructor;
 import org.springframework.web.method.HandlerMethod;
 

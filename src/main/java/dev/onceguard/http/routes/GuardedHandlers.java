@@ -1,10 +1,10 @@
 package dev.onceguard.http.routes;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.run.WorkMethod;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;

@@ -3,14 +3,14 @@ package dev.onceguard.http.routes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.ResultJudge;
-import dev.onceguard.core.Run;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.Fingerprint;
 import dev.onceguard.http.IncomingRequest;
 import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardedMethod;
-import dev.onceguard.store.Submission;
+import dev.onceguard.record.Submission;
+import dev.onceguard.run.ResultJudge;
+import dev.onceguard.run.Run;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.stream.BaseStream;

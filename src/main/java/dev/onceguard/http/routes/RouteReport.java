@@ -1,9 +1,9 @@
 package dev.onceguard.http.routes;
 
-import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.Policy;
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardInterceptor;
+import dev.onceguard.run.BusinessTypes;
+import dev.onceguard.run.Policy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -3,9 +3,9 @@ package dev.onceguard.http.routes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.Idempotent;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.Statuses;
 import dev.onceguard.method.Policies;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.Statuses;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

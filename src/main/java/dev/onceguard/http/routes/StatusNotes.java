@@ -2,7 +2,7 @@ package dev.onceguard.http.routes;
 
 import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.KnownTypes;
+import dev.onceguard.run.KnownTypes;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
 import io.swagger.v3.oas.models.PathItem;

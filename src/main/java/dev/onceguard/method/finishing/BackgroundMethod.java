@@ -1,16 +1,16 @@
 package dev.onceguard.method.finishing;
 
-import dev.onceguard.core.HandedCaller;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.Resumable;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkEnd;
-import dev.onceguard.core.WorkMethod;
-import dev.onceguard.core.budget.BufferBudget;
-import dev.onceguard.core.steps.Finishable;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.run.HandedCaller;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.Resumable;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkEnd;
+import dev.onceguard.run.WorkMethod;
+import dev.onceguard.steps.Finishable;
 import dev.onceguard.store.Answer;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;

@@ -1,12 +1,12 @@
 package dev.onceguard.method.finishing;
 
-import dev.onceguard.core.Sealing;
-import dev.onceguard.core.steps.Finishable;
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.run.Sealing;
+import dev.onceguard.steps.Finishable;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.TimedStore;

@@ -2,8 +2,8 @@ package dev.onceguard.method.finishing;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.IdempotentAdvisor;
+import dev.onceguard.run.WorkMethod;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -1,11 +1,11 @@
 package dev.onceguard.method.finishing;
 
-import dev.onceguard.core.CurrentWork;
-import dev.onceguard.core.Policy;
-import dev.onceguard.core.Resumable;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.Resumable;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkMethod;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;

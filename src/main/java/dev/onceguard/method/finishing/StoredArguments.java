@@ -1,10 +1,10 @@
 package dev.onceguard.method.finishing;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.core.Resumable;
-import dev.onceguard.core.WorkMethod;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.method.key.ParameterNames;
+import dev.onceguard.run.Resumable;
+import dev.onceguard.run.WorkMethod;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Bytes;
 import java.io.ByteArrayOutputStream;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.budget.Buffer;
-import dev.onceguard.core.budget.BufferBudget;
-import dev.onceguard.core.steps.StoredValues;
+import dev.onceguard.budget.Buffer;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.json.JsonMapping.Fractions;
+import dev.onceguard.steps.StoredValues;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import java.io.IOException;

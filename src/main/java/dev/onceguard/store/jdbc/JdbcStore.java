@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.onceguard.record.Claim;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordView;
@@ -24,7 +24,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -52,7 +51,7 @@ public final class JdbcStore implements TransactionalStore {
     /** Lazy, since it connects to every database, and only transactional work needs to know. */
     private final Supplier<Boolean> routed;
 
-    private final ScheduledExecutorService purger;
+    private final Threads.Repeated purger;
 
     public JdbcStore(DataSource dataSource, String prefix, Duration timeout, boolean createTable, Duration purgeEvery) {
         this.dataSource = dataSource;
@@ -313,7 +312,7 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public void close() {
-        purger.shutdownNow();
+        purger.close();
         connections.close();
     }
 }

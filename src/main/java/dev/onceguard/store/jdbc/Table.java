@@ -2,8 +2,8 @@ package dev.onceguard.store.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.record.Claim;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.ExactText;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -2,15 +2,15 @@ package dev.onceguard.store.jdbc;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.ExactText;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.Submission;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;

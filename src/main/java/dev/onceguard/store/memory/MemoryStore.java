@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +32,7 @@ public final class MemoryStore implements RecordStore, AutoCloseable {
             new TreeSet<>(Comparator.comparing(Due::at).thenComparing(Due::id));
     private final LongSupplier clock;
     private final long maxBytes;
-    private final ScheduledExecutorService sweeper;
+    private final Threads.Repeated sweeper;
     private long bytes;
 
     /** The clock gives epoch milliseconds. */
@@ -134,6 +133,6 @@ public final class MemoryStore implements RecordStore, AutoCloseable {
 
     @Override
     public void close() {
-        sweeper.shutdownNow();
+        sweeper.close();
     }
 }

@@ -3,7 +3,7 @@ package dev.onceguard.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.store.Claim;
+import dev.onceguard.record.Claim;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.Slot;

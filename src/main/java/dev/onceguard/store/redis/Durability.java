@@ -13,7 +13,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -75,7 +74,7 @@ final class Durability implements AutoCloseable {
     private final Primaries primaries;
     private final String mark;
     private final Duration timeout;
-    private final ScheduledExecutorService timer;
+    private final Threads.Repeated timer;
     private final AtomicReference<@Nullable CompletableFuture<Verdict>> latest = new AtomicReference<>();
     private volatile @Nullable Verdict verdict;
 
@@ -196,7 +195,7 @@ final class Durability implements AutoCloseable {
 
     @Override
     public void close() {
-        timer.shutdownNow();
+        timer.close();
         primaries.close();
     }
 }

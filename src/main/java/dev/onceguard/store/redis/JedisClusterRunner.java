@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +35,7 @@ final class JedisClusterRunner implements ScriptRunner {
     private final Function<RedisNode, ScriptRunner> opener;
     private final ScriptRunner springData;
     private final Map<RedisNode, ScriptRunner> primaries = new HashMap<>();
-    private final ScheduledExecutorService timer;
+    private final Threads.Repeated timer;
 
     private volatile @Nullable ScriptRunner[] bySlot = new ScriptRunner[ClusterSlotHashUtil.SLOT_COUNT];
     private volatile boolean stale = true;
@@ -46,7 +45,7 @@ final class JedisClusterRunner implements ScriptRunner {
         this.opener = opener;
         this.springData = new SpringDataRunner(factory);
         timer = Threads.repeat("redis-slots", Duration.ofSeconds(1), this::readSlotsIfStale);
-        timer.execute(this::readSlotsIfStale);
+        timer.runNow();
     }
 
     @Override
@@ -108,7 +107,7 @@ final class JedisClusterRunner implements ScriptRunner {
     private synchronized void route(List<?> ranges) {
         @Nullable ScriptRunner[] slots = new ScriptRunner[ClusterSlotHashUtil.SLOT_COUNT];
         Set<RedisNode> retired = new HashSet<>(primaries.keySet());
-        for (Object entry : timer.isShutdown() ? List.of() : ranges) {
+        for (Object entry : timer.isClosed() ? List.of() : ranges) {
             List<?> range = (List<?>) entry;
             List<?> address = (List<?>) range.get(2);
             RedisNode node = new RedisNode(new String((byte[]) address.get(0), UTF_8), number(address.get(1)));
@@ -125,7 +124,7 @@ final class JedisClusterRunner implements ScriptRunner {
 
     @Override
     public void close() {
-        timer.shutdownNow();
+        timer.close();
         route(List.of());
         springData.close();
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Bytes;
 import dev.onceguard.store.Digest;
@@ -13,7 +14,6 @@ import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
-import dev.onceguard.store.Submission;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

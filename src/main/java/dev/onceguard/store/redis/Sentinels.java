@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -31,7 +30,7 @@ final class Sentinels implements AutoCloseable {
     private final Function<RedisNode, Wire> toPrimary;
     private final long patienceNanos;
     private final Map<Wire, RedisNode> wires = new ConcurrentHashMap<>();
-    private final ExecutorService watcher;
+    private final Threads.Repeated watcher;
 
     /** The sentinel that is asked until it fails to answer, so that a frozen one delays only one question. */
     private final AtomicInteger asked = new AtomicInteger();
@@ -112,7 +111,7 @@ final class Sentinels implements AutoCloseable {
 
     @Override
     public void close() {
-        watcher.shutdownNow();
+        watcher.close();
         sentinels.forEach(Reconnector::close);
     }
 }

@@ -1,5 +1,6 @@
 package dev.onceguard.store.swap;
 
+import dev.onceguard.record.Submission;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.Row;
 import dev.onceguard.store.Answer;
@@ -9,7 +10,6 @@ import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.Submission;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;

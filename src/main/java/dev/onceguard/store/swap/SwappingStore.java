@@ -3,12 +3,12 @@ package dev.onceguard.store.swap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.record.Claim;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.BlockingCalls;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordView;

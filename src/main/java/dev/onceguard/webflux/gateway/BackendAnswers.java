@@ -2,15 +2,15 @@ package dev.onceguard.webflux.gateway;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.WorkEnd;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.routes.RouteRule;
+import dev.onceguard.record.Forwarded;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Digester;
-import dev.onceguard.store.Forwarded;
 import dev.onceguard.webflux.Keeping;
 import dev.onceguard.webflux.Replay;
 import java.io.ByteArrayInputStream;

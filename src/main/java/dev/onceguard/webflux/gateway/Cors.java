@@ -1,6 +1,6 @@
 package dev.onceguard.webflux.gateway;
 
-import dev.onceguard.core.Policy;
+import dev.onceguard.run.Policy;
 import dev.onceguard.webflux.RefusalWriter;
 import java.util.function.BooleanSupplier;
 import org.springframework.http.HttpHeaders;

@@ -1,10 +1,10 @@
 package dev.onceguard.webflux.gateway;
 
-import dev.onceguard.core.BusinessTypes;
-import dev.onceguard.core.Policy;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.method.GuardInterceptor;
+import dev.onceguard.run.BusinessTypes;
+import dev.onceguard.run.Policy;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

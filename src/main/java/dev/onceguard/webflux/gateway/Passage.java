@@ -1,9 +1,9 @@
 package dev.onceguard.webflux.gateway;
 
-import dev.onceguard.core.Run;
-import dev.onceguard.core.Verdict;
 import dev.onceguard.http.OutcomeHeaders;
-import dev.onceguard.store.Submission;
+import dev.onceguard.record.Submission;
+import dev.onceguard.run.Run;
+import dev.onceguard.run.Verdict;
 import dev.onceguard.webflux.RefusalWriter;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

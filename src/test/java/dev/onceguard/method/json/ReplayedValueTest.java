@@ -14,7 +14,7 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.core.budget.BufferBudget;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.json.JsonMapping.Fractions;
 import dev.onceguard.store.Answer;
 import dev.onceguard.testing.App;

@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreContract;
-import dev.onceguard.store.Submission;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Together;
 import java.sql.Connection;

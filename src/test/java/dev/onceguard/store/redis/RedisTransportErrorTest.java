@@ -6,13 +6,13 @@ import static net.bytebuddy.matcher.ElementMatchers.nameMatches;
 import static net.bytebuddy.matcher.ElementMatchers.none;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Claim;
 import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
-import dev.onceguard.store.Submission;
 import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisClientApp;

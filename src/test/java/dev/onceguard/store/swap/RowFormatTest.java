@@ -2,6 +2,7 @@ package dev.onceguard.store.swap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.record.Submission;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.Row;
 import dev.onceguard.store.Answer;
@@ -10,7 +11,6 @@ import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordState;
 import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.Submission;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Map;

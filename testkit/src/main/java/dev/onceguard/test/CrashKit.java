@@ -1,7 +1,7 @@
 package dev.onceguard.test;
 
 import dev.onceguard.Operations.State;
-import dev.onceguard.core.steps.Finisher;
+import dev.onceguard.steps.Finisher;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

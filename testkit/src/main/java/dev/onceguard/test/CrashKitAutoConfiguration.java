@@ -1,7 +1,7 @@
 package dev.onceguard.test;
 
-import dev.onceguard.core.Transactions;
 import dev.onceguard.method.DefaultSteps;
+import dev.onceguard.run.Transactions;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -5,11 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.onceguard.Operations.State;
-import dev.onceguard.core.journal.Cancelling;
-import dev.onceguard.core.journal.Journal;
-import dev.onceguard.core.journal.StepEntry;
-import dev.onceguard.core.journal.store.Found;
-import dev.onceguard.core.journal.store.JournalStore;
+import dev.onceguard.record.Cancelling;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.store.Found;
+import dev.onceguard.record.store.JournalStore;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;

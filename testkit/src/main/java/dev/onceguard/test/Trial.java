@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.Operations.State;
 import dev.onceguard.Step;
-import dev.onceguard.core.Run;
-import dev.onceguard.core.journal.store.JournalStore;
-import dev.onceguard.core.steps.Resumer;
+import dev.onceguard.record.store.JournalStore;
+import dev.onceguard.run.Run;
+import dev.onceguard.steps.Resumer;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TimedStore;

@@ -1,5 +1,0 @@
-/** Internal: a run from claim to end, its lease, and tokens. Nothing here knows of HTTP. */
-@NullMarked
-package dev.onceguard.core;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Internal: how a try of an operation runs its steps. */
-@NullMarked
-package dev.onceguard.core.steps;
-
-import org.jspecify.annotations.NullMarked;

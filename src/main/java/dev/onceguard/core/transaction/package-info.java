@@ -1,5 +1,0 @@
-/** Internal: what Spring's transactions mean for a run. It is loaded only in an application that has them. */
-@NullMarked
-package dev.onceguard.core.transaction;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,72 @@
+package dev.onceguard.record;
+
+import dev.onceguard.store.Answer;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import lombok.With;
+
+/**
+ * What a journal says of one step. Times are on the journal's clock.
+ *
+ * @param calls how many calls have been made since it was last known to have had no effect
+ * @param caller the try whose call the entry describes, or nobody if that is not known
+ * @param beganAt when the first of those calls began
+ * @param endedAt when the last one ended or lapsed, or {@link #UNDER_WAY}
+ */
+@With
+public record StepEntry(
+        String name, State state, Set<Mark> marks, int calls, UUID caller, long beganAt, long endedAt, Payload result) {
+    public static final long UNDER_WAY = Long.MAX_VALUE;
+
+    /** The order is stored. */
+    public enum State {
+        /** It may have had its effect. */
+        BEGUN,
+        DONE,
+        /** It has had no effect. */
+        FAILED,
+        UNDONE
+    }
+
+    /** The order is stored. */
+    public enum Mark {
+        HAS_RESULT,
+        HAS_UNDO,
+        /** A later try can settle a doubt about it, by a lookup or by calling again. */
+        SETTLES_ITSELF,
+        /** The work caught its failure, and began another step. */
+        PASSED,
+        /** It is done, and a later try could not use its result. */
+        RESULT_WANTED,
+        /** An operator has settled it. */
+        BY_HAND,
+        /** It was known to be done before an operator gave its result. */
+        KNOWN_DONE
+    }
+
+    public boolean is(Mark mark) {
+        return marks.contains(mark);
+    }
+
+    public StepEntry marked(Mark mark) {
+        return withMarks(Journal.plus(marks, mark));
+    }
+
+    public boolean mayHaveEffect() {
+        return state == State.BEGUN || state == State.DONE;
+    }
+
+    /** Whether an operator can settle it, once no try is running. */
+    public boolean isUnsettled() {
+        return state == State.BEGUN || (state == State.DONE && is(Mark.RESULT_WANTED));
+    }
+
+    public StepEntry done(Answer kept, long now) {
+        Set<Mark> rest =
+                marks.stream().filter(mark -> mark != Mark.RESULT_WANTED).collect(Collectors.toUnmodifiableSet());
+        StepEntry done =
+                new StepEntry(name, State.DONE, rest, calls, caller, beganAt, Math.min(endedAt, now), Payload.of(kept));
+        return is(Mark.HAS_RESULT) && !kept.isPresent() ? done.marked(Mark.RESULT_WANTED) : done;
+    }
+}

@@ -1,0 +1,134 @@
+package dev.onceguard.run;
+
+import dev.onceguard.store.Stages;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import lombok.AccessLevel;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the guard has seen of one run's effects, which it weighs if the work fails. A step and a nested guarded call have their
+ * own, since their own records answer for them.
+ */
+@RequiredArgsConstructor(access = AccessLevel.PRIVATE)
+public final class Evidence {
+    private static final ThreadLocal<@Nullable Evidence> CURRENT = new ThreadLocal<>();
+
+    public final Commits commits;
+    public final OutboundCalls calls;
+
+    /** The exceptions of its steps and nested guarded calls. */
+    private final Set<Throwable> answeredFor;
+
+    /** The nested guarded calls that are not known to have failed cleanly. */
+    private final AtomicInteger nested;
+
+    /** That of the work which made this guarded call. */
+    private final @Nullable Evidence outer;
+
+    /** For what is no part of other work, such as a step or the guard's own commit. */
+    public static Evidence apart() {
+        return within(null);
+    }
+
+    private static Evidence within(@Nullable Evidence outer) {
+        return new Evidence(
+                new Commits(), new OutboundCalls(), ConcurrentHashMap.newKeySet(), new AtomicInteger(), outer);
+    }
+
+    /** For a guarded call that this thread makes. A debounced one is never in doubt, so the work around it answers for it. */
+    static Evidence ofCall(Policy policy) {
+        Evidence around = CURRENT.get();
+        if (around == null) {
+            return apart();
+        }
+        if (policy.debounce()) {
+            return new Evidence(around.commits, around.calls, around.answeredFor, around.nested, null);
+        }
+        around.nested.incrementAndGet();
+        return within(around);
+    }
+
+    /** That of the innermost run on this thread. Outside any, what is reported to it is dropped. */
+    public static Evidence current() {
+        Evidence current = CURRENT.get();
+        return current != null ? current : apart();
+    }
+
+    /** Makes what happens on this thread count, and returns what undoes that. */
+    public Runnable enter() {
+        Evidence before = CURRENT.get();
+        CURRENT.set(this);
+        return () -> CURRENT.set(before);
+    }
+
+    public void during(Runnable task) {
+        Runnable leave = enter();
+        try {
+            task.run();
+        } finally {
+            leave.run();
+        }
+    }
+
+    /** Makes a task that this thread hands to another count as this thread's. */
+    public static Runnable carriedInto(Runnable task) {
+        Evidence current = CURRENT.get();
+        return current == null ? task : () -> current.during(task);
+    }
+
+    public boolean isEntered() {
+        return equals(CURRENT.get());
+    }
+
+    /** Another record answers for whatever this exception hides. */
+    public void innerWorkThrew(Throwable thrown) {
+        answeredFor.add(Stages.cause(thrown));
+    }
+
+    boolean isOwn(Throwable thrown) {
+        return answeredFor.isEmpty() || Causes.of(thrown).noneMatch(answeredFor::contains);
+    }
+
+    void tellOuterWork(Throwable thrown) {
+        if (outer != null) {
+            outer.innerWorkThrew(thrown);
+        }
+    }
+
+    void tellOuterWorkThatNothingStands() {
+        if (outer != null) {
+            outer.nested.decrementAndGet();
+        }
+    }
+
+    /** Whether something may stand that is safe to repeat under the same key, but not under a new one. */
+    boolean showsKeyedEffect(boolean ownNo) {
+        return nested.get() > 0 || (calls.mayHaveArrived() && !ownNo);
+    }
+
+    /**
+     * Whether work that failed may have left an effect. What it committed before its own no is meant to stand beside a retry. A
+     * 504 with nothing to explain it is the work's word for a timeout that it has caught.
+     */
+    boolean showsEffect(@Nullable Throwable thrown, int status, boolean ownNo) {
+        return (commits.wentThrough() && !ownNo)
+                || showsCall(thrown)
+                || (status == 504 && (thrown == null || (isOwn(thrown) && Cutoff.of(thrown) == Cutoff.NONE)));
+    }
+
+    /** Whether a call of the work's own may have had an effect that a retry would repeat. */
+    boolean showsCall(@Nullable Throwable thrown) {
+        return calls.mayHaveArrivedUnderMadeUpKey()
+                || (thrown != null
+                        && isOwn(thrown)
+                        && Causes.withSuppressed(thrown).anyMatch(this::hidesEffect));
+    }
+
+    private boolean hidesEffect(Throwable thrown) {
+        Cutoff cutoff = isOwn(thrown) ? Cutoff.of(thrown) : Cutoff.NONE;
+        return cutoff == Cutoff.CALL || (cutoff == Cutoff.DATABASE && !commits.sheltersStatements());
+    }
+}

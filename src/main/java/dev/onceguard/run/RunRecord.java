@@ -1,0 +1,54 @@
+package dev.onceguard.run;
+
+import dev.onceguard.Attempt;
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.TransactionalStore;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Where a run's end is kept: in a record of its own, in its operation's journal, or in one entry of that. */
+public interface RunRecord {
+    /**
+     * How a run has ended.
+     *
+     * @param committed whether a transaction has stored that already
+     * @param answer what the client got
+     * @param thrown what the work threw, if it did
+     */
+    record Ending(
+            Verdict verdict,
+            boolean committed,
+            WorkEnd work,
+            ClientAnswer answer,
+            @Nullable Throwable thrown) {}
+
+    Attempt attempt();
+
+    /** Keeps the run's claim alive until the stage is complete. A step has none: its operation's lease covers it. */
+    default void hold(CompletableFuture<?> until, BufferBudget.Account account) {}
+
+    /** Does the work, and whatever must follow it while the lease is held. */
+    default @Nullable Object perform(GuardedCall call) throws Throwable {
+        return call.proceed();
+    }
+
+    /** Makes the run done as part of this thread's transaction. Returns false if that must roll back. */
+    default boolean completeInTransaction(TransactionalStore store, Answer answer) {
+        return false;
+    }
+
+    /** Completes once the store has the verdict, or will be sent it until it has. */
+    CompletableFuture<?> end(Ending ending);
+
+    /** Whether a run that was released may leave an effect that only its record knows of. */
+    default boolean mayHoldEffect() {
+        return true;
+    }
+
+    /** What the client gets in place of the work's own answer, once the run has ended. Null if that answer stands. */
+    default @Nullable IdempotencyException refusal() {
+        return null;
+    }
+}

@@ -1,0 +1,21 @@
+package dev.onceguard.run;
+
+import dev.onceguard.record.Sender;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * The properties that the engine obeys.
+ *
+ * @param sender what each submission of this application has for a sender, besides its own
+ */
+public record Settings(
+        Duration tokenTtl,
+        Duration retention,
+        Duration lease,
+        Duration runTime,
+        int waiters,
+        int tokensPerSecond,
+        boolean refuseLateKeys,
+        List<Class<? extends Throwable>> retryFor,
+        Sender sender) {}

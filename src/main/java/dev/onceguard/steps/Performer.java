@@ -1,0 +1,104 @@
+package dev.onceguard.steps;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.StepFailedException;
+import dev.onceguard.record.Journal;
+import dev.onceguard.record.Payload;
+import dev.onceguard.record.store.JournalKeeper;
+import dev.onceguard.record.store.JournalStore;
+import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.GuardedCall;
+import dev.onceguard.run.Resumable;
+import dev.onceguard.run.StoreClient;
+import dev.onceguard.store.Answer;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/** Does a try's work with the arguments of the first try, and has it undone if that is due. */
+@RequiredArgsConstructor
+public final class Performer {
+    private final JournalStore journals;
+    private final Undoer undoer;
+
+    @Nullable
+    Object perform(Progress progress, GuardedCall call) throws Throwable {
+        Journal journal = progress.keeper.view();
+        if (journal.phase() == Journal.Phase.UNDOING) {
+            goOnUndoing(progress, call);
+            throw new IdempotencyException(RefusalCode.IN_PROGRESS);
+        }
+        Object result;
+        try {
+            result = proceed(progress, call);
+        } catch (Throwable e) {
+            if (!progress.isStopped() && requireNonNull(CurrentWork.run()).isUndoneBy(e)) {
+                undoer.undo(progress);
+            }
+            throw e;
+        }
+        Resumable resumable = call.resumable();
+        if (resumable != null && resumable.status().applyAsInt(result) / 100 == 4) {
+            undoer.undo(progress);
+        }
+        return result;
+    }
+
+    /** Whatever work makes of being stopped is discarded. */
+    @Nullable
+    Object proceed(Progress progress, GuardedCall call) throws Throwable {
+        Resumable resumable = call.resumable();
+        if (resumable != null && progress.keeper.view().isUnderWay()) {
+            restoreArguments(progress, resumable);
+        }
+        Object result;
+        try {
+            result = call.proceed();
+        } catch (Exception e) {
+            progress.requireGoing();
+            throw e;
+        }
+        progress.requireGoing();
+        return result;
+    }
+
+    private void restoreArguments(Progress progress, Resumable call) {
+        JournalKeeper keeper = progress.keeper;
+        Journal.Plan plan = keeper.view().plan();
+        if (plan == null) {
+            long now = keeper.now();
+            keeper.confirm(journal -> Journals.planned(journal, progress.policy, call, now));
+            return;
+        }
+        if (!plan.method().equals(call.method())) {
+            return;
+        }
+        Answer stored = StoreClient.await(journals.load(plan.arguments()));
+        if ((stored.isPresent() && stored.equals(call.arguments()))
+                || call.use().test(stored)) {
+            return;
+        }
+        if (!call.arguments().isPresent()) {
+            throw progress.giveUp();
+        }
+        keeper.confirm(journal -> journal.withPlan(plan.withArguments(Payload.of(call.arguments()))));
+    }
+
+    /** The undos are found by running the work over its stored steps. If it fails on the way, the next try may get further. */
+    private void goOnUndoing(Progress progress, GuardedCall call) throws Throwable {
+        try {
+            if (!progress.hasFoundItsUndos()) {
+                proceed(progress, call);
+            }
+        } catch (StepFailedException offItsPath) {
+            // No later try would get further.
+        } catch (Exception e) {
+            if (!progress.hasFoundItsUndos()) {
+                throw e;
+            }
+        }
+        undoer.undo(progress);
+    }
+}

@@ -1,0 +1,108 @@
+package dev.onceguard.steps;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.onceguard.Attempt;
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.StepMoves;
+import dev.onceguard.record.StepRules;
+import dev.onceguard.record.store.JournalKeeper;
+import dev.onceguard.run.RunRecord;
+import dev.onceguard.run.Verdict;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.TransactionalStore;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import lombok.extern.apachecommons.CommonsLog;
+import org.jspecify.annotations.Nullable;
+
+/** The record of one run of a step, which is its entry in the journal. Only the step's own thread uses it. */
+@CommonsLog
+final class StepRecord implements RunRecord {
+    private final Progress progress;
+    private final JournalKeeper keeper;
+    private final StepRules step;
+
+    /** The entry that this try found. */
+    private final @Nullable StepEntry before;
+
+    /** Null unless the store has confirmed that this try may call. */
+    private @Nullable StepEntry begun;
+
+    private @Nullable Runnable ifCommitted;
+
+    StepRecord(Progress progress, StepRules step) {
+        this.progress = progress;
+        this.keeper = progress.keeper;
+        this.step = step;
+        this.before = keeper.view().entry(step.name());
+    }
+
+    @Override
+    public Attempt attempt() {
+        return new Attempt(
+                before == null || before.state() == StepEntry.State.FAILED ? 1 : before.calls() + 1,
+                keeper.view().derivedKey(step.name()));
+    }
+
+    /** Returns once the effect may start, and otherwise throws the refusal. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Whatever the try writes next carries the change.
+    void begin() {
+        if (begun != null) {
+            return;
+        }
+        long now = keeper.now();
+        List<String> passed = progress.passed();
+        try {
+            begun = StepMoves.callable(
+                    keeper.confirm(journal -> StepMoves.begun(StepMoves.passed(journal, passed), step, now)),
+                    step.name());
+        } catch (IdempotencyException e) {
+            keeper.note(journal -> StepMoves.declined(journal, step.name(), before, now), null);
+            throw e;
+        }
+        if (begun == null) {
+            // An earlier try has supplied its result just now.
+            throw new IdempotencyException(RefusalCode.IN_PROGRESS);
+        }
+    }
+
+    @Override
+    public boolean completeInTransaction(TransactionalStore store, Answer answer) {
+        StepEntry done = done(answer);
+        ifCommitted = keeper.writeInTransaction(store, journal -> StepMoves.done(journal, done));
+        return ifCommitted != null;
+    }
+
+    private StepEntry done(Answer result) {
+        return (begun != null ? begun : requireNonNull(before).withCaller(Slot.Versioned.NOBODY))
+                .done(result, keeper.now());
+    }
+
+    @Override
+    public CompletableFuture<?> end(Ending ending) {
+        if (ending.committed()) {
+            requireNonNull(ifCommitted).run();
+            return completedFuture(true);
+        }
+        if (ending.verdict() == Verdict.DONE) {
+            StepEntry done = done(ending.answer().stored());
+            return keeper.note(journal -> StepMoves.done(journal, done), begun == null ? null : done);
+        }
+        if (begun == null) {
+            return completedFuture(true);
+        }
+        long now = keeper.now();
+        if (ending.verdict() == Verdict.RELEASED) {
+            return keeper.note(journal -> StepMoves.declined(journal, step.name(), before, now), null);
+        }
+        if (!begun.is(StepEntry.Mark.SETTLES_ITSELF)) {
+            log.warn("A step of " + keeper.view().submission().type() + " ended in doubt, and must be settled");
+        }
+        return keeper.note(journal -> StepMoves.ended(journal, step.name(), now), null);
+    }
+}

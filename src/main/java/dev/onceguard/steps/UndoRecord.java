@@ -1,0 +1,45 @@
+package dev.onceguard.steps;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.onceguard.Attempt;
+import dev.onceguard.record.Undoing;
+import dev.onceguard.record.store.JournalKeeper;
+import dev.onceguard.run.RunRecord;
+import dev.onceguard.run.Verdict;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.TransactionalStore;
+import java.util.concurrent.CompletableFuture;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/** The record of one run of an undo, which is its step's entry in the journal. Only the undo's own thread uses it. */
+@RequiredArgsConstructor
+final class UndoRecord implements RunRecord {
+    private final JournalKeeper keeper;
+    private final String step;
+    private @Nullable Runnable ifCommitted;
+
+    @Override
+    public Attempt attempt() {
+        return new Attempt(keeper.view().tries(), keeper.view().derivedKeyOfUndo(step));
+    }
+
+    @Override
+    public boolean completeInTransaction(TransactionalStore store, Answer answer) {
+        ifCommitted = keeper.writeInTransaction(store, journal -> Undoing.undone(journal, step));
+        return ifCommitted != null;
+    }
+
+    /** One that has failed leaves the entry as it is, so that it is tried again. */
+    @Override
+    public CompletableFuture<?> end(Ending ending) {
+        if (ending.committed()) {
+            requireNonNull(ifCommitted).run();
+        } else if (ending.verdict() == Verdict.DONE) {
+            return keeper.note(journal -> Undoing.undone(journal, step), null);
+        }
+        return completedFuture(true);
+    }
+}
