@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Store;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -1,7 +1,7 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.engine.Unguarded;
 import dev.onceguard.run.PlainTransactions;
-import dev.onceguard.run.Unguarded;
 import dev.onceguard.webflux.DefaultReactiveGuard;
 import dev.onceguard.webflux.ReactiveIdempotencyGuard;
 import lombok.extern.apachecommons.CommonsLog;

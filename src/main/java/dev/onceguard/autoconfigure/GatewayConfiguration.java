@@ -1,10 +1,9 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.run.BusinessTypes;
-import dev.onceguard.run.Doubts;
-import dev.onceguard.run.Guard;
 import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.RefusalWriter;
@@ -41,13 +40,12 @@ class GatewayConfiguration {
     @Bean
     GuardedProxy onceguardProxy(
             Guard guard,
-            Doubts doubts,
             Admission admission,
             ExchangeOpener exchanges,
             RefusalWriter refusals,
             ReactiveCallerResolver callers,
             OnceguardProperties properties) {
-        return new GuardedProxy(guard, doubts, admission, exchanges, refusals, callers, properties.upstreamTimeout());
+        return new GuardedProxy(guard, admission, exchanges, refusals, callers, properties.upstreamTimeout());
     }
 
     @Bean

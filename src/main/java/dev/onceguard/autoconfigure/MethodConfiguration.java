@@ -2,6 +2,7 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.http.routes.CoveredHandlers;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
@@ -17,7 +18,6 @@ import dev.onceguard.method.StartupChecks;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.run.BusinessTypes;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.GuardEvents;
 import dev.onceguard.run.HandedCaller;
 import dev.onceguard.run.ResultJudge;

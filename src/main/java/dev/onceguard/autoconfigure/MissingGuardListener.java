@@ -1,10 +1,10 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.Idempotent;
+import dev.onceguard.engine.Unguarded;
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.StartupChecks;
-import dev.onceguard.run.Unguarded;
 import java.util.List;
 import java.util.stream.Stream;
 import lombok.extern.apachecommons.CommonsLog;

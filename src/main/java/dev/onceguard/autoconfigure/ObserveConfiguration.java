@@ -1,6 +1,7 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.observe.Census;
@@ -13,12 +14,7 @@ import dev.onceguard.observe.Resolutions;
 import dev.onceguard.observe.ServletEndpoint;
 import dev.onceguard.observe.StoreCheck;
 import dev.onceguard.observe.StoreHealth;
-import dev.onceguard.record.store.Settlements;
-import dev.onceguard.run.Doubts;
 import dev.onceguard.run.GuardEvents;
-import dev.onceguard.run.KnownTypes;
-import dev.onceguard.run.StoreClient;
-import dev.onceguard.store.TimedStore;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -39,8 +35,8 @@ import org.springframework.core.env.Environment;
 class ObserveConfiguration {
     /** It comes after the checks of methods and rules, which declare the business types. */
     @Bean
-    StoreCheck onceguardStoreCheck(TimedStore store, KnownTypes known, ConfigurableListableBeanFactory beans) {
-        return new StoreCheck(store, () -> known.areAllDebounced() && !guardsByHand(beans));
+    StoreCheck onceguardStoreCheck(Engine engine, ConfigurableListableBeanFactory beans) {
+        return new StoreCheck(engine.store, () -> engine.known.areAllDebounced() && !guardsByHand(beans));
     }
 
     /** Whether one of the application's own beans has been given the API with which it can claim keys or spend tokens. */
@@ -51,21 +47,21 @@ class ObserveConfiguration {
     }
 
     @Bean
-    Listings onceguardListings(Doubts doubts, Settlements journals, KnownTypes known) {
-        return new Listings(doubts, journals, known);
+    Listings onceguardListings(Engine engine) {
+        return new Listings(engine.settlements, engine.known);
     }
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
     static class Meters {
         @Bean
-        Census onceguardCensus(Listings listings, TimedStore store) {
-            return new Census(listings, store);
+        Census onceguardCensus(Listings listings, Engine engine) {
+            return new Census(listings, engine.store);
         }
 
         @Bean
-        GuardMetrics onceguardMetrics(StoreClient store, GuardEvents events, BufferBudget budget, Census census) {
-            return new GuardMetrics(store, events, budget, census);
+        GuardMetrics onceguardMetrics(Engine engine, GuardEvents events, BufferBudget budget, Census census) {
+            return new GuardMetrics(engine, events, budget, census);
         }
     }
 
@@ -75,8 +71,8 @@ class ObserveConfiguration {
     static class HealthCheck {
         @Bean
         @ConditionalOnEnabledHealthIndicator("onceguard")
-        StoreHealth onceguardHealthIndicator(TimedStore store) {
-            return new StoreHealth(store);
+        StoreHealth onceguardHealthIndicator(Engine engine) {
+            return new StoreHealth(engine.store);
         }
     }
 
@@ -85,8 +81,8 @@ class ObserveConfiguration {
             name = "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
     static class Operator {
         @Bean
-        Resolutions onceguardResolutions(Doubts doubts, Settlements journals, Listings listings, JsonValues json) {
-            return new Resolutions(doubts, journals, listings, json, StoredResponse::written);
+        Resolutions onceguardResolutions(Engine engine, Listings listings, JsonValues json) {
+            return new Resolutions(engine.settlements, listings, json, StoredResponse::written);
         }
 
         @Bean

@@ -29,8 +29,7 @@ import org.springframework.util.unit.DataSize;
  * @param businessTypes Business types that tokens are issued for and keys are cancelled of, besides those that annotations and rules name.
  * @param tokenTtl How long an unspent token lives.
  * @param retention How long a record is kept after its run ends.
- * @param unfinishedRetention How long an operation that stopped halfway is kept, from its first step.
- * @param readOldSteps Whether a step looks for the record that version 0.2.0 may have left of it.
+ * @param unfinishedRetention How long an operation that is in doubt or stopped halfway is kept, from its claim.
  * @param statusPath Path under which a client asks about its key, and cancels it. Off unless it is set.
  * @param refuseLateKeys Whether a version 7 UUID that is older than the retention, and has no record, is refused.
  * @param retryFor Exceptions which say that work had no effect, and free its key even after a commit or a timeout.
@@ -51,7 +50,6 @@ public record OnceguardProperties(
         @DefaultValue("5m") Duration tokenTtl,
         @DefaultValue("24h") Duration retention,
         @DefaultValue("30d") Duration unfinishedRetention,
-        @DefaultValue("true") boolean readOldSteps,
         @Nullable String statusPath,
         @DefaultValue("false") boolean refuseLateKeys,
         @DefaultValue List<Class<?>> retryFor,
@@ -227,14 +225,18 @@ public record OnceguardProperties(
         return new Settings(
                 tokenTtl,
                 retention,
+                unfinishedRetention,
                 lease,
+                storeTimeout,
                 limits.runTime(),
                 limits.waiters(),
                 limits.tokensPerSecond(),
+                finishing.threads(),
                 refuseLateKeys,
                 retryFor.stream()
                         .<Class<? extends Throwable>>map(type -> type.asSubclass(Throwable.class))
                         .toList(),
+                encryption.keys(),
                 Sender.NONE);
     }
 

@@ -4,16 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.Operations;
+import dev.onceguard.engine.Inquiries;
 import dev.onceguard.http.DefaultOperations;
 import dev.onceguard.http.StatusRoute;
 import dev.onceguard.http.routes.StatusNotes;
-import dev.onceguard.record.store.Inquiries;
-import dev.onceguard.record.store.JournalStore;
 import dev.onceguard.run.BusinessTypes;
-import dev.onceguard.run.GuardEvents;
 import dev.onceguard.run.KnownTypes;
-import dev.onceguard.run.Sealing;
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.web.MvcStatusRoute;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.ReactiveStatusRoute;
@@ -28,12 +24,6 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 class StatusConfiguration {
     private static final String HAS_PATH = "!'${onceguard.status-path:}'.isBlank()";
-
-    @Bean
-    Inquiries onceguardInquiries(
-            JournalStore journals, StoreClient store, Sealing sealing, KnownTypes known, GuardEvents events) {
-        return new Inquiries(journals, store, sealing, known, events);
-    }
 
     @Bean
     Operations onceguardOperations(Inquiries inquiries, BusinessTypes types, KnownTypes known) {

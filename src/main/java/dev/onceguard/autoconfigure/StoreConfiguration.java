@@ -6,10 +6,8 @@ import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.spi.RecordStore;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.jdbc.JdbcStore;
-import dev.onceguard.store.memory.InProcessStore;
-import dev.onceguard.store.memory.MemoryStore;
 import dev.onceguard.store.redis.RedisStore;
-import dev.onceguard.store.swap.SwappingStore;
+import dev.onceguard.store.rows.RowStore;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -36,12 +34,12 @@ class StoreConfiguration {
             MethodRegistry methods,
             Optional<RecordStore> own) {
         if (own.isPresent()) {
-            return new SwappingStore(own.get(), properties.keyPrefix());
+            return new RowStore(own.get(), properties.keyPrefix());
         }
         boolean slice = beans.getBeanNamesForType(WebSliceAutoConfiguration.class, false, false).length > 0;
         return switch (slice ? "memory" : properties.store().strip().toLowerCase(Locale.ROOT)) {
             case "memory" ->
-                new InProcessStore(new MemoryStore(properties.memory().maxSize().toBytes(), System::currentTimeMillis));
+                RowStore.inMemory(properties.memory().maxSize().toBytes());
             case "jdbc" -> {
                 if (!ClassUtils.isPresent(
                                 "org.springframework.jdbc.datasource.DataSourceUtils", beans.getBeanClassLoader())

@@ -2,13 +2,13 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.finishing.Resumables;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.GuardEvents;
 import dev.onceguard.web.CaptureFilter;
 import dev.onceguard.web.GuardedHandlerInterceptor;

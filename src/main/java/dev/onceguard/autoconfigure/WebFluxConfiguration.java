@@ -2,13 +2,13 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
-import dev.onceguard.run.Guard;
 import dev.onceguard.webflux.CaptureWebFilter;
 import dev.onceguard.webflux.CarriedCaller;
 import dev.onceguard.webflux.ContextCallers;

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.record.Claim;
+import dev.onceguard.record.Edit;
 import java.lang.ref.Cleaner;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Condition;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("NonAtomicVolatileUpdate") // Every update holds the lock. Only reads go without it.
 public final class BufferBudget {
     /** A body or an answer up to this size is not counted, so it never waits. A server's own buffers for a request are larger. */
-    public static final int SMALL = Claim.SMALL_ANSWER;
+    public static final int SMALL = Edit.SMALL_ANSWER;
 
     // Long enough for other requests to end, and short enough that a client's retry is not much slower.
     private static final long PATIENCE = SECONDS.toNanos(1);

@@ -8,15 +8,15 @@ import dev.onceguard.Operations;
 import dev.onceguard.Operations.Cancellation;
 import dev.onceguard.Operations.Status;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.engine.Inquiries;
 import dev.onceguard.method.key.KeyText;
 import dev.onceguard.record.Sender;
-import dev.onceguard.record.store.Inquiries;
 import dev.onceguard.run.BusinessTypes;
 import dev.onceguard.run.KnownTypes;
 import dev.onceguard.run.Policy;
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Stages;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -34,14 +34,14 @@ public final class DefaultOperations implements Operations {
 
     @Override
     public Optional<Status> status(String businessType, @Nullable String caller, Object key) {
-        return StoreClient.await(
+        return Stages.await(
                         inquiries.status(businessType, caller(businessType, caller, key), text(businessType, key), Sender.NONE))
                 .map(standing -> status(standing, StoredResponse::headOf));
     }
 
     @Override
     public Cancellation cancel(String businessType, @Nullable String caller, Object key) {
-        Inquiries.Standing standing = StoreClient.await(
+        Inquiries.Standing standing = Stages.await(
                 inquiries.cancel(businessType, caller(businessType, caller, key), text(businessType, key), Sender.NONE));
         return new Cancellation(standing.state(), standing.accepted());
     }

@@ -1,18 +1,15 @@
 package dev.onceguard.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.engine.Inquiries;
 import dev.onceguard.record.Sender;
-import dev.onceguard.record.store.Inquiries;
 import dev.onceguard.run.KnownTypes;
 import dev.onceguard.run.Policy;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Stages;
-import dev.onceguard.store.StoreException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +56,7 @@ public final class StatusRoute {
         if (key == null) {
             throw new IdempotencyException(RefusalCode.KEY_MISSING);
         }
-        CompletableFuture<Reply> reply = cancels
+        return cancels
                 ? inquiries
                         .cancel(type, caller, key, Sender.NONE)
                         .thenApply(standing -> reply(
@@ -74,10 +71,6 @@ public final class StatusRoute {
                                                 () -> notFound(
                                                         "key_unknown",
                                                         "This key has no record. Its request may still be on its way, so cancel it before you use a new key.")));
-        return reply.exceptionallyCompose(failure -> failedFuture(
-                Stages.cause(failure) instanceof StoreException
-                        ? new IdempotencyException(RefusalCode.STORE_UNAVAILABLE)
-                        : failure));
     }
 
     private static Reply reply(

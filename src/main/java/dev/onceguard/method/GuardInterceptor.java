@@ -2,7 +2,7 @@ package dev.onceguard.method;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.run.Guard;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.WorkMethod;
 import java.lang.reflect.Method;

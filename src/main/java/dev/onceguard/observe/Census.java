@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.onceguard.store.Answer;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
+import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TimedStore;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 @CommonsLog
 @RequiredArgsConstructor
 public final class Census implements AutoCloseable {
-    private static final RecordId RECORD = new RecordId("census.page");
+    private static final RecordId RECORD = new RecordId("census3.page");
     private static final Duration PART = Duration.ofMillis(20);
 
     /** How much longer than a part has taken the store is left alone after it. */
@@ -49,8 +49,8 @@ public final class Census implements AutoCloseable {
         static final Progress NONE = new Progress(null, Map.of(), "");
 
         static Progress of(Slot slot) {
-            String[] lines = slot instanceof Slot.Versioned stored
-                    ? new String(stored.body().bytes(), UTF_8).split("\n", -1)
+            String[] lines = slot instanceof Slot.Row stored
+                    ? new String(stored.body(), UTF_8).split("\n", -1)
                     : new String[0];
             return lines.length != 3
                     ? NONE
@@ -65,8 +65,8 @@ public final class Census implements AutoCloseable {
                             count -> count.group(1), count -> Long.valueOf(count.group(2)), Long::sum));
         }
 
-        Answer bytes() {
-            return new Answer((last + "\n" + next + "\n" + cursor).getBytes(UTF_8));
+        byte[] bytes() {
+            return (last + "\n" + next + "\n" + cursor).getBytes(UTF_8);
         }
     }
 
@@ -96,10 +96,10 @@ public final class Census implements AutoCloseable {
 
     private void refresh() {
         try {
-            Slot seen = store.await(target -> target.read(RECORD));
-            Slot latest = seen instanceof Slot.Versioned stored && stored.lease() > 0 ? seen : afterOnePart(seen);
+            Slot seen = store.await(target -> target.read(RECORD, Store.WHOLE));
+            Slot latest = seen instanceof Slot.Row stored && stored.lease() > 0 ? seen : afterOnePart(seen);
             counts = Progress.of(latest).last();
-            if (latest instanceof Slot.Versioned stored) {
+            if (latest instanceof Slot.Row stored) {
                 countedAt = System.nanoTime() - MILLISECONDS.toNanos(stored.age());
             }
         } catch (StoreException e) {
@@ -134,11 +134,11 @@ public final class Census implements AutoCloseable {
         long rest = Math.max(
                 Math.min(NANOSECONDS.toMillis(REST * (System.nanoTime() - start)), LONGEST_REST.toMillis()),
                 whole ? BETWEEN_COUNTS.toMillis() : 0);
-        Slot next = Slot.Versioned.constant(rest + Duration.ofHours(1).toMillis(), after.bytes())
-                .withVersion(ThreadLocalRandom.current().nextLong())
+        Slot next = Slot.Row.ofFinal(ThreadLocalRandom.current().nextLong(), rest + Duration.ofHours(1).toMillis(), after.bytes())
+                .withKind(Slot.Kind.CLOSED)
                 .withLease(rest)
-                .withAge(!whole && seen instanceof Slot.Versioned stored ? stored.age() : 0);
-        return store.await(target -> target.swap(RECORD, seen, next)) ? next : seen;
+                .withAge(!whole && seen instanceof Slot.Row stored ? stored.age() : 0);
+        return store.await(target -> target.swap(RECORD, seen, next, Store.WHOLE));
     }
 
     @Override

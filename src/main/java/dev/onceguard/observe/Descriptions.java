@@ -3,51 +3,65 @@ package dev.onceguard.observe;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.record.Forwarded;
-import dev.onceguard.record.Journal;
-import dev.onceguard.record.JournalFormat;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.RecordState;
+import dev.onceguard.record.Schedule;
 import dev.onceguard.record.Settling;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.Submission;
-import dev.onceguard.record.store.Found;
-import dev.onceguard.store.Digest;
-import dev.onceguard.store.RecordState;
-import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** Records and journals as an operator sees them, which is never with an answer, a result or an argument. */
+/** Records as an operator sees them, which is never with an answer, a result or an argument. */
 final class Descriptions {
     /** The states in which an operation is listed. */
-    static final List<String> LISTED = List.of(
-            "in_doubt",
-            "lapsed",
-            "late",
-            "unfinished",
-            "undoing",
-            "stuck",
-            "diverged",
-            "kept_failure",
-            "done",
-            "unreadable");
+    static final List<String> LISTED = Stream.of(RecordState.values()).filter(state -> state.isListed).map(RecordState::code).toList();
 
     private Descriptions() {}
 
-    static Map<String, Object> of(RecordView record) {
-        Map<String, Object> shown =
-                new LinkedHashMap<>(Map.of("record", record.id().opaque()));
-        RecordView.Attempted run = record.run();
-        if (run != null) {
-            Submission submission = run.submission();
-            shown.put("id", EntryId.of(run.owner(), record.id(), null).text());
-            describe(shown, submission, run.startedAt());
-            shown.put("attempt", run.number());
-            if (!submission.request().equals(Digest.UNKNOWN)) {
-                shown.put("derivedKey", submission.derivedKey());
-            }
+    /** An operation with its steps, or as much of it as is kept and can be read. */
+    static Map<String, Object> of(Found found) {
+        OperationRecord record = found.record();
+        Submission submission = record.submission();
+        RecordState state = found.state();
+        Map<String, Object> shown = new LinkedHashMap<>(Map.of("record", found.id().opaque()));
+        shown.put("state", state.code());
+        shown.put("expiresAt", time(System.currentTimeMillis() + record.expiresAt() - found.now()));
+        boolean named = !submission.type().isEmpty();
+        if (state.isListed) {
+            shown.put("needsPerson", Settling.needsPerson(record));
+            shown.put("actions", named ? Resolution.fitting(record, found.now()) : List.of());
+        }
+        if (!named) {
+            return shown;
+        }
+        shown.put("id", EntryId.of(record.owner(), found.id(), null).text());
+        shown.put("type", submission.type());
+        boolean isOldStep = found.id().isStep() && record.phase() != OperationRecord.Phase.LATE;
+        shown.put("key", isOldStep ? submission.operationKey() : submission.key());
+        if (isOldStep) {
+            shown.put("step", requireNonNull(submission.stepName()));
+        }
+        shown.put("caller", submission.caller());
+        shown.put("startedAt", time(record.startedAt()));
+        if (record.phase() != OperationRecord.Phase.UNREADABLE) {
+            describeTries(shown, found);
+        }
+        return shown;
+    }
+
+    private static void describeTries(Map<String, Object> shown, Found found) {
+        OperationRecord record = found.record();
+        shown.put("attempt", record.tries());
+        shown.put("derivedKey", record.attempt().derivedKey());
+        if (!record.failure().isEmpty()) {
+            shown.put("failure", record.failure());
         }
         Forwarded forwarded = record.forwarded();
         if (forwarded != null) {
@@ -57,125 +71,53 @@ final class Descriptions {
                 shown.put("backend", forwarded.backend());
             }
         }
-        if (record.isUnsettled()) {
-            shown.put("needsPerson", true);
-            shown.put("actions", List.of(Resolution.DONE.code(), Resolution.RERUN.code()));
+        OperationRecord.Plan plan = record.plan();
+        if (plan != null) {
+            shown.put("finishBy", time(record.epochOf(plan.deadline())));
         }
-        RecordState state = record.state();
-        shown.put(
-                "state",
-                state == null
-                        ? "unreadable"
-                        : (state == RecordState.RUNNING && record.lapsed()) ? "lapsed" : name(state));
-        return shown;
-    }
-
-    private static void describe(Map<String, Object> shown, Submission submission, long startedAt) {
-        shown.put("type", submission.type());
-        shown.put("key", submission.operationKey());
-        String step = submission.stepName();
-        if (step != null) {
-            shown.put("step", step);
+        long pause = Schedule.pause(record);
+        if (pause != Slot.Row.NEVER && found.state().isListed) {
+            shown.put("nextTryAt", time(System.currentTimeMillis() + record.leaseEnd() + pause - found.now()));
         }
-        shown.put("caller", submission.caller());
-        shown.put("startedAt", time(startedAt));
-    }
-
-    /** An operation with its steps, or as much of it as can be read. */
-    static Map<String, Object> of(Found found) {
-        Map<String, Object> shown =
-                new LinkedHashMap<>(Map.of("record", found.id().opaque()));
-        JournalFormat.Heading heading = found.heading();
-        if (heading != null && found.slot() instanceof Slot.Versioned slot) {
-            shown.put("id", EntryId.of(slot.owner(), found.id(), null).text());
-            describe(shown, heading.submission(), heading.startedAt());
+        if (record.hasSteps() || record.round() > 1) {
+            shown.put("round", record.round());
+            shown.put("steps", record.entries().all().stream().map(entry -> step(found, entry)).toList());
         }
-        Journal journal = found.journal();
-        shown.put("state", journal == null ? "unreadable" : state(journal, found.now()));
-        shown.put("expiresAt", time(System.currentTimeMillis() + found.slot().life()));
-        if (found.slot().isUnsettled()) {
-            shown.put("needsPerson", journal == null || Settling.needsPerson(journal));
-            shown.put(
-                    "actions",
-                    journal != null
-                            ? Resolution.fitting(journal, found.now())
-                            : heading == null ? List.of() : List.of(Resolution.CLOSE_UNSETTLED.code()));
-        }
-        if (journal != null) {
-            shown.put("attempt", journal.tries());
-            shown.put("derivedKey", journal.attempt().derivedKey());
-            shown.put("round", journal.round());
-            Journal.Plan plan = journal.plan();
-            if (plan != null) {
-                shown.put("finishBy", time(journal.startedAt() + plan.deadline()));
-            }
-            if (found.slot() instanceof Slot.Versioned slot && slot.isScheduled() && slot.isUnsettled()) {
-                shown.put("nextTryAt", time(System.currentTimeMillis() + slot.dueIn()));
-            }
-            if (!journal.failure().isEmpty()) {
-                shown.put("failure", journal.failure());
-            }
-            shown.put(
-                    "steps",
-                    journal.entries().all().stream()
-                            .map(entry -> step(found, journal, entry))
-                            .toList());
-        }
-        return shown;
     }
 
     /** A step as an entry of its own. The operation is as {@link #of(Found)} gave it. */
     static Map<String, Object> of(Found found, Map<String, Object> operation, StepEntry entry) {
-        Journal journal = requireNonNull(found.journal());
         Map<String, Object> shown = new LinkedHashMap<>(operation);
-        shown.putAll(step(found, journal, entry));
-        shown.put("record", journal.submission().step(entry.name()).id().opaque());
+        shown.putAll(step(found, entry));
+        shown.put("record", found.record().submission().step(entry.name()).id().opaque());
         return shown;
     }
 
-    private static Map<String, Object> step(Found found, Journal journal, StepEntry entry) {
+    private static Map<String, Object> step(Found found, StepEntry entry) {
+        OperationRecord record = found.record();
         Map<String, Object> shown = new LinkedHashMap<>();
-        shown.put("id", EntryId.of(journal.owner(), found.id(), entry.name()).text());
+        shown.put("id", EntryId.of(record.owner(), found.id(), entry.name()).text());
         shown.put("step", entry.name());
-        shown.put("state", state(journal, entry, found.now()));
-        shown.put("derivedKey", journal.derivedKey(entry.name()));
-        if (journal.phase() == Journal.Phase.UNDOING && entry.state() != StepEntry.State.FAILED) {
-            shown.put("undoKey", journal.derivedKeyOfUndo(entry.name()));
+        shown.put("state", state(record, entry, found.now()));
+        shown.put("derivedKey", record.derivedKey(entry.name()));
+        if (record.phase() == OperationRecord.Phase.UNDOING && entry.state() != StepEntry.State.FAILED) {
+            shown.put("undoKey", record.derivedKeyOfUndo(entry.name()));
         }
         shown.put("hasResult", entry.is(StepEntry.Mark.HAS_RESULT));
-        shown.put("actions", found.slot().isUnsettled() ? Resolution.fitting(journal, entry, found.now()) : List.of());
+        shown.put("actions", Resolution.fitting(found, entry));
         shown.put("attempt", entry.calls());
-        shown.put("startedAt", time(journal.startedAt() + entry.beganAt()));
+        shown.put("startedAt", time(record.epochOf(entry.beganAt())));
         return shown;
     }
 
-    private static String state(Journal journal, long now) {
-        if (journal.hold() == Journal.Hold.RUNNING) {
-            return journal.isRunning(now) ? "running" : "lapsed";
-        }
-        if (journal.hold() != Journal.Hold.FREE) {
-            return name(journal.hold());
-        }
-        if (journal.hasSucceeded()) {
-            return journal.is(Journal.Mark.DIVERGED)
-                    ? "diverged"
-                    : journal.is(Journal.Mark.KEPT_FAILURE) ? "kept_failure" : "done";
-        }
-        return journal.phase() == Journal.Phase.FORWARD ? "unfinished" : name(journal.phase());
-    }
-
-    private static String state(Journal journal, StepEntry entry, long now) {
+    private static String state(OperationRecord record, StepEntry entry, long now) {
         if (entry.state() != StepEntry.State.BEGUN) {
-            return entry.isUnsettled() ? "needs_result" : name(entry.state());
+            return entry.isUnsettled() ? "needs_result" : entry.state().name().toLowerCase(Locale.ROOT);
         }
-        return entry.endedAt() != StepEntry.UNDER_WAY ? "in_doubt" : journal.isRunning(now) ? "running" : "lapsed";
+        return (entry.endedAt() != StepEntry.UNDER_WAY ? RecordState.IN_DOUBT : record.isRunning(now) ? RecordState.RUNNING : RecordState.LAPSED).code();
     }
 
     static String time(long epochMillis) {
         return Instant.ofEpochMilli(epochMillis).toString();
-    }
-
-    private static String name(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -1,6 +1,6 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.record.Journal;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
@@ -38,8 +38,8 @@ record EntryId(
                 parts.group(3));
     }
 
-    StepEntry stepIn(Journal journal) {
-        return journal.entries().all().stream()
+    StepEntry stepIn(OperationRecord operation) {
+        return operation.entries().all().stream()
                 .filter(entry -> Digest.of(entry.name()).text().equals(step))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("That operation has no such step"));

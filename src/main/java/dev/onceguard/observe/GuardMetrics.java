@@ -3,8 +3,8 @@ package dev.onceguard.observe;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.run.GuardEvents;
-import dev.onceguard.run.StoreClient;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -18,17 +18,17 @@ import lombok.RequiredArgsConstructor;
 /** The guard's meters. */
 @RequiredArgsConstructor
 public final class GuardMetrics implements MeterBinder {
-    private final StoreClient store;
+    private final Engine engine;
     private final GuardEvents events;
     private final BufferBudget budget;
     private final Census census;
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        Gauge.builder("onceguard.running", store, StoreClient::running)
+        Gauge.builder("onceguard.running", engine, Engine::running)
                 .description("Runs whose lease this instance holds")
                 .register(registry);
-        Gauge.builder("onceguard.pending", store, StoreClient::pending)
+        Gauge.builder("onceguard.pending", engine, Engine::pending)
                 .description("Completions and releases that the store has not confirmed")
                 .register(registry);
         Gauge.builder("onceguard.buffered", budget, BufferBudget::used)

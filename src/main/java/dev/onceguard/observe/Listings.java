@@ -1,15 +1,14 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.record.Journal;
+import dev.onceguard.engine.Settlements;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Settling;
 import dev.onceguard.record.StepEntry;
-import dev.onceguard.record.store.Found;
-import dev.onceguard.record.store.Settlements;
-import dev.onceguard.run.Doubts;
 import dev.onceguard.run.KnownTypes;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.RecordState;
-import dev.onceguard.store.RecordView;
+import dev.onceguard.store.Store;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -31,8 +30,7 @@ public final class Listings {
     // At this many, one step of a scan takes Redis a few milliseconds.
     static final int LARGEST_PAGE = 1000;
 
-    private final Doubts doubts;
-    private final Settlements journals;
+    private final Settlements records;
     private final KnownTypes known;
 
     /** Entries of both lists, and how far the scan has come. */
@@ -59,9 +57,9 @@ public final class Listings {
         Set<RecordId> seen = new HashSet<>();
         long scanned = 0;
         for (int count = limit; ; count = Math.min(2 * count, LARGEST_PAGE)) {
-            RecordView.Page step = doubts.scan(cursor, count);
+            Store.Scan<Found> step = records.scan(cursor, count);
             scanned += count;
-            step.records().stream()
+            step.found().stream()
                     .filter(record -> seen.add(record.id()))
                     .forEach(record -> sort(record, wanted, inDoubt, unfinished));
             if (step.next() == null
@@ -81,67 +79,51 @@ public final class Listings {
     }
 
     private void sort(
-            RecordView record,
+            Found found,
             Predicate<Map<String, Object>> wanted,
             List<Map<String, Object>> inDoubt,
             List<Map<String, Object>> unfinished) {
-        if (record.run() != null) {
-            Stream.of(Descriptions.of(record)).filter(wanted).forEach(inDoubt::add);
-            return;
-        }
-        Found found = journals.find(record.id());
-        Journal journal = found.journal();
-        if (!found.slot().isUnsettled() || (journal == null && !found.isUnreadable())) {
-            // It has moved on since the scan.
-            return;
-        }
+        OperationRecord record = found.record();
         Map<String, Object> operation = Descriptions.of(found);
-        boolean doubted =
-                journal != null && (Settling.isInDoubt(journal, found.now()) || journal.phase() == Journal.Phase.LATE);
-        Stream.of(operation).filter(wanted).forEach((doubted ? inDoubt : unfinished)::add);
-        if (journal != null && journal.phase() != Journal.Phase.LATE) {
-            journal.effects().stream()
-                    .filter(entry -> Settling.isUnsettled(journal, entry))
-                    .map(entry -> Descriptions.of(found, operation, entry))
-                    .filter(wanted)
-                    .forEach(inDoubt::add);
-        }
+        boolean late = found.state() == RecordState.LATE;
+        Stream.of(operation).filter(wanted).forEach((late || found.state().isInDoubt() ? inDoubt : unfinished)::add);
+        record.effects().stream()
+                .filter(entry -> !late && Settling.isUnsettled(record, entry))
+                .map(entry -> Descriptions.of(found, operation, entry))
+                .filter(wanted)
+                .forEach(inDoubt::add);
     }
 
     /** The record of a key or a token, or null if it has none. */
     @Nullable
-    RecordView record(String type, String caller, String key) {
-        RecordView record = doubts.find(RecordId.ofKey(type, caller, key));
-        return record == null && RecordId.isTokenOf(type, key) ? doubts.find(RecordId.ofToken(key)) : record;
+    Found record(String type, String caller, String key) {
+        Found found = record(RecordId.ofKey(type, caller, key));
+        return found == null && RecordId.isTokenOf(type, key) ? record(RecordId.ofToken(key)) : found;
+    }
+
+    private @Nullable Found record(RecordId id) {
+        Found found = records.find(id);
+        return found.state() == RecordState.FREE ? null : found;
     }
 
     /** One operation, or one step of it. Null if there is no such record. */
     @Nullable
     Map<String, Object> find(String type, String caller, String key, @Nullable String step) {
-        RecordView record = record(type, caller, key);
-        Found found = record == null || record.state() != null ? null : journals.find(record.id());
-        if (step == null) {
-            return found != null ? Descriptions.of(found) : record == null ? null : describe(record, type);
-        }
-        Journal journal = found == null ? null : found.journal();
-        StepEntry entry = journal == null ? null : journal.entry(step);
+        Found found = record(type, caller, key);
+        StepEntry entry = found == null || step == null ? null : found.record().entry(step);
         if (found != null && entry != null) {
             return Descriptions.of(found, Descriptions.of(found), entry);
         }
-        // Version 0.2.0 gave each step a record of its own. What bars that name is no record of the step.
-        RecordView old = doubts.find(RecordId.ofStep(type, caller, key, step));
-        return old == null || old.state() == null ? null : describe(old, type);
+        // Version 0.2.0 gave each step a record of its own.
+        Found own = step == null ? found : record(RecordId.ofStep(type, caller, key, step));
+        return own == null ? null : describe(own, type);
     }
 
-    private Map<String, Object> describe(RecordView record, String type) {
-        Map<String, Object> shown = Descriptions.of(record);
-        if (record.state() == RecordState.DONE) {
-            long expiry = System.currentTimeMillis() + record.lifeLeft();
-            shown.put("expiresAt", Descriptions.time(expiry));
-            KnownTypes.Retentions kept = known.retentionsOf(type);
-            if (kept.shortest().equals(kept.longest())) {
-                shown.put("endedAt", Descriptions.time(expiry - kept.longest().toMillis()));
-            }
+    private Map<String, Object> describe(Found found, String type) {
+        Map<String, Object> shown = Descriptions.of(found);
+        KnownTypes.Retentions kept = known.retentionsOf(type);
+        if (found.state() == RecordState.DONE && kept.shortest().equals(kept.longest()) && shown.get("expiresAt") instanceof String expiry) {
+            shown.put("endedAt", Instant.parse(expiry).minus(kept.longest()).toString());
         }
         return shown;
     }
@@ -150,10 +132,10 @@ public final class Listings {
     @Nullable
     RecordId search(UUID owner) {
         for (String cursor = ""; cursor != null; ) {
-            RecordView.Page page = doubts.scan(cursor, LARGEST_PAGE);
-            for (RecordView record : page.records()) {
-                if (owner.equals(record.owner())) {
-                    return record.id();
+            Store.Scan<Found> page = records.scan(cursor, LARGEST_PAGE);
+            for (Found found : page.found()) {
+                if (owner.equals(found.record().owner())) {
+                    return found.id();
                 }
             }
             cursor = page.next();

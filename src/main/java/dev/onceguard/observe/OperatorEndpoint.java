@@ -2,7 +2,7 @@ package dev.onceguard.observe;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.onceguard.store.RecordView;
+import dev.onceguard.record.Found;
 import dev.onceguard.store.StoreException;
 import java.security.Principal;
 import java.time.Duration;
@@ -150,7 +150,7 @@ public abstract class OperatorEndpoint {
             Assert.isTrue(
                     Criteria.word(resolution).equals("erase"),
                     "With a type and a key, resolution must be erase. Post any other to an entry's id");
-            RecordView record = listings.record(type, requireNonNullElse(caller, ""), key);
+            Found record = listings.record(type, requireNonNullElse(caller, ""), key);
             return record == null
                     ? noRecord()
                     : resolutions.erase(record.id(), name(security))

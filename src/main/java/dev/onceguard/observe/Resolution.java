@@ -1,9 +1,9 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.record.Journal;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.Settling;
 import dev.onceguard.record.StepEntry;
-import dev.onceguard.record.store.Settlements;
 import dev.onceguard.store.Answer;
 import java.util.List;
 import java.util.Locale;
@@ -32,32 +32,36 @@ enum Resolution {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    Settlements.Move ofOperation() {
+    /** The answer is for one that is settled as done. */
+    OperationRecord apply(OperationRecord record, Answer answer, long now) {
+        Assert.isTrue(
+                record.phase() != OperationRecord.Phase.UNREADABLE || this == CLOSE_UNSETTLED,
+                "This record is damaged, or sealed with a key that is not in onceguard.encryption.keys. Use an instance that has the key, or post close_unsettled");
         return switch (this) {
-            case DONE -> Settling::done;
-            case RERUN -> Settling::rerun;
-            case FINISH -> Settling::finishing;
-            case UNDO -> Settling::undoing;
-            case CLOSE -> Settling::closed;
-            case CLOSE_UNSETTLED -> Settling::closedUnsettled;
+            case DONE -> Settling.done(record, answer, now);
+            case RERUN -> Settling.rerun(record, now);
+            case FINISH -> Settling.finishing(record, now);
+            case UNDO -> Settling.undoing(record, now);
+            case CLOSE -> Settling.closed(record, now);
+            case CLOSE_UNSETTLED -> Settling.closedUnsettled(record, now);
         };
     }
 
-    Journal applyToStep(Journal journal, StepEntry entry, Answer result, long now) {
+    OperationRecord apply(OperationRecord record, StepEntry entry, Answer result, long now) {
         Assert.isTrue(this == DONE || this == RERUN, "A step is settled as done or rerun");
-        return this == DONE ? Settling.stepDone(journal, entry, result, now) : Settling.stepFailed(journal, entry, now);
+        return this == DONE ? Settling.stepDone(record, entry, result, now) : Settling.stepFailed(record, entry, now);
     }
 
     /** Those that an operation would not refuse, so that what is offered and what is allowed cannot differ. */
-    static List<String> fitting(Journal journal, long now) {
+    static List<String> fitting(OperationRecord record, long now) {
         return fitting(
-                Stream.of(values()).filter(each -> each != CLOSE_UNSETTLED || Settling.hasUnsettledSteps(journal)),
-                each -> each.ofOperation().apply(journal, now));
+                Stream.of(values()).filter(each -> each != CLOSE_UNSETTLED || Settling.hasUnsettledSteps(record)),
+                each -> each.apply(record, Answer.NONE, now));
     }
 
-    static List<String> fitting(Journal journal, StepEntry entry, long now) {
-        return entry.isUnsettled() || entry.is(StepEntry.Mark.BY_HAND)
-                ? fitting(Stream.of(DONE, RERUN), each -> each.applyToStep(journal, entry, Answer.NULL, now))
+    static List<String> fitting(Found found, StepEntry entry) {
+        return (entry.isUnsettled() || entry.is(StepEntry.Mark.BY_HAND)) && found.state().isListed
+                ? fitting(Stream.of(DONE, RERUN), each -> each.apply(found.record(), entry, Answer.NULL, found.now()))
                 : List.of();
     }
 

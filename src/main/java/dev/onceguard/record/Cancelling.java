@@ -1,55 +1,43 @@
 package dev.onceguard.record;
 
-import dev.onceguard.Operations.State;
-import dev.onceguard.record.Journal.Hold;
-import dev.onceguard.record.Journal.Phase;
-import dev.onceguard.store.Slot;
-import dev.onceguard.store.Transitions;
-import java.time.Duration;
+import dev.onceguard.record.OperationRecord.Hold;
+import dev.onceguard.record.OperationRecord.Mark;
+import dev.onceguard.record.OperationRecord.Phase;
 import org.jspecify.annotations.Nullable;
 
-/** What a client is told of its journal, and what its cancel does to that. Each is a pure function. */
+/** What a client's cancel does to its record. Each is a pure function. */
 public final class Cancelling {
     private Cancelling() {}
 
-    public static State state(Journal journal, long now) {
-        if (!journal.isUnderWay()) {
-            return journal.hasSucceeded()
-                    ? State.DONE
-                    : journal.phase() == Phase.CANCELLED && !journal.isUnbound(now) ? State.CANCELLED : State.UNDONE;
-        }
-        if (journal.hold() == Hold.IN_DOUBT || (journal.hasLapsed(now) && journal.plan() == null)) {
-            return State.IN_DOUBT;
-        }
-        return journal.phase() == Phase.UNDOING
-                ? State.UNDOING
-                : journal.isRunning(now) ? State.RUNNING : State.UNFINISHED;
-    }
-
     /** Whether it is cancelled, or will be once it is undone. */
-    public static boolean isAccepted(Journal journal) {
-        return journal.phase() == Phase.CANCELLED || journal.is(Journal.Mark.CANCELLING);
+    public static boolean isAccepted(OperationRecord record, long now) {
+        return RecordState.of(record, now) == RecordState.CANCELLED || record.is(Mark.CANCELLING);
     }
 
-    /** The journal that bars a key which has no record. */
-    public static Journal barring(Submission key, Duration retention, long startedAt, long now) {
-        Claim nobody = new Claim(
-                key, Slot.Versioned.NOBODY, Claim.Mode.HOLD, Duration.ZERO, retention, retention, startedAt, 0);
-        return Undoing.barred(
-                Ownership.abandoned(Ownership.opened(Transitions.opened(nobody), nobody, retention, now), now), now);
-    }
-
-    /** Returns null if it changes nothing. */
-    public static @Nullable Journal cancelled(Journal found, long now) {
-        if (found.phase() == Phase.UNDONE || found.phase() == Phase.CANCELLED) {
+    /** The claim says who cancels, and for how long a key that is free is barred. Returns null if it changes nothing. */
+    public static @Nullable OperationRecord cancelled(OperationRecord found, Claim claim, long now) {
+        Submission asked = claim.submission();
+        if (found.isAnothers(asked, now) || found.otherSender(asked, now) != null) {
+            return null;
+        }
+        if (found.isUnbound(now)) {
+            return claim.mayBeNew() || found.round() > 1
+                    ? Undoing.barred(
+                            found.toBuilder()
+                                    .submission(asked)
+                                    .spender(asked.spender())
+                                    .startedAt(claim.startedAt())
+                                    .began(now)
+                                    .retention(claim.retention().toMillis())
+                                    .build(),
+                            now)
+                    : null;
+        }
+        if (found.phase() == Phase.FREE || found.phase() == Phase.CANCELLED) {
             return Undoing.barred(found, now);
         }
-        return found.plan() == null
-                        || found.isRunning(now)
-                        || found.hold() == Hold.IN_DOUBT
-                        || isAccepted(found)
-                        || !Undoing.isPossible(found)
+        return found.plan() == null || found.isRunning(now) || found.hold() == Hold.IN_DOUBT || found.is(Mark.CANCELLING) || !Undoing.isPossible(found)
                 ? null
-                : Ownership.released(Undoing.decided(found).marked(Journal.Mark.CANCELLING), now);
+                : Ownership.released(Undoing.decided(found).marked(Mark.CANCELLING), now);
     }
 }

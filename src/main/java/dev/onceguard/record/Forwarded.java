@@ -1,7 +1,5 @@
 package dev.onceguard.record;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import java.nio.ByteBuffer;
@@ -31,14 +29,13 @@ public record Forwarded(
     }
 
     /** The stored form, which docs/formats.md describes. */
-    public byte[] bytes() {
-        return String.join("\n", method, path, credentials == null ? "" : credentials.text(), backend)
-                .getBytes(UTF_8);
+    String text() {
+        return String.join("\n", method, path, credentials == null ? "" : credentials.text(), backend);
     }
 
-    /** Returns null if it is damaged. */
-    public static @Nullable Forwarded read(byte[] stored) {
-        String[] lines = new String(stored, UTF_8).split("\n", -1);
+    /** Returns null if it is empty or damaged. */
+    public static @Nullable Forwarded read(String stored) {
+        String[] lines = stored.split("\n", -1);
         if (lines.length < 4 || !lines[2].matches("([\\w-]{22})?")) {
             return null;
         }

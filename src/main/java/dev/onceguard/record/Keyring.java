@@ -10,6 +10,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
@@ -17,9 +18,11 @@ import javax.crypto.SecretKey;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 import lombok.SneakyThrows;
+import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of {@code onceguard.encryption.keys}, and AES-GCM with them. Sealed bytes are a nonce, the cipher text and its tag. */
+@CommonsLog
 public final class Keyring {
     /** In first place it turns sealing off, while the keys after it still open what they sealed. */
     private static final String NONE = "none";
@@ -32,6 +35,7 @@ public final class Keyring {
     private static final Queue<Cipher> IDLE = new ConcurrentLinkedQueue<>();
 
     private final List<SecretKey> keys = new ArrayList<>();
+    private final AtomicBoolean warned = new AtomicBoolean();
     private final boolean seals;
 
     /** The error for a bad key gives only its place in the list. */
@@ -49,10 +53,6 @@ public final class Keyring {
 
     public boolean seals() {
         return seals;
-    }
-
-    public boolean isEmpty() {
-        return keys.isEmpty();
     }
 
     /** Returns the head as it is, and then the parts, sealed as one. They open only with the same context. */
@@ -78,10 +78,7 @@ public final class Keyring {
     @SneakyThrows(GeneralSecurityException.class)
     public byte @Nullable [] open(byte[] sealed, int offset, String context) {
         int start = offset + NONCE_BYTES;
-        if (sealed.length < start + TAG_BYTES) {
-            return null;
-        }
-        for (SecretKey key : keys) {
+        for (SecretKey key : sealed.length < start + TAG_BYTES ? List.<SecretKey>of() : keys) {
             Cipher cipher = cipher(
                     Cipher.DECRYPT_MODE,
                     key,
@@ -94,6 +91,9 @@ public final class Keyring {
             } finally {
                 IDLE.add(cipher);
             }
+        }
+        if (!warned.getAndSet(true)) {
+            log.warn("A record is damaged, or sealed with a key that is not in onceguard.encryption.keys. Its repeats are refused.");
         }
         return null;
     }

@@ -1,173 +1,207 @@
 package dev.onceguard.record;
 
-import dev.onceguard.record.Journal.Hold;
-import dev.onceguard.record.Journal.Mark;
-import dev.onceguard.record.Journal.Phase;
+import dev.onceguard.record.OperationRecord.Hold;
+import dev.onceguard.record.OperationRecord.Mark;
+import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Slot;
-import java.time.Duration;
+import dev.onceguard.store.Store;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** How a try gets a journal, keeps it and lets it go. Each is a pure function that is safe to apply twice. */
+/** How a try gets a record, keeps it and lets it go. Each is a pure function that is safe to apply twice. */
 public final class Ownership {
-    /** The claim's result, and what to write; null for nothing. */
-    public record Bid(ClaimResult result, @Nullable Journal next) {
-        static Bid of(ClaimResult result) {
-            return new Bid(result, null);
-        }
-    }
+    private static final long BAR = Store.LONGEST_DELAY.toMillis();
 
     private Ownership() {}
 
-    /** The journal that takes the place of the claim's own record of format 1. It lasts for that life at least. */
-    public static Journal opened(Slot.Owned run, Claim claim, Duration life, long now) {
-        int number = run.attempt().number();
+    static boolean isClaimedBy(OperationRecord found, UUID attempt) {
+        return found.isHeldBy(attempt) || (found.phase() == Phase.SPENT && found.owner().equals(attempt));
+    }
+
+    /** What a claim writes once it is {@link Bid#GRANTED}. */
+    public static OperationRecord claimed(OperationRecord found, Claim claim, long now) {
+        if (isClaimedBy(found, claim.owner())) {
+            return found.phase() == Phase.SPENT ? found : renewed(found, claim, now);
+        }
+        if (!found.isUnbound(now)) {
+            return taken(found, claim, now);
+        }
+        Slot.Token token = found.token();
+        OperationRecord.OperationRecordBuilder fresh = OperationRecord.vacant(claim.id())
+                .submission(claim.submission())
+                .spender(claim.submission().spender())
+                .startedAt(claim.startedAt())
+                .began(now)
+                .token(token == null ? null : new Slot.Token(token.value(), Math.max(token.life(), claim.tokenTtl().toMillis())))
+                .owner(claim.owner())
+                .barUntil(found.barUntil())
+                .round(found.round())
+                .tries(found.tries());
+        return claim.mode() == Claim.Mode.SPEND
+                ? fresh.phase(Phase.SPENT).expiresAt(now + claim.retention().toMillis()).build()
+                : taken(fresh.phase(Phase.FORWARD).marks(claim.mode() == Claim.Mode.IN_STEPS ? Set.of(Mark.IN_STEPS) : Set.of()).build(), claim, now);
+    }
+
+    static OperationRecord taken(OperationRecord found, Claim claim, long now) {
         return renewed(
-                Journal.builder()
-                        .submission(claim.submission())
-                        .startedAt(claim.startedAt())
-                        .refund(run.refund())
-                        .phase(Phase.FORWARD)
-                        .marks(number > 1 ? Set.of(Mark.BARS_OLD_STEPS) : Set.of())
-                        .keptUntil(now + life.toMillis())
-                        .round(1)
-                        .tries(number)
-                        .failure("")
-                        .entries(EntryLog.EMPTY)
-                        .answer(Payload.NONE)
+                Schedule.heedingDeadline(abandoned(found, now), now).toBuilder()
                         .hold(Hold.RUNNING)
                         .owner(claim.owner())
+                        .tries(found.tries() + 1)
+                        .forwarded(claim.forwarded())
+                        .keptUntil(found.hasSteps() ? found.keptUntil() : now + claim.unsettledLife().toMillis())
                         .build(),
                 claim,
                 now);
     }
 
-    /** A new round lasts for that life at least. A handler that finished in the background is granted with no write. */
-    public static Bid bid(Journal found, Claim claim, Duration life, long now) {
-        Submission asked = claim.submission();
-        if (!found.submission().spender().equals(asked.spender())) {
-            return Bid.of(ClaimResult.NO_SUCH_TOKEN);
+    /**
+     * A claim got no reply, and its work never starts. If it has landed, it is taken back. If it has not, any write keeps it out,
+     * and the bar keeps the name from looking vacant again. Returns null if the record does that as it stands.
+     *
+     * @param unchanged whether the store still holds what the claim saw
+     */
+    public static @Nullable OperationRecord givenUp(OperationRecord found, UUID attempt, boolean unchanged, long now) {
+        OperationRecord barred = found.withBarUntil(now + BAR);
+        if (isClaimedBy(found, attempt)) {
+            return released(barred, now);
         }
-        if (found.isUnbound(now)) {
-            return granted(taken(
-                    found.toBuilder()
-                            .submission(asked)
-                            .phase(Phase.FORWARD)
-                            .failure("")
-                            .answer(Payload.NONE)
-                            .keptUntil(now + life.toMillis())
-                            .build(),
-                    claim,
-                    now));
+        if (unchanged) {
+            return barred;
         }
-        if (found.phase() == Phase.CANCELLED) {
-            return Bid.of(new ClaimResult.Cancelled());
-        }
-        if (!found.submission().request().matches(asked.request())) {
-            return Bid.of(ClaimResult.KEY_REUSED);
-        }
-        if (!found.isUnderWay()) {
-            return Bid.of(
-                    found.phase() == Phase.FINISHED
-                            ? new ClaimResult.Granted(found.tries())
-                            : new ClaimResult.Done(found.answer().bytes()));
-        }
-        if (found.isHeldBy(claim.owner())) {
-            return granted(renewed(found, claim, now));
-        }
-        if (found.isRunning(now)) {
-            return Bid.of(ClaimResult.IN_PROGRESS);
-        }
-        if (found.hold() == Hold.IN_DOUBT || (found.hasLapsed(now) && claim.mode() != Claim.Mode.RERUN)) {
-            return Bid.of(ClaimResult.OUTCOME_UNKNOWN);
-        }
-        return granted(taken(found, claim, now));
+        boolean lasts = found.hasSucceeded()
+                ? found.submission().id().isToken() || found.is(Mark.UNOPENED) || found.expiresAt() >= barred.barUntil()
+                : found.phase() == Phase.UNREADABLE;
+        return lasts || found.barUntil() > now + BAR / 2 ? null : barred;
     }
 
-    private static Bid granted(Journal next) {
-        return new Bid(new ClaimResult.Granted(next.tries()), next);
+    /** Puts back a token that this attempt has spent by hand. Returns null for any other record. */
+    public static @Nullable OperationRecord putBack(OperationRecord found, UUID attempt, long now) {
+        return found.phase() == Phase.SPENT && found.owner().equals(attempt) ? released(found, now) : null;
     }
 
-    static Journal taken(Journal found, Claim claim, long now) {
-        return renewed(
-                Schedule.heedingDeadline(abandoned(found, now), now)
-                        .withHold(Hold.RUNNING)
-                        .withOwner(claim.owner())
-                        .withTries(found.tries() + 1),
-                claim,
-                now);
-    }
-
-    /** Applies the change and renews the lease, or returns null if the journal is no longer the claim's. */
-    public static @Nullable Journal asOwner(Journal found, Claim claim, long now, UnaryOperator<Journal> change) {
+    /** Applies the change and renews the lease, or returns null if the record is no longer the claim's. */
+    public static @Nullable OperationRecord asOwner(OperationRecord found, Claim claim, long now, UnaryOperator<OperationRecord> change) {
         return found.isHeldBy(claim.owner()) ? change.apply(renewed(found, claim, now)) : null;
     }
 
-    private static Journal renewed(Journal journal, Claim claim, long now) {
-        return journal.toBuilder()
+    private static OperationRecord renewed(OperationRecord record, Claim claim, long now) {
+        long leaseEnd = now + claim.lease().toMillis();
+        return record.toBuilder()
                 .retention(claim.retention().toMillis())
-                .leaseEnd(now + claim.lease().toMillis())
-                .expiresAt(Math.max(journal.keptUntil(), now + claim.lifeMillis()))
+                .leaseEnd(leaseEnd)
+                .expiresAt(Math.max(record.keptUntil(), leaseEnd + claim.retention().toMillis()))
                 .build();
     }
 
     /** Its owner has let go or lapsed, and with that any call of its own has ended, as far as anyone can know. */
-    static Journal abandoned(Journal journal, long now) {
-        long end = Math.min(journal.leaseEnd(), now);
-        Journal next = journal.toBuilder()
+    static OperationRecord abandoned(OperationRecord record, long now) {
+        long end = Math.min(record.leaseEnd(), now);
+        OperationRecord next = record.toBuilder()
                 .hold(Hold.FREE)
                 .leaseEnd(end)
-                .expiresAt(Math.max(journal.keptUntil(), end + journal.retention()))
+                .expiresAt(Math.max(record.keptUntil(), end + record.retention()))
                 .build();
-        for (StepEntry entry : journal.effects()) {
+        for (StepEntry entry : record.effects()) {
             next = entry.endedAt() == StepEntry.UNDER_WAY ? next.with(entry.withEndedAt(end)) : next;
         }
         return next;
     }
 
     /** The verdict "released". The operation is unfinished if a step may have had an effect, or if the background is to go on. */
-    public static Journal released(Journal journal, long now) {
-        Journal free = abandoned(journal, now);
+    public static OperationRecord released(OperationRecord record, long now) {
+        OperationRecord free = abandoned(record, now);
         if (!free.effects().isEmpty()) {
             return free.marked(Mark.REPORTED);
         }
         if (free.phase() == Phase.UNDOING) {
             return Undoing.ended(free, now);
         }
-        if (free.plan() != null) {
-            return free;
-        }
-        return free.round() > 1 ? Undoing.emptied(free, now) : free.withPhase(Phase.FREED);
+        return free.plan() != null ? free : freed(free, now);
     }
 
-    public static Journal doubted(Journal journal, long now) {
-        return abandoned(journal, now).withHold(Hold.IN_DOUBT);
+    /** Only its token and a later round are left. A token has no need to last as long as an operation that is not settled. */
+    static OperationRecord freed(OperationRecord record, long now) {
+        Slot.Token token = record.token();
+        long expiry = token != null ? now + token.life() : now;
+        if (record.round() > 1) {
+            expiry = Math.max(token != null ? expiry : record.keptUntil(), now + record.retention());
+        }
+        return record.toBuilder()
+                .phase(Phase.FREE)
+                .hold(Hold.FREE)
+                .plan(null)
+                .forwarded(null)
+                .entries(EntryLog.EMPTY)
+                .marks(Set.of())
+                .answer(Payload.NONE)
+                .answerUntil(0)
+                .tries(record.round() > 1 ? record.tries() : 0)
+                .expiresAt(expiry)
+                .build();
+    }
+
+    public static OperationRecord doubted(OperationRecord record, long now) {
+        return abandoned(record, now).withHold(Hold.IN_DOUBT);
     }
 
     /** The verdict "done", for a try that went through the steps which pass the test, and answered with this status. */
-    public static Journal completed(
-            Journal journal, Answer answer, int status, Predicate<StepEntry> wentThrough, long now) {
-        List<StepEntry> effects = journal.effects();
-        Journal done = abandoned(journal, now).endedAs(Phase.DONE).withAnswer(Payload.of(answer));
+    public static OperationRecord completed(OperationRecord record, Answer answer, int status, Predicate<StepEntry> wentThrough, long now) {
+        List<StepEntry> effects = record.effects();
+        OperationRecord done = abandoned(record, now).endedAs(Phase.DONE).withAnswer(Payload.of(answer));
         if (status >= 500 && !effects.isEmpty()) {
             done = done.marked(Mark.KEPT_FAILURE);
         }
         return effects.stream().allMatch(wentThrough) ? done : done.marked(Mark.DIVERGED);
     }
 
-    /** A journal that is done and has no answer keeps its results, from which a retry can make one. */
-    public static Journal finished(Journal done, long now) {
-        Journal finished = done.withPhase(Phase.FINISHED);
-        return done.isOpen() ? finished : finished.withExpiresAt(now + done.retention());
+    /** A record that is done and has no answer keeps its results, from which a retry can make one. */
+    public static OperationRecord finished(OperationRecord done, long now) {
+        OperationRecord finished = done.withPhase(Phase.FINISHED);
+        return RecordState.of(done, now).isListed ? finished : finished.withExpiresAt(now + done.retention());
     }
 
     /** Returns null if another retry was quicker. */
-    public static @Nullable Journal answered(Journal found, Answer answer) {
+    public static @Nullable OperationRecord answered(OperationRecord found, Answer answer) {
         return found.phase() == Phase.FINISHED ? found.withPhase(Phase.DONE).withAnswer(Payload.of(answer)) : null;
+    }
+
+    /** Once it is done and nobody need look at it, only its answer is kept, for its retention. It leaves any other as it is. */
+    static OperationRecord tidied(OperationRecord record, long now) {
+        return record.phase() == Phase.DONE && RecordState.of(record, now) == RecordState.DONE
+                ? record.toBuilder().entries(EntryLog.EMPTY).forwarded(null).expiresAt(now + record.retention()).build()
+                : record;
+    }
+
+    /**
+     * The try's record has gone: the store has lost it, or another try has ended it and it has expired. So it never gets its plan
+     * back. A success is written again, and whatever else may stand is left to a person. Returns null if nothing does.
+     *
+     * @param ended what the try would have written, on a clock that is so far ahead of the vacant record's
+     */
+    public static @Nullable OperationRecord restored(OperationRecord vacant, OperationRecord ended, long ahead, long now) {
+        if (!ended.hasSucceeded() && ended.hold() != Hold.IN_DOUBT && ended.effects().isEmpty()) {
+            return null;
+        }
+        Map<String, StepEntry> entries = new LinkedHashMap<>();
+        ended.entries().all().forEach(entry -> entries.put(entry.name(), entry.withBeganAt(entry.beganAt() - ahead).withEndedAt(now)));
+        return ended.toBuilder()
+                .hold(ended.hasSucceeded() ? Hold.FREE : Hold.IN_DOUBT)
+                .plan(null)
+                .entries(EntryLog.of(List.of(), entries))
+                .began(ended.began() - ahead)
+                .leaseEnd(now)
+                .keptUntil(ended.keptUntil() - ahead)
+                .expiresAt(ended.expiresAt() - ahead)
+                .pagesUntil(ended.pagesUntil() - ahead)
+                .barUntil(vacant.barUntil())
+                .build();
     }
 }

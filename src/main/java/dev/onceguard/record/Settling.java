@@ -1,7 +1,7 @@
 package dev.onceguard.record;
 
-import dev.onceguard.record.Journal.Hold;
-import dev.onceguard.record.Journal.Phase;
+import dev.onceguard.record.OperationRecord.Hold;
+import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
 import java.util.Set;
@@ -11,124 +11,132 @@ import org.springframework.util.Assert;
 public final class Settling {
     private Settling() {}
 
-    /** Whether the operation as a whole is in doubt or has lapsed. */
-    public static boolean isInDoubt(Journal journal, long now) {
-        return journal.hold() == Hold.IN_DOUBT || journal.hasLapsed(now);
+    private static boolean isInDoubt(OperationRecord record, long now) {
+        return RecordState.of(record, now).isInDoubt();
+    }
+
+    /** A page of its entries is lost, so nothing that it says of its steps can be relied on. */
+    static OperationRecord unreadable(OperationRecord record) {
+        return record.endedAs(Phase.UNREADABLE).withEntries(EntryLog.EMPTY).withMarks(Set.of());
     }
 
     /** The next try may take it up, with the steps that it has. */
-    public static Journal rerun(Journal journal, long now) {
+    public static OperationRecord rerun(OperationRecord record, long now) {
         Assert.isTrue(
-                isInDoubt(journal, now),
+                isInDoubt(record, now),
                 "rerun is for an operation that is in doubt or has lapsed. This one is neither");
-        return Ownership.released(journal, now);
+        return Ownership.released(record, now);
     }
 
-    /** Repeats get {@code duplicate}. A step that is in doubt stays listed. */
-    public static Journal done(Journal journal, long now) {
+    /** Repeats get the answer, or {@code duplicate} if there is none. A step that is in doubt stays listed. */
+    public static OperationRecord done(OperationRecord record, Answer answer, long now) {
         Assert.isTrue(
-                isInDoubt(journal, now) && journal.phase() == Phase.FORWARD,
+                isInDoubt(record, now) && record.phase() == Phase.FORWARD,
                 "done is for an operation that is in doubt or has lapsed. To end this one as it stands, post close");
-        return lasting(journal, now).endedAs(Phase.DONE);
+        return lasting(record, now).endedAs(Phase.DONE).withAnswer(Payload.of(answer));
     }
 
     /** What a person ends bars its key for as long as it would have waited, since its client may return as late. */
-    private static Journal lasting(Journal journal, long now) {
-        Journal free = Ownership.abandoned(journal, now);
-        return journal.isUnderWay() ? free.withRetention(Math.max(free.retention(), free.expiresAt() - now)) : free;
+    private static OperationRecord lasting(OperationRecord record, long now) {
+        OperationRecord free = Ownership.abandoned(record, now);
+        return record.hasSucceeded() ? free : free.withRetention(Math.max(free.retention(), record.expiresAt() - now));
     }
 
     /** The background makes its next try now. */
-    public static Journal finishing(Journal journal, long now) {
+    public static OperationRecord finishing(OperationRecord record, long now) {
         Assert.isTrue(
-                journal.phase() == Phase.FORWARD,
+                record.phase() == Phase.FORWARD,
                 "finish is for an operation that is unfinished. This one has ended, or is being undone");
         Assert.isTrue(
-                Schedule.heedingDeadline(journal, now).phase() == Phase.FORWARD,
+                Schedule.heedingDeadline(record, now).phase() == Phase.FORWARD,
                 "Its finishWithin has run out, so its next try undoes it");
-        return due(journal, now);
+        return due(record, now);
     }
 
     /** The background undoes it now, and it ends as cancelled. */
-    public static Journal undoing(Journal journal, long now) {
+    public static OperationRecord undoing(OperationRecord record, long now) {
         Assert.isTrue(
-                journal.isUnderWay() && Undoing.isPossible(journal),
+                record.isUnderWay() && Undoing.isPossible(record),
                 "It cannot be undone: it has ended, or a step that has no undo may have had its effect");
         return due(
-                journal.phase() == Phase.UNDOING
-                        ? journal
-                        : Undoing.decided(journal).marked(Journal.Mark.CANCELLING),
+                record.phase() == Phase.UNDOING
+                        ? record
+                        : Undoing.decided(record).marked(OperationRecord.Mark.CANCELLING),
                 now);
     }
 
-    private static Journal due(Journal journal, long now) {
-        Assert.isTrue(journal.plan() != null, "It has no finishWithin, so only its client's retry can move it on");
-        Assert.isTrue(journal.hold() != Journal.Hold.IN_DOUBT, "It is in doubt. Settle that first");
-        return Ownership.released(Schedule.hurried(journal), now);
+    private static OperationRecord due(OperationRecord record, long now) {
+        Assert.isTrue(record.plan() != null, "It has no finishWithin, so only its client's retry can move it on");
+        Assert.isTrue(record.hold() != OperationRecord.Hold.IN_DOUBT, "It is in doubt. Settle that first");
+        return Ownership.released(Schedule.hurried(record), now);
     }
 
     /** As {@link #closedUnsettled}, if nothing of it is in doubt. */
-    public static Journal closed(Journal journal, long now) {
+    public static OperationRecord closed(OperationRecord record, long now) {
         Assert.isTrue(
-                !hasUnsettledSteps(journal),
+                !hasUnsettledSteps(record),
                 "A step of it is not settled, and closing would forget that. Settle the step, or post close_unsettled");
-        return closedUnsettled(journal, now);
+        return closedUnsettled(record, now);
     }
 
-    public static boolean hasUnsettledSteps(Journal journal) {
-        return journal.phase() != Phase.LATE
-                && journal.effects().stream().anyMatch(entry -> isUnsettled(journal, entry));
+    public static boolean hasUnsettledSteps(OperationRecord record) {
+        return record.phase() == Phase.UNREADABLE || record.phase() != Phase.LATE
+                && record.effects().stream().anyMatch(entry -> isUnsettled(record, entry));
     }
 
     /** A result matters only while the work may still need it. */
-    public static boolean isUnsettled(Journal journal, StepEntry entry) {
-        return entry.isUnsettled() && (journal.isUnderWay() || entry.state() == StepEntry.State.BEGUN);
+    public static boolean isUnsettled(OperationRecord record, StepEntry entry) {
+        return entry.isUnsettled() && (record.isUnderWay() || entry.state() == StepEntry.State.BEGUN);
     }
 
     /** Whether it stays as it is unless a person or its client does something. */
-    public static boolean needsPerson(Journal journal) {
-        return Schedule.pause(journal) == Slot.Versioned.NEVER
-                || journal.effects().stream()
+    public static boolean needsPerson(OperationRecord record) {
+        return Schedule.pause(record) == Slot.Row.NEVER
+                || record.effects().stream()
                         .anyMatch(entry -> entry.isUnsettled() && !entry.is(StepEntry.Mark.SETTLES_ITSELF));
     }
 
     /** Forgets its answer and its results. What a person must still look at stays listed. */
-    public static Journal erased(Journal journal, long now) {
-        Assert.isTrue(!journal.isUnderWay(), "It has not ended. Let it end, or close it, and then erase it");
-        if (!journal.hasSucceeded()) {
-            return Undoing.barred(journal, now);
+    public static OperationRecord erased(OperationRecord record, long now) {
+        Assert.isTrue(
+                record.hasSucceeded() || record.phase() == Phase.FREE || record.phase() == Phase.CANCELLED,
+                "It has not ended, or cannot be read. Let it end, or settle or close it, and then erase it");
+        if (!record.hasSucceeded()) {
+            return Undoing.barred(record, now);
         }
-        Journal bare = journal.withPhase(Phase.DONE).withAnswer(Payload.NONE).withEntries(EntryLog.EMPTY);
-        for (StepEntry entry : journal.entries().all()) {
+        OperationRecord bare = record.withPhase(Phase.DONE).withAnswer(Payload.NONE).withEntries(EntryLog.EMPTY);
+        for (StepEntry entry : record.entries().all()) {
             bare = bare.with(entry.withResult(Payload.NONE));
         }
         return bare;
     }
 
     /** A person has dealt with all of it. It leaves the list, and no step of it runs again. */
-    public static Journal closedUnsettled(Journal journal, long now) {
-        Journal free = lasting(journal, now);
-        if (journal.phase() == Phase.UNDOING) {
-            return Undoing.ended(free.marked(Journal.Mark.CANCELLING), now);
+    public static OperationRecord closedUnsettled(OperationRecord record, long now) {
+        Assert.isTrue(
+                record.hasSteps() || record.phase() != Phase.FORWARD, "A run that has no steps is settled as done or rerun");
+        OperationRecord free = lasting(record, now);
+        if (record.phase() == Phase.UNDOING) {
+            return Undoing.ended(free.marked(OperationRecord.Mark.CANCELLING), now);
         }
-        return free.endedAs(journal.phase() == Phase.LATE ? Phase.FREED : Phase.DONE)
-                .withMarks(Set.of())
-                .withEntries(EntryLog.EMPTY);
+        return record.phase() == Phase.LATE
+                ? Ownership.freed(free.withRound(1).withToken(null), now)
+                : free.endedAs(Phase.DONE).withMarks(Set.of()).withEntries(EntryLog.EMPTY);
     }
 
     /** The step had its effect, and this is its result. */
-    public static Journal stepDone(Journal journal, StepEntry entry, Answer result, long now) {
+    public static OperationRecord stepDone(OperationRecord record, StepEntry entry, Answer result, long now) {
         Assert.isTrue(
-                entry.isUnsettled() || isCorrectable(journal, entry),
+                entry.isUnsettled() || isCorrectable(record, entry),
                 "That step is neither in doubt nor lacks its result");
         Assert.isTrue(
-                result.isPresent() || !entry.is(StepEntry.Mark.HAS_RESULT) || !journal.isUnderWay(),
+                result.isPresent() || !entry.is(StepEntry.Mark.HAS_RESULT) || !record.isUnderWay(),
                 "That step has a result, which the rest of the work needs. Give it as result");
         boolean known = entry.state() == StepEntry.State.DONE && !entry.is(StepEntry.Mark.BY_HAND);
         // Work that has succeeded without this step may have had the same effect in another way.
-        boolean extra = journal.hasSucceeded() && entry.is(StepEntry.Mark.PASSED);
+        boolean extra = record.hasSucceeded() && (entry.is(StepEntry.Mark.PASSED) || isFollowed(record, entry));
         return settled(
-                extra ? journal.marked(Journal.Mark.DIVERGED) : journal,
+                extra ? record.marked(OperationRecord.Mark.DIVERGED) : record,
                 (known ? entry.marked(StepEntry.Mark.KNOWN_DONE) : entry)
                         .marked(StepEntry.Mark.BY_HAND)
                         .done(result.isPresent() ? result : Answer.NULL, now),
@@ -136,15 +144,15 @@ public final class Settling {
     }
 
     /** The step had no effect. */
-    public static Journal stepFailed(Journal journal, StepEntry entry, long now) {
+    public static OperationRecord stepFailed(OperationRecord record, StepEntry entry, long now) {
         Assert.isTrue(
                 entry.state() == StepEntry.State.BEGUN
-                        || (isCorrectable(journal, entry)
+                        || (isCorrectable(record, entry)
                                 && entry.state() == StepEntry.State.DONE
                                 && !entry.is(StepEntry.Mark.KNOWN_DONE)),
                 "That step is known to have had its effect, so it never runs again");
         return settled(
-                journal,
+                record,
                 entry.marked(StepEntry.Mark.BY_HAND)
                         .withState(StepEntry.State.FAILED)
                         .withEndedAt(Math.min(entry.endedAt(), now))
@@ -153,23 +161,27 @@ public final class Settling {
     }
 
     /** What an operator has said of a step can be said anew, until the work has acted on it. */
-    private static boolean isCorrectable(Journal journal, StepEntry entry) {
-        boolean builtOn = !entry.is(StepEntry.Mark.PASSED)
-                && journal.entries().all().stream()
-                        .dropWhile(earlier -> !earlier.name().equals(entry.name()))
-                        .skip(1)
-                        .anyMatch(later -> later.state() != StepEntry.State.FAILED);
+    private static boolean isCorrectable(OperationRecord record, StepEntry entry) {
+        boolean builtOn = !entry.is(StepEntry.Mark.PASSED) && isFollowed(record, entry);
         return entry.is(StepEntry.Mark.BY_HAND) && entry.state() != StepEntry.State.UNDONE && !builtOn;
     }
 
+    /** Whether a step that began after it has been called. */
+    private static boolean isFollowed(OperationRecord record, StepEntry entry) {
+        return record.entries().all().stream()
+                .dropWhile(earlier -> !earlier.name().equals(entry.name()))
+                .skip(1)
+                .anyMatch(later -> later.state() != StepEntry.State.FAILED);
+    }
+
     /** An operation that is itself in doubt stays so. */
-    private static Journal settled(Journal journal, StepEntry entry, long now) {
+    private static OperationRecord settled(OperationRecord record, StepEntry entry, long now) {
         Assert.isTrue(
-                journal.phase() != Phase.LATE, "A late result cannot be changed. Once it is dealt with, post close");
+                record.phase() != Phase.LATE, "A late result cannot be changed. Once it is dealt with, post close");
         Assert.isTrue(
-                journal.phase() != Phase.UNDOING || !entry.mayHaveEffect() || entry.is(StepEntry.Mark.HAS_UNDO),
+                record.phase() != Phase.UNDOING || !entry.mayHaveEffect() || entry.is(StepEntry.Mark.HAS_UNDO),
                 "That step has no undo, and the others are being undone. Take its effect back by hand");
-        Journal next = journal.with(entry.withCaller(Slot.Versioned.NOBODY));
+        OperationRecord next = record.with(entry.withCaller(Slot.Row.NOBODY));
         return next.isUnderWay() && !isInDoubt(next, now) ? Ownership.released(next, now) : next;
     }
 }

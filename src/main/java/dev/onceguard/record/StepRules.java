@@ -51,12 +51,12 @@ public record StepRules(
                 step.transactional());
     }
 
-    public Course course(Journal journal, long now) {
-        StepEntry entry = journal.entry(name);
+    public Course course(OperationRecord record, long now) {
+        StepEntry entry = record.entry(name);
         if (entry != null && entry.is(StepEntry.Mark.PASSED)) {
             return Course.FAIL;
         }
-        if (journal.phase() != Journal.Phase.FORWARD) {
+        if (record.phase() != OperationRecord.Phase.FORWARD) {
             return entry == null
                     ? Course.STOP
                     : entry.state() == StepEntry.State.BEGUN || entry.state() == StepEntry.State.FAILED
@@ -73,7 +73,7 @@ public record StepRules(
             return Course.LOOK_UP;
         }
         // A provider need not keep a key for longer than the retention.
-        return reruns && now - entry.beganAt() < journal.retention() ? Course.CALL : Course.HOLD;
+        return reruns && now - entry.beganAt() < record.retention() ? Course.CALL : Course.HOLD;
     }
 
     /** Whether a lookup that started then is too early for its silence to mean anything. */

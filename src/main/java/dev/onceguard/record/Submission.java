@@ -4,7 +4,6 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Store;
 import java.util.HexFormat;
 import lombok.With;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Submission(
         RecordId id, String type, @With String key, String caller, @With Digest request, @With Sender sender) {
+    /** The value of a token that any caller may spend. */
+    public static final String ANYONE = "HI";
+
     public Submission(RecordId id, String type, String key, String caller, Digest request) {
         this(id, type, key, caller, request, Sender.NONE);
     }
@@ -43,11 +45,6 @@ public record Submission(
     /** A step of this operation. It has the same request, which is what binds the key to it. */
     public Submission step(String name) {
         return new Submission(RecordId.ofStep(type, caller, key, name), type, name + "\n" + key, caller, request);
-    }
-
-    /** Whether the request is its own key, as {@link #ofRequest} makes it. */
-    public boolean isOwnKey() {
-        return key.equals(request.text());
     }
 
     /** Null unless this is a step. */
@@ -81,9 +78,14 @@ public record Submission(
                                 .bytes());
     }
 
+    /** The value of a token that is issued to this caller. */
+    public static String tokenValue(String caller) {
+        return caller.isEmpty() ? ANYONE : Digest.ofCaller(caller);
+    }
+
     /** Whether a token of this value is this caller's to spend. */
     public boolean maySpend(String tokenValue) {
-        return tokenValue.equals(Store.ANYONE) || tokenValue.equals(spender());
+        return tokenValue.equals(ANYONE) || tokenValue.equals(spender());
     }
 
     @Override

@@ -1,4 +1,4 @@
-/** Internal: what a journal says, its bytes, and each change of it as a pure function. */
+/** Internal: the one record, its rules, its bytes, and the loop that changes it. */
 @NullMarked
 package dev.onceguard.record;
 

@@ -43,7 +43,7 @@ public final class CurrentWork {
     }
 
     /** Work that has no key is like no other, so its derived key is random. */
-    static Attempt randomAttempt() {
+    public static Attempt randomAttempt() {
         return new Attempt(1, UUID.randomUUID().toString().replace("-", ""));
     }
 

@@ -39,7 +39,7 @@ public final class Evidence {
     }
 
     /** For a guarded call that this thread makes. A debounced one is never in doubt, so the work around it answers for it. */
-    static Evidence ofCall(Policy policy) {
+    public static Evidence ofCall(Policy policy) {
         Evidence around = CURRENT.get();
         if (around == null) {
             return apart();

@@ -62,7 +62,7 @@ public final class GuardEvents {
         listeners.add(listener);
     }
 
-    void count(String type, String outcome) {
+    public void count(String type, String outcome) {
         tell(listeners, listener -> listener.counted(type, outcome));
     }
 

@@ -1,6 +1,7 @@
 package dev.onceguard.run;
 
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.record.Forwarded;
 import dev.onceguard.store.Answer;
 import org.jspecify.annotations.Nullable;

@@ -51,13 +51,14 @@ public final class KnownTypes {
         return requireNonNullElse(policy.retention(), usual);
     }
 
-    void note(Policy policy, boolean guardsRequests) {
+    public void note(Policy policy, boolean guardsRequests) {
         byType.merge(policy.type(), new Uses(Set.of(policy.keySource()), guardsRequests), Uses::and);
     }
 
     /** Plain code declares nothing, but shows its retention as it runs. */
-    void noteRetention(Policy policy) {
-        retentions.merge(policy.type(), new Retentions(retention(policy), retention(policy)), Retentions::and);
+    public void noteRetention(Policy policy) {
+        Duration kept = retention(policy);
+        retentions.merge(policy.type(), new Retentions(kept, kept), Retentions::and);
     }
 
     public Retentions retentionsOf(String type) {

@@ -1,9 +1,7 @@
 package dev.onceguard.run;
 
 import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.record.Claim;
 import dev.onceguard.store.Threads;
-import dev.onceguard.store.TimedStore;
 import java.lang.ref.WeakReference;
 import java.util.Iterator;
 import java.util.Map;
@@ -16,10 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Renews the leases of running work. Short runs, the usual kind, cost it one insertion and one removal. */
 @CommonsLog
-final class Leases implements AutoCloseable {
+public final class Leases implements AutoCloseable {
     @RequiredArgsConstructor
     private static final class Lease {
-        final Claim claim;
+        final Keeper keeper;
         /** Weak, since a run that nothing refers to any more can never end, whatever Error or bug lost it. */
         final WeakReference<CompletableFuture<?>> until;
 
@@ -38,24 +36,23 @@ final class Leases implements AutoCloseable {
     }
 
     private final Map<UUID, Lease> held = new ConcurrentHashMap<>();
-    private final TimedStore store;
     private final Settings settings;
     private final Threads.Repeated timer;
 
-    Leases(TimedStore store, Settings settings) {
-        this.store = store;
+    public Leases(Settings settings) {
         this.settings = settings;
         // A renewal is due after a third of the lease, which leaves time for several tries.
         timer = Threads.repeat("lease", settings.lease().dividedBy(10), this::renewThoseDue);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // If the removal is lost to an Error, the timer makes up for it.
-    void hold(Claim claim, CompletableFuture<?> until, BufferBudget.Account account) {
-        held.put(claim.owner(), new Lease(claim, new WeakReference<>(until), account));
-        until.whenComplete((ended, failure) -> held.remove(claim.owner()));
+    void hold(Keeper keeper, CompletableFuture<?> until, BufferBudget.Account account) {
+        UUID owner = keeper.claim().owner();
+        held.put(owner, new Lease(keeper, new WeakReference<>(until), account));
+        until.whenComplete((ended, failure) -> held.remove(owner));
     }
 
-    int size() {
+    public int size() {
         return (int) held.values().stream().filter(lease -> !lease.isOver()).count();
     }
 
@@ -68,12 +65,12 @@ final class Leases implements AutoCloseable {
             } else if (now - lease.started > settings.runTime().toNanos()) {
                 all.remove();
                 lease.account.giveBack(Long.MAX_VALUE);
-                log.warn("A run of " + lease.claim.submission().type()
+                log.warn("A run of " + lease.keeper.claim().submission().type()
                         + " passed onceguard.limits.run-time, so its lease will lapse");
             } else if ((lease.renewal == null || lease.renewal.isDone())
                     && now - lease.renewed >= settings.lease().toNanos() / 3) {
                 // A "no" is not final: after a failover the record may be back. The run's end reports a real loss.
-                lease.renewal = store.call(target -> target.renew(lease.claim)).thenRun(() -> lease.renewed = now);
+                lease.renewal = lease.keeper.renew().thenRun(() -> lease.renewed = now);
             }
         }
     }

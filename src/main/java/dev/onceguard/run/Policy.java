@@ -101,7 +101,7 @@ public record Policy(
         return onDuplicate == OnDuplicate.REPLAY && (status < 400 || replayFor.contains(status));
     }
 
-    boolean replays(Answer stored) {
+    public boolean replays(Answer stored) {
         return onDuplicate == OnDuplicate.REPLAY && stored.isPresent();
     }
 

@@ -4,16 +4,17 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.record.Claim;
+import dev.onceguard.record.Forwarded;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.Payload;
 import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.Slot;
 import dev.onceguard.store.TransactionalStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import lombok.SneakyThrows;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,8 @@ public final class Run {
 
     private final RunTransaction transaction;
 
-    private volatile RunRecord record;
+    private final RunRecord record;
+    private volatile Supplier<@Nullable Forwarded> forwarded = () -> null;
     private volatile @Nullable Verdict decided;
 
     /** Why the transaction did not commit as it should have. The client gets this in place of the work's answer. */
@@ -85,6 +87,7 @@ public final class Run {
     /** The claim has given its connection back before a transaction takes one, so a run never needs two. */
     private void start(GuardedCall call) {
         try {
+            forwarded = call::forwarded;
             record.hold(stored, call.account());
             transaction.begin();
             call.starting(this);
@@ -243,7 +246,7 @@ public final class Run {
         decided = verdict;
         events.ended(policy, verdict, outcome);
         trace.end(outcome);
-        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), weighing.thrown()))
+        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), weighing.thrown(), forwarded.get()))
                 .thenRun(() -> {
                     if (verdict == Verdict.RELEASED && !weighing.mayHaveLeftEffect(facts())) {
                         evidence.tellOuterWorkThatNothingStands();
@@ -298,9 +301,7 @@ public final class Run {
         return claim;
     }
 
-    /** Lets its first step put a journal in the place of its record, and returns the record that it has now. */
-    public synchronized RunRecord record(UnaryOperator<RunRecord> replace) {
-        record = replace.apply(record);
+    public RunRecord record() {
         return record;
     }
 
@@ -344,10 +345,13 @@ public final class Run {
     }
 
     /** The record that this run will have once its caller's transaction commits; null unless only that is missing. */
-    public Slot.@Nullable Done uncommitted() {
+    public @Nullable OperationRecord uncommitted() {
         Submission first = claim.submission();
         return workEnd() == WorkEnd.RETURNED && answer.isDone() && !transactionEnd.isDone()
-                ? new Slot.Done(first.request(), first.spender(), answer.join().stored(), claim.lifeMillis())
+                ? OperationRecord.done(first.id(), first.request(), first.sender(), claim.retention().toMillis())
+                        .spender(first.spender())
+                        .answer(Payload.of(answer.join().stored()))
+                        .build()
                 : null;
     }
 }

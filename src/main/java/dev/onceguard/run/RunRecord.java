@@ -3,12 +3,14 @@ package dev.onceguard.run;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.record.Forwarded;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.TransactionalStore;
 import java.util.concurrent.CompletableFuture;
+import lombok.With;
 import org.jspecify.annotations.Nullable;
 
-/** Where a run's end is kept: in a record of its own, in its operation's journal, or in one entry of that. */
+/** Where a run's end is kept: in its operation's record, or in one entry of that. */
 public interface RunRecord {
     /**
      * How a run has ended.
@@ -16,13 +18,15 @@ public interface RunRecord {
      * @param committed whether a transaction has stored that already
      * @param answer what the client got
      * @param thrown what the work threw, if it did
+     * @param forwarded what a gateway has sent, and what its backend did
      */
     record Ending(
             Verdict verdict,
             boolean committed,
             WorkEnd work,
-            ClientAnswer answer,
-            @Nullable Throwable thrown) {}
+            @With ClientAnswer answer,
+            @Nullable Throwable thrown,
+            @Nullable Forwarded forwarded) {}
 
     Attempt attempt();
 
@@ -36,6 +40,11 @@ public interface RunRecord {
 
     /** Makes the run done as part of this thread's transaction. Returns false if that must roll back. */
     default boolean completeInTransaction(TransactionalStore store, Answer answer) {
+        return false;
+    }
+
+    /** Whether the store, seen from outside any transaction, still holds what this run last wrote. False if it cannot tell. */
+    default boolean isUnchanged() {
         return false;
     }
 

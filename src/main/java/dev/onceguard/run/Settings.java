@@ -12,10 +12,20 @@ import java.util.List;
 public record Settings(
         Duration tokenTtl,
         Duration retention,
+        Duration unfinishedRetention,
         Duration lease,
+        Duration storeTimeout,
         Duration runTime,
         int waiters,
         int tokensPerSecond,
+        int finishingThreads,
         boolean refuseLateKeys,
         List<Class<? extends Throwable>> retryFor,
-        Sender sender) {}
+        List<String> encryptionKeys,
+        Sender sender) {
+    /** Leaves the keys out. */
+    @Override
+    public String toString() {
+        return "Settings[hidden]";
+    }
+}

@@ -2,8 +2,8 @@ package dev.onceguard.run;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -30,7 +30,7 @@ public interface Transactions {
     }
 
     /** The record of work that is done within this thread's open transaction, which the store does not know yet. */
-    default Slot.@Nullable Done uncommitted(RecordId id) {
+    default @Nullable OperationRecord uncommitted(RecordId id) {
         return null;
     }
 

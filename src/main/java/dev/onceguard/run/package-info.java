@@ -1,4 +1,4 @@
-/** Internal: a run from claim to end, its lease, and tokens. Nothing here knows of HTTP. */
+/** Internal: a run from its granted claim to its end. Nothing here knows of HTTP. */
 @NullMarked
 package dev.onceguard.run;
 

@@ -1,21 +1,16 @@
 package dev.onceguard.steps;
 
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Stages;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Threads;
+import dev.onceguard.store.TimedStore;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 
@@ -26,31 +21,25 @@ public final class Finisher implements SmartLifecycle {
     /** It bounds the share of an instance that a backlog takes from live requests. */
     private static final int TRIES_FOR_A_THREAD_AND_LOOK = 8;
 
-    /** A key can be used anew, for a method that this instance has. */
-    private static final Duration FORGET_FOREIGN = Duration.ofHours(1);
 
     private final Resumer resumer;
-    private final StoreClient store;
+    private final DueWork work;
     private final int threads;
     private final Semaphore idle;
-
-    // Only the timer's thread uses these two.
-    private Set<RecordId> foreign = Set.of();
-    private long foreignSince = System.nanoTime();
 
     private boolean wanted;
     private volatile Threads.@Nullable Repeated timer;
 
-    public Finisher(Resumer resumer, StoreClient store, int threads) {
+    public Finisher(Resumer resumer, TimedStore store, int threads) {
         this.resumer = resumer;
-        this.store = store;
+        this.work = new DueWork(store, resumer);
         this.threads = threads;
         this.idle = new Semaphore(threads);
     }
 
-    /** The application is ready, and has work that finishes by itself. */
+    /** The application is ready. */
     public synchronized void begin() {
-        wanted = threads > 0;
+        wanted = threads > 0 && resumer.hasMethods();
         start();
     }
 
@@ -65,7 +54,7 @@ public final class Finisher implements SmartLifecycle {
 
     private void look(Executor pool) {
         try {
-            List<RecordId> due = new ArrayList<>(due());
+            List<RecordId> due = new ArrayList<>(work.next(threads * TRIES_FOR_A_THREAD_AND_LOOK));
             // Other instances see the same, and each should start elsewhere.
             Collections.shuffle(due);
             for (RecordId id : due) {
@@ -79,35 +68,11 @@ public final class Finisher implements SmartLifecycle {
         }
     }
 
-    /** What this instance cannot take is left to another, and must not hide what it can. */
-    private List<RecordId> due() {
-        if (System.nanoTime() - foreignSince > FORGET_FOREIGN.toNanos()) {
-            foreign = Set.of();
-            foreignSince = System.nanoTime();
-        }
-        while (true) {
-            Set<RecordId> except = foreign;
-            List<RecordId> due =
-                    Stages.await(store.call(target -> target.due(threads * TRIES_FOR_A_THREAD_AND_LOOK, except)));
-            List<Boolean> skipped =
-                    Stages.await(Stages.all(due.stream().map(resumer::isForeign).toList()));
-            if (!skipped.contains(true)) {
-                return due;
-            }
-            foreign = Stream.concat(
-                            except.stream(),
-                            IntStream.range(0, due.size()).filter(skipped::get).mapToObj(due::get))
-                    .collect(Collectors.toSet());
-        }
-    }
-
     private void resume(RecordId id) {
         try {
             if (isRunning()) {
                 resumer.resume(id);
             }
-        } catch (StoreException logged) {
-            // It stays due.
         } finally {
             idle.release();
         }

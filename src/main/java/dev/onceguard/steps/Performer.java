@@ -5,14 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.StepFailedException;
-import dev.onceguard.record.Journal;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.Payload;
-import dev.onceguard.record.store.JournalKeeper;
-import dev.onceguard.record.store.JournalStore;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.GuardedCall;
+import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Resumable;
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.Answer;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -20,13 +18,12 @@ import org.jspecify.annotations.Nullable;
 /** Does a try's work with the arguments of the first try, and has it undone if that is due. */
 @RequiredArgsConstructor
 public final class Performer {
-    private final JournalStore journals;
     private final Undoer undoer;
 
     @Nullable
     Object perform(Progress progress, GuardedCall call) throws Throwable {
-        Journal journal = progress.keeper.view();
-        if (journal.phase() == Journal.Phase.UNDOING) {
+        OperationRecord record = progress.keeper.view();
+        if (record.phase() == OperationRecord.Phase.UNDOING) {
             goOnUndoing(progress, call);
             throw new IdempotencyException(RefusalCode.IN_PROGRESS);
         }
@@ -65,17 +62,12 @@ public final class Performer {
     }
 
     private void restoreArguments(Progress progress, Resumable call) {
-        JournalKeeper keeper = progress.keeper;
-        Journal.Plan plan = keeper.view().plan();
-        if (plan == null) {
-            long now = keeper.now();
-            keeper.confirm(journal -> Journals.planned(journal, progress.policy, call, now));
+        Keeper keeper = progress.keeper;
+        OperationRecord.Plan plan = keeper.view().plan();
+        if (plan == null || !plan.method().equals(call.method())) {
             return;
         }
-        if (!plan.method().equals(call.method())) {
-            return;
-        }
-        Answer stored = StoreClient.await(journals.load(plan.arguments()));
+        Answer stored = keeper.load(plan.arguments());
         if ((stored.isPresent() && stored.equals(call.arguments()))
                 || call.use().test(stored)) {
             return;
@@ -83,7 +75,7 @@ public final class Performer {
         if (!call.arguments().isPresent()) {
             throw progress.giveUp();
         }
-        keeper.confirm(journal -> journal.withPlan(plan.withArguments(Payload.of(call.arguments()))));
+        keeper.confirm(record -> record.withPlan(plan.withArguments(Payload.of(call.arguments()))));
     }
 
     /** The undos are found by running the work over its stored steps. If it fails on the way, the next try may get further. */

@@ -4,13 +4,15 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.record.Claim;
-import dev.onceguard.record.Journal;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepRules;
-import dev.onceguard.record.store.JournalKeeper;
+import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Policy;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,7 +33,7 @@ final class Progress {
     /** A step's result, which may be null. */
     record Result(@Nullable Object value) {}
 
-    final JournalKeeper keeper;
+    final Keeper keeper;
     final Policy policy;
     final Claim claim;
 
@@ -44,6 +46,8 @@ final class Progress {
     private volatile @Nullable IdempotencyException stop;
     private volatile boolean needsPerson;
     private volatile boolean givenUp;
+    /** While it is being undone, the effects from the first on that it has not come to. */
+    private volatile @Nullable Deque<StepEntry> unreached;
 
     /** Returns null if this try has reached a step of that name before. */
     @Nullable
@@ -76,14 +80,21 @@ final class Progress {
 
     /** Whether the work runs only so that its undos can be found, and has come to the last of them. */
     boolean hasFoundItsUndos() {
-        Journal journal = keeper.view();
-        return journal.phase() == Journal.Phase.UNDOING
-                && journal.effects().stream().allMatch(entry -> reached.containsKey(entry.name()));
+        OperationRecord record = keeper.view();
+        if (record.phase() != OperationRecord.Phase.UNDOING) {
+            return false;
+        }
+        Deque<StepEntry> left = unreached == null ? new ArrayDeque<>(record.effects()) : unreached;
+        unreached = left;
+        while (!left.isEmpty() && reached.containsKey(left.element().name())) {
+            left.remove();
+        }
+        return left.isEmpty();
     }
 
     /** Whether every try must take the same path, so that an undo finds what the work did. */
     private boolean keepsToItsPath() {
-        return policy.undoes() || keeper.view().phase() != Journal.Phase.FORWARD;
+        return policy.undoes() || keeper.view().phase() != OperationRecord.Phase.FORWARD;
     }
 
     void threw(String step) {
@@ -139,7 +150,7 @@ final class Progress {
     }
 
     /** Work that is still going forward may yet be undone at its deadline, even if a step waits for a person. */
-    boolean isStuck(Journal journal) {
-        return givenUp || (needsPerson && journal.phase() == Journal.Phase.UNDOING);
+    boolean isStuck(OperationRecord record) {
+        return givenUp || (needsPerson && record.phase() == OperationRecord.Phase.UNDOING);
     }
 }

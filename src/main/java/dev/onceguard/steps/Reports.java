@@ -1,6 +1,7 @@
 package dev.onceguard.steps;
 
-import dev.onceguard.record.Journal;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.GuardEvents;
 import java.util.function.BiConsumer;
@@ -11,32 +12,34 @@ import lombok.extern.apachecommons.CommonsLog;
 final class Reports {
     private Reports() {}
 
-    static void of(Journal before, Journal after, boolean background, GuardEvents events) {
-        Submission submission = after.submission();
-        BiConsumer<String, String> warn = (outcome, words) -> {
-            events.countOperation(submission.type(), outcome);
-            log.warn("An operation of " + submission.type() + " " + words + ". It is listed as "
-                    + submission.id().opaque());
+    static void of(OperationRecord before, OperationRecord after, long now, boolean background, GuardEvents events) {
+        RecordState state = RecordState.of(after, now);
+        Submission submission = before.submission();
+        BiConsumer<String, String> tell = (outcome, words) -> {
+            if (before.hasSteps() || after.round() > before.round()) {
+                events.countOperation(submission.type(), outcome);
+            }
+            String news = "An operation of " + submission.type() + " " + words;
+            if (state.isListed) {
+                log.warn(news + ". It is listed as " + submission.id().opaque());
+            } else {
+                log.info(news + ". Its record is " + submission.id().opaque());
+            }
         };
-        BiConsumer<String, String> inform = (outcome, words) -> {
-            events.countOperation(submission.type(), outcome);
-            log.info("An operation of " + submission.type() + " " + words + ". Its record is "
-                    + submission.id().opaque());
-        };
-        if (after.hold() == Journal.Hold.IN_DOUBT) {
-            warn.accept("in_doubt", "ended in doubt, and must be settled");
-        } else if (after.hold() == Journal.Hold.STUCK) {
-            warn.accept("stuck", "can neither be finished nor undone by itself, and waits for a person or a retry");
-        } else if (after.is(Journal.Mark.DIVERGED)) {
-            warn.accept("diverged", "is done, but its last try did not go through a step that had an effect");
-        } else if (after.hasSucceeded() && after.isOpen()) {
-            warn.accept("unsettled", "is done, but a step is in doubt or a 5xx was kept over an effect");
-        } else if (after.hasSucceeded() && background) {
-            inform.accept("finished", "was finished with no client");
-        } else if (after.round() > before.round()) {
-            inform.accept(after.phase() == Journal.Phase.CANCELLED ? "cancelled" : "undone", "was undone");
-        } else if (after.isUnderWay() && after.is(Journal.Mark.REPORTED) && !before.is(Journal.Mark.REPORTED)) {
-            warn.accept("unfinished", "failed after a step that may have had its effect, and is unfinished");
+        switch (state) {
+            case IN_DOUBT -> tell.accept("in_doubt", "ended in doubt, and its attempt " + after.owner() + " must be settled");
+            case STUCK -> tell.accept("stuck", "can neither be finished nor undone by itself, and waits for a person or a retry");
+            case DIVERGED -> tell.accept("diverged", "is done, but its last try did not go through a step that had an effect");
+            case DONE_UNSETTLED, KEPT_FAILURE -> tell.accept("unsettled", "is done, but a step is in doubt or a 5xx was kept over an effect");
+            default -> {
+                if (state == RecordState.DONE && background) {
+                    tell.accept("finished", "was finished with no client");
+                } else if (after.round() > before.round()) {
+                    tell.accept(state.code(), "was undone");
+                } else if (after.is(OperationRecord.Mark.REPORTED) && !before.is(OperationRecord.Mark.REPORTED)) {
+                    tell.accept("unfinished", "failed after a step that may have had its effect, and is unfinished");
+                }
+            }
         }
     }
 }

@@ -1,21 +1,22 @@
 package dev.onceguard.steps;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.onceguard.record.Claim;
-import dev.onceguard.record.Journal;
+import dev.onceguard.record.Edit;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.Records;
 import dev.onceguard.record.Schedule;
-import dev.onceguard.record.store.Found;
-import dev.onceguard.record.store.JournalStore;
-import dev.onceguard.run.Guard;
+import dev.onceguard.record.Sender;
+import dev.onceguard.record.Submission;
+import dev.onceguard.run.Claims;
 import dev.onceguard.run.GuardEvents;
-import dev.onceguard.run.RunRecord;
+import dev.onceguard.run.Policy;
+import dev.onceguard.run.Runner;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
-import dev.onceguard.store.StoreException;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.concurrent.ConcurrentHashMap;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -24,68 +25,70 @@ import org.jspecify.annotations.Nullable;
 @CommonsLog
 @RequiredArgsConstructor
 public final class Resumer {
-    private final Guard guard;
-    private final Journals journals;
-    private final JournalStore store;
-    private final GuardEvents events;
-
     /** By the names that plans know them by. */
-    private final Function<String, @Nullable Finishable> methods;
+    private final Map<String, Finishable> methods = new ConcurrentHashMap<>();
 
-    /** Says whether it is one that this instance can never take: it lacks the method, or cannot read the journal. */
-    CompletableFuture<Boolean> isForeign(RecordId id) {
-        return store.read(id)
-                .thenApply(found -> found.isUnreadable()
-                        || (found.journal() != null && found.journal().plan() != null && method(found) == null));
+    private final Records records;
+    private final Claims claims;
+    private final Grants grants;
+    private final Runner runner;
+    private final GuardEvents events;
+    /** This application's. */
+    private final Sender sender;
+
+    /** Returns false if another method has that name. */
+    public boolean add(String name, Finishable method) {
+        return methods.putIfAbsent(name, method) == null;
     }
 
-    private @Nullable Finishable method(Found found) {
-        Journal journal = found.journal();
-        Journal.Plan plan = journal == null ? null : journal.plan();
-        Finishable method = plan == null ? null : methods.apply(plan.method());
-        return method != null
-                        && method.policy()
-                                .type()
-                                .equals(requireNonNull(journal).submission().type())
+    public boolean hasMethods() {
+        return !methods.isEmpty();
+    }
+
+    /** Says whether it is one that this instance can never take: it cannot read the record, lacks the method, or is another application. */
+    CompletableFuture<Boolean> isForeign(RecordId id) {
+        return records.read(id, 0).thenApply(found ->
+                found.record().phase() == OperationRecord.Phase.UNREADABLE || (found.record().plan() != null && method(found.record()) == null));
+    }
+
+    private @Nullable Finishable method(OperationRecord record) {
+        OperationRecord.Plan plan = record.plan();
+        Finishable method = plan == null ? null : methods.get(plan.method());
+        return method != null && method.policy().type().equals(record.submission().type()) && record.submission().sender().differenceFrom(sender) == null
                 ? method
                 : null;
     }
 
-    /** It does nothing unless the operation is still due. */
+    /** It does nothing unless the operation is still due, and the store answers. */
     public void resume(RecordId id) {
-        Found seen = Stages.await(store.read(id));
-        Finishable method = method(seen);
-        if (method == null || !((Slot.Versioned) seen.slot()).isDue()) {
-            return;
-        }
-        Journal before = requireNonNull(seen.journal());
-        Claim claim = guard.claim(method.policy(), before.submission());
-        Found own = take(seen, claim);
-        if (own == null) {
-            return;
-        }
-        Journal after = requireNonNull(own.journal());
-        if (!after.isHeldBy(claim.owner())) {
-            Reports.of(before, after, true, events);
-            return;
-        }
-        RunRecord record = journals.record(method.policy(), claim, own, true);
-        try (Finishable.Call call = method.callFor(before.submission().caller())) {
-            guard.perform(method.policy(), claim, record, call, events.trace(method.policy(), before.submission()));
+        try {
+            Found seen = Stages.await(records.read(id, 0));
+            Finishable method = method(seen.record());
+            if (method != null && seen.isDue()) {
+                resume(seen, method);
+            }
         } catch (Throwable e) {
-            // Its record has logged that, and says when the next try is due.
+            // The store or its record has logged that, and the record says when the next try is due.
             log.debug("A try in the background ended with " + e.getClass().getName());
         }
     }
 
-    /** Returns null if another was quicker. */
-    private @Nullable Found take(Found seen, Claim claim) {
-        Journal next = Schedule.resumed(requireNonNull(seen.journal()), claim, seen.now());
-        try {
-            return next == null ? null : Stages.await(store.write(seen, next)).orElse(null);
-        } catch (StoreException e) {
-            journals.giveBack(claim);
-            throw e;
+    private void resume(Found seen, Finishable method) throws Throwable {
+        Policy policy = method.policy();
+        Submission submission = seen.record().submission();
+        Claim claim = claims.of(policy, submission, null);
+        Found own = Stages.await(claims.send(
+                        claim, true, Edit.of(seen), found -> found.slot().isStill(seen.slot()) ? Schedule.resumed(found.record(), claim, found.now()) : null))
+                .after();
+        if (own == null) {
+            return;
+        }
+        if (!own.record().isHeldBy(claim.owner())) {
+            Reports.of(seen.record(), own.record(), own.now(), true, events);
+            return;
+        }
+        try (Finishable.Call call = method.callFor(submission.caller())) {
+            runner.perform(policy, claim, grants.inBackground(policy, claim, own), call, events.trace(policy, submission));
         }
     }
 }

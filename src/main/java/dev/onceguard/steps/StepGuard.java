@@ -19,7 +19,6 @@ import org.springframework.util.Assert;
 /** Finds the operation that is running on this thread, and refuses a step that its journal could not keep truthfully. */
 @RequiredArgsConstructor
 public final class StepGuard {
-    private final Journals journals;
     private final StepRunner runner;
     private final Transactions transactions;
     private final PlainTransactions plain;
@@ -39,7 +38,7 @@ public final class StepGuard {
                 step,
                 "is inside an open transaction, whose rollback would undo writes that a step has recorded as done."
                         + " Remove @Transactional or transactional from the work, and use withTransactional on the step that writes");
-        Progress progress = journals.of(operation);
+        Progress progress = ((SteppedRecord) operation.record()).progress();
         progress.requireNeed();
         Progress.Reached reached = progress.reach(step, type);
         require(

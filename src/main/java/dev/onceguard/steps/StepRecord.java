@@ -9,7 +9,7 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.StepRules;
-import dev.onceguard.record.store.JournalKeeper;
+import dev.onceguard.run.Keeper;
 import dev.onceguard.run.RunRecord;
 import dev.onceguard.run.Verdict;
 import dev.onceguard.store.Answer;
@@ -20,11 +20,11 @@ import java.util.concurrent.CompletableFuture;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
-/** The record of one run of a step, which is its entry in the journal. Only the step's own thread uses it. */
+/** The record of one run of a step, which is its entry in the record. Only the step's own thread uses it. */
 @CommonsLog
 final class StepRecord implements RunRecord {
     private final Progress progress;
-    private final JournalKeeper keeper;
+    private final Keeper keeper;
     private final StepRules step;
 
     /** The entry that this try found. */
@@ -34,6 +34,7 @@ final class StepRecord implements RunRecord {
     private @Nullable StepEntry begun;
 
     private @Nullable Runnable ifCommitted;
+    private @Nullable Attempt attempt;
 
     StepRecord(Progress progress, StepRules step) {
         this.progress = progress;
@@ -44,9 +45,12 @@ final class StepRecord implements RunRecord {
 
     @Override
     public Attempt attempt() {
-        return new Attempt(
-                before == null || before.state() == StepEntry.State.FAILED ? 1 : before.calls() + 1,
-                keeper.view().derivedKey(step.name()));
+        if (attempt == null) {
+            attempt = new Attempt(
+                    before == null || before.state() == StepEntry.State.FAILED ? 1 : before.calls() + 1,
+                    keeper.view().derivedKey(step.name()));
+        }
+        return attempt;
     }
 
     /** Returns once the effect may start, and otherwise throws the refusal. */
@@ -59,10 +63,12 @@ final class StepRecord implements RunRecord {
         List<String> passed = progress.passed();
         try {
             begun = StepMoves.callable(
-                    keeper.confirm(journal -> StepMoves.begun(StepMoves.passed(journal, passed), step, now)),
+                    keeper.confirm(record -> StepMoves.begun(StepMoves.passed(record, passed), step, now)),
                     step.name());
         } catch (IdempotencyException e) {
-            keeper.note(journal -> StepMoves.declined(journal, step.name(), before, now), null);
+            if (keeper.isTouched()) {
+                keeper.note(record -> StepMoves.declined(record, step.name(), before, now), null);
+            }
             throw e;
         }
         if (begun == null) {
@@ -74,12 +80,12 @@ final class StepRecord implements RunRecord {
     @Override
     public boolean completeInTransaction(TransactionalStore store, Answer answer) {
         StepEntry done = done(answer);
-        ifCommitted = keeper.writeInTransaction(store, journal -> StepMoves.done(journal, done));
+        ifCommitted = keeper.writeInTransaction(store, record -> StepMoves.done(record, done));
         return ifCommitted != null;
     }
 
     private StepEntry done(Answer result) {
-        return (begun != null ? begun : requireNonNull(before).withCaller(Slot.Versioned.NOBODY))
+        return (begun != null ? begun : requireNonNull(before).withCaller(Slot.Row.NOBODY))
                 .done(result, keeper.now());
     }
 
@@ -91,18 +97,18 @@ final class StepRecord implements RunRecord {
         }
         if (ending.verdict() == Verdict.DONE) {
             StepEntry done = done(ending.answer().stored());
-            return keeper.note(journal -> StepMoves.done(journal, done), begun == null ? null : done);
+            return keeper.note(record -> StepMoves.done(record, done), begun == null ? null : done);
         }
         if (begun == null) {
             return completedFuture(true);
         }
         long now = keeper.now();
         if (ending.verdict() == Verdict.RELEASED) {
-            return keeper.note(journal -> StepMoves.declined(journal, step.name(), before, now), null);
+            return keeper.note(record -> StepMoves.declined(record, step.name(), before, now), null);
         }
         if (!begun.is(StepEntry.Mark.SETTLES_ITSELF)) {
             log.warn("A step of " + keeper.view().submission().type() + " ended in doubt, and must be settled");
         }
-        return keeper.note(journal -> StepMoves.ended(journal, step.name(), now), null);
+        return keeper.note(record -> StepMoves.ended(record, step.name(), now), null);
     }
 }

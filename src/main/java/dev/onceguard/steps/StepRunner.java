@@ -6,24 +6,26 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.StepFailedException;
 import dev.onceguard.record.Claim;
+import dev.onceguard.record.EarlierSteps;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepRules;
-import dev.onceguard.record.store.JournalKeeper;
 import dev.onceguard.run.Evidence;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Policy;
+import dev.onceguard.run.Runner;
 import dev.onceguard.run.Trace;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one step through its journal: it is replayed, looked up, called or refused. */
+/** Takes one step through its record: it is replayed, looked up, called or refused. */
 @RequiredArgsConstructor
 public final class StepRunner {
-    private final Guard guard;
+    private final Runner runner;
     private final EarlierCalls earlier;
-    private final OldSteps oldSteps;
+    private final EarlierSteps oldSteps;
     private final StoredValues values;
     private final GuardEvents events;
 
@@ -51,15 +53,15 @@ public final class StepRunner {
 
     private @Nullable Object take(Progress progress, Progress.Reached reached, Callable<?> work) throws Throwable {
         Step<?> step = reached.step();
-        JournalKeeper keeper = progress.keeper;
+        Keeper keeper = progress.keeper;
         Policy policy = policy(progress, step, step.transactional());
-        guard.check(policy, null);
+        runner.check(policy, null);
         Claim claim = progress.claim.forStep(step.name());
         Trace trace = events.trace(policy, claim.submission());
         StepRules.Course course;
         StepRecord record;
         try {
-            oldSteps.adopt(keeper, claim, reached.rules());
+            adoptOldRecord(keeper, claim, reached.rules());
             course = reached.rules().course(keeper.view(), keeper.now());
             record = new StepRecord(progress, reached.rules());
             switch (course) {
@@ -100,12 +102,23 @@ public final class StepRunner {
                             step.onCrash() == OnCrash.RERUN || step.transactional());
             return work.call();
         })) {
-            return guard.perform(
+            return runner.perform(
                     course == StepRules.Course.REPLAY ? policy(progress, step, false) : policy,
                     claim,
                     record,
                     call,
                     trace);
+        }
+    }
+
+    /** Only a first round that is going forward can have begun on an earlier release. */
+    private void adoptOldRecord(Keeper keeper, Claim claim, StepRules step) {
+        OperationRecord record = keeper.view();
+        if (record.round() == 1 && record.phase() == OperationRecord.Phase.FORWARD && record.entry(step.name()) == null) {
+            keeper.ask(() -> {
+                oldSteps.adopt(claim, step, keeper.now(), entry -> keeper.confirm(own -> own.entry(step.name()) == null ? own.with(entry) : own));
+                return true;
+            });
         }
     }
 

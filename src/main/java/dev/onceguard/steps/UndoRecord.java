@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.Attempt;
 import dev.onceguard.record.Undoing;
-import dev.onceguard.record.store.JournalKeeper;
+import dev.onceguard.run.Keeper;
 import dev.onceguard.run.RunRecord;
 import dev.onceguard.run.Verdict;
 import dev.onceguard.store.Answer;
@@ -14,10 +14,10 @@ import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** The record of one run of an undo, which is its step's entry in the journal. Only the undo's own thread uses it. */
+/** The record of one run of an undo, which is its step's entry in the record. Only the undo's own thread uses it. */
 @RequiredArgsConstructor
 final class UndoRecord implements RunRecord {
-    private final JournalKeeper keeper;
+    private final Keeper keeper;
     private final String step;
     private @Nullable Runnable ifCommitted;
 
@@ -28,7 +28,7 @@ final class UndoRecord implements RunRecord {
 
     @Override
     public boolean completeInTransaction(TransactionalStore store, Answer answer) {
-        ifCommitted = keeper.writeInTransaction(store, journal -> Undoing.undone(journal, step));
+        ifCommitted = keeper.writeInTransaction(store, record -> Undoing.undone(record, step));
         return ifCommitted != null;
     }
 
@@ -38,7 +38,7 @@ final class UndoRecord implements RunRecord {
         if (ending.committed()) {
             requireNonNull(ifCommitted).run();
         } else if (ending.verdict() == Verdict.DONE) {
-            return keeper.note(journal -> Undoing.undone(journal, step), null);
+            return keeper.note(record -> Undoing.undone(record, step), null);
         }
         return completedFuture(true);
     }

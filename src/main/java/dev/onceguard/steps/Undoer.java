@@ -1,17 +1,22 @@
 package dev.onceguard.steps;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Step;
 import dev.onceguard.record.Claim;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.Undoing;
-import dev.onceguard.record.store.JournalKeeper;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.Evidence;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Policy;
+import dev.onceguard.run.Runner;
+import java.util.List;
+import java.util.function.UnaryOperator;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 @CommonsLog
 @RequiredArgsConstructor
 public final class Undoer {
-    private final Guard guard;
+    private final Runner runner;
     private final EarlierCalls earlier;
     private final StoredValues values;
     private final GuardEvents events;
@@ -31,13 +36,19 @@ public final class Undoer {
      */
     @SuppressWarnings("FutureReturnValueIgnored") // The try's end carries the change.
     void undo(Progress progress) {
-        JournalKeeper keeper = progress.keeper;
+        Keeper keeper = progress.keeper;
         try {
-            for (StepEntry entry; (entry = Undoing.next(keeper.confirm(Undoing::decided))) != null; ) {
-                undo(progress, entry);
+            OperationRecord decided = keeper.confirm(Undoing::decided);
+            List<StepEntry> effects = decided.phase() == OperationRecord.Phase.UNDOING ? decided.effects() : List.of();
+            for (int i = effects.size() - 1; i >= 0; i--) {
+                // The write that confirms an undo may learn of a result that an earlier try has supplied.
+                String name = effects.get(i).name();
+                for (StepEntry entry; (entry = requireNonNull(keeper.view().entry(name))).mayHaveEffect(); keeper.confirm(UnaryOperator.identity())) {
+                    undo(progress, entry);
+                }
             }
         } catch (Throwable e) {
-            keeper.note(journal -> journal.withFailure(e.getClass().getName()), null);
+            keeper.note(record -> record.withFailure(e.getClass().getName()), null);
             if (!(e instanceof IdempotencyException)) {
                 log.warn(
                         "An undo of " + progress.policy.type() + " failed, and will be tried again. Its record is "
@@ -60,7 +71,7 @@ public final class Undoer {
         }
         Progress.Result result = result(progress, reached, entry);
         if (result == null) {
-            progress.keeper.note(journal -> Undoing.notFound(journal, name), null);
+            progress.keeper.note(record -> Undoing.notFound(record, name), null);
             return;
         }
         Policy policy =
@@ -72,7 +83,7 @@ public final class Undoer {
             undo.undo(result.value(), attempt);
             return null;
         })) {
-            guard.perform(
+            runner.perform(
                     policy,
                     claim,
                     new UndoRecord(progress.keeper, name),

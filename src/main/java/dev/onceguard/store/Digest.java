@@ -8,9 +8,6 @@ public record Digest(long high, long low) {
     /** Stands for no request in particular, and matches any. */
     public static final Digest NONE = new Digest(0, 0);
 
-    /** Stands for a request whose fingerprint is sealed with a key that this instance lacks. It is never stored. */
-    public static final Digest UNKNOWN = new Digest(-1, -1);
-
     /** Digests a list of texts. */
     public static Digest of(String... parts) {
         Digester digester = new Digester();

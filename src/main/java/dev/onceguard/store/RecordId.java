@@ -16,7 +16,7 @@ public record RecordId(String name) {
 
     private static final Pattern TOKEN = Pattern.compile(TYPE.pattern() + ":[0-9a-fA-F]{32}");
 
-    private static final String STEP = ".step";
+    public static final String STEP = ".step";
     private static final String PAGE = ".page";
 
     public static RecordId ofStep(String type, String caller, String key, String step) {

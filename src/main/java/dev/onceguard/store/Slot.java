@@ -1,18 +1,28 @@
 package dev.onceguard.store;
 
-import dev.onceguard.record.Submission;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
 import lombok.With;
 
-/** What a store holds under one name, whatever its format. Times are milliseconds from now, on the store's clock. */
+/** What a store holds under one name. Times are milliseconds from now, on the store's clock. */
 public sealed interface Slot {
     Slot EMPTY = new Empty();
 
     /** How long until it expires. */
     long life();
 
-    /** Whether it belongs in the operator's list. */
-    boolean isUnsettled();
+    /** Whether this is what was seen a while ago. Its times may have run on, and its lease may have been renewed. */
+    boolean isStill(Slot seen);
+
+    /** Whether it is whole, and is what today's code would write. */
+    default boolean isCurrent() {
+        return this instanceof Empty || this instanceof Token || (this instanceof Row row && row.format == Row.FORMAT);
+    }
 
     /** Nothing, or nothing that has not expired. */
     record Empty() implements Slot {
@@ -22,112 +32,161 @@ public sealed interface Slot {
         }
 
         @Override
-        public boolean isUnsettled() {
-            return false;
+        public boolean isStill(Slot seen) {
+            return seen instanceof Empty;
         }
     }
 
-    /** A token that is not spent. Its value is {@link Store#ANYONE}, or the digest of its caller. */
+    /** A token that is not spent, which a store keeps as plain text. */
     record Token(String value, long life) implements Slot {
+        /** One that has more life left than was presumed is another, since its record must note that life. */
         @Override
-        public boolean isUnsettled() {
-            return false;
+        public boolean isStill(Slot seen) {
+            return seen instanceof Token token && value.equals(token.value) && life <= token.life;
+        }
+    }
+
+    /** All that a store knows of a row's state. The letters are stored. */
+    @RequiredArgsConstructor
+    enum Kind {
+        /** A scan finds it, and its lease may be renewed. */
+        RUNNING('R'),
+        /** A scan finds it. */
+        LISTED('U'),
+        CLOSED('D'),
+        /** It is closed, and has no owner and no times but its life. */
+        FINAL('F');
+
+        public final char letter;
+
+        public static Optional<Kind> of(char letter) {
+            return Stream.of(values()).filter(kind -> kind.letter == letter).findAny();
         }
     }
 
     /**
-     * A record that has an owner: it is running, in doubt, or spent by hand.
+     * A record or a page. Its body means nothing to a store.
      *
-     * @param spender as {@link Submission#spender()}
-     * @param refund the token that a release puts back. A key's record has one too, and never uses it
-     */
-    @With
-    record Owned(
-            RecordState state,
-            RecordView.Attempted attempt,
-            String spender,
-            long lease,
-            long life,
-            long retention,
-            Token refund)
-            implements Slot {
-        public UUID owner() {
-            return attempt.owner();
-        }
-
-        public Digest request() {
-            return attempt.submission().request();
-        }
-
-        public boolean is(RecordState expected, UUID expectedOwner) {
-            return state == expected && owner().equals(expectedOwner);
-        }
-
-        public boolean hasLapsed() {
-            return lease <= 0;
-        }
-
-        /** Only an operator, a resolver or a takeover can move it on. */
-        @Override
-        public boolean isUnsettled() {
-            return state == RecordState.IN_DOUBT || (state == RecordState.RUNNING && hasLapsed());
-        }
-    }
-
-    record Done(Digest request, String spender, Answer answer, long life) implements Slot {
-        @Override
-        public boolean isUnsettled() {
-            return false;
-        }
-    }
-
-    /**
-     * A record of format 2: a journal, or one of its pages. Its body means nothing to a store, which only swaps it.
-     *
-     * @param state running under a lease, in doubt if it is to be listed, and otherwise done
+     * @param format that of its body. Formats 2 and 3 have the same fields around it
      * @param version differs for each write, except for a renewal of the lease
      * @param age how long ago its body's clock started
      * @param pause how long after its lease it is due, or {@link #NEVER}
      */
     @With
-    record Versioned(
-            RecordState state, UUID owner, long version, long age, long lease, long pause, long life, Answer body)
+    @SuppressWarnings("ArrayRecordComponent") // Up to a megabyte on the hot path, and never compared.
+    record Row(int format, Kind kind, UUID owner, long version, long age, long lease, long pause, long life, byte[] body)
             implements Slot {
+        public static final int FORMAT = 3;
         public static final long NEVER = -1;
         public static final UUID NOBODY = new UUID(0, 0);
 
-        /** One whose body never changes, so that it can be removed without being read. */
-        public static Versioned constant(long life, Answer body) {
-            return new Versioned(RecordState.DONE, NOBODY, 1, 0, 0, NEVER, life, body);
+        private static final int FINAL_HEAD = 10;
+        private static final int HEAD = 26;
+
+        public static Row ofFinal(long version, long life, byte[] body) {
+            return new Row(FORMAT, Kind.FINAL, NOBODY, version, 0, 0, NEVER, life, body);
         }
 
-        public boolean isHeldBy(UUID attempt) {
-            return state == RecordState.RUNNING && owner.equals(attempt);
+        @Override
+        public boolean isStill(Slot seen) {
+            return seen instanceof Row row && format == row.format && kind == row.kind && version == row.version;
+        }
+
+        /** Whether it only extends the times of the row that was seen. */
+        public boolean renews(Slot seen) {
+            return kind == Kind.RUNNING && isStill(seen);
+        }
+
+        public boolean isOpen() {
+            return kind == Kind.RUNNING || kind == Kind.LISTED;
         }
 
         public boolean isScheduled() {
             return pause != NEVER;
         }
 
+        /** Never in the past, so that what becomes due comes after all that was due before. */
         public long dueIn() {
-            return lease + pause;
+            return Math.max(0, lease + pause);
         }
 
-        public boolean isDue() {
-            return isScheduled() && dueIn() <= 0;
+        /** The first of its {@link #bytes}, which tell it from any other row. */
+        public byte[] head() {
+            return head(kind == Kind.FINAL ? FINAL_HEAD : HEAD).array();
+        }
+
+        private ByteBuffer head(int capacity) {
+            ByteBuffer out = ByteBuffer.allocate(capacity).put((byte) format).put((byte) kind.letter);
+            if (kind != Kind.FINAL) {
+                out.putLong(owner.getMostSignificantBits()).putLong(owner.getLeastSignificantBits());
+            }
+            return out.putLong(version);
+        }
+
+        /** All of it but its life, for a store that has no columns. The time is the store's. */
+        public byte[] bytes(long now) {
+            ByteBuffer out = kind == Kind.FINAL
+                    ? head(FINAL_HEAD + body.length)
+                    : head(HEAD + 4 * Long.BYTES + body.length).putLong(now).putLong(age).putLong(lease).putLong(pause);
+            return out.put(body).array();
+        }
+
+        /** Undoes {@link #bytes}, given the format that the first of them says. It gives nothing if they are damaged. */
+        public static Optional<Row> read(int format, ByteBuffer in, long now, long life) {
+            Kind kind = in.remaining() < FINAL_HEAD - 1 ? null : Kind.of((char) in.get()).orElse(null);
+            if (kind == Kind.FINAL) {
+                return Optional.of(ofFinal(in.getLong(), life, rest(in)).withFormat(format));
+            }
+            if (kind == null || in.remaining() < HEAD - 2 + 4 * Long.BYTES) {
+                return Optional.empty();
+            }
+            UUID owner = new UUID(in.getLong(), in.getLong());
+            long version = in.getLong();
+            long since = now - in.getLong();
+            return Optional.of(new Row(format, kind, owner, version, in.getLong() + since, in.getLong() - since, in.getLong(), life, rest(in)));
+        }
+
+        private static byte[] rest(ByteBuffer in) {
+            return Arrays.copyOfRange(in.array(), in.position(), in.limit());
         }
 
         @Override
-        public boolean isUnsettled() {
-            return state == RecordState.IN_DOUBT || (state == RecordState.RUNNING && lease <= 0);
+        public String toString() {
+            return "Row[" + kind + ", " + body.length + " bytes]";
         }
     }
 
-    /** It is damaged, or of a newer format. It is never treated as absent, and never changed. */
-    record Unreadable(long life) implements Slot {
+    /** A record that has ended, and has more bytes than there was room for. Only a store that can do so cheaply withholds one. */
+    record Withheld(int size, long life) implements Slot {
         @Override
-        public boolean isUnsettled() {
-            return true;
+        public boolean isStill(Slot seen) {
+            return false;
+        }
+    }
+
+    /** How a store lays out what it holds. */
+    enum Layout {
+        REDIS,
+        SQL,
+        ROWS
+    }
+
+    /**
+     * Anything else, just as the store has it: it is of an earlier format, or of a later one, or damaged.
+     *
+     * @param columns those that are not null, in SQL, where the bytes are the column {@code answer}
+     * @param now the store's time. In SQL, it is the time that the column {@code lease_end} counts from, with renewals allowed for
+     */
+    @SuppressWarnings("ArrayRecordComponent") // Compared by isStill.
+    record Other(Layout layout, byte[] bytes, Map<String, Object> columns, long now, long life) implements Slot {
+        @Override
+        public boolean isStill(Slot seen) {
+            return seen instanceof Other other && Arrays.equals(bytes, other.bytes) && columns.equals(other.columns);
+        }
+
+        @Override
+        public String toString() {
+            return "Other[" + layout + "]";
         }
     }
 }

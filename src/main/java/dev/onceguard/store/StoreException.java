@@ -7,10 +7,25 @@ public final class StoreException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     private final boolean sent;
+    private final boolean tooLarge;
 
     public StoreException(String message, boolean sent) {
+        this(message, sent, false);
+    }
+
+    private StoreException(String message, boolean sent, boolean tooLarge) {
         super(message, null, false, false);
         this.sent = sent;
+        this.tooLarge = tooLarge;
+    }
+
+    /** The store could never take a row of this size, so it was not sent. */
+    public static StoreException tooLarge(String message) {
+        return new StoreException(message, false, true);
+    }
+
+    public boolean isTooLarge() {
+        return tooLarge;
     }
 
     /** Keeps only the root cause's text, without any token that a server quoted in it. */

@@ -7,11 +7,14 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import lombok.extern.apachecommons.CommonsLog;
 
 /** Gives every call to a store the store timeout, whatever that store, its driver and its pool would wait for. */
+@CommonsLog
 @SuppressWarnings("CollectionUndefinedEquality") // Calls are told apart by identity.
 public final class TimedStore implements AutoCloseable {
     private final Map<CompletableFuture<?>, Long> deadlines = new ConcurrentHashMap<>();
+    private final OutageLog outages = new OutageLog(log, System::nanoTime);
     private final Store store;
     private final Duration timeout;
     private final Threads.Repeated timer;
@@ -36,6 +39,26 @@ public final class TimedStore implements AutoCloseable {
         } catch (Throwable e) {
             return failedFuture(e);
         }
+    }
+
+    /** As {@link #call}, for a call that guarded work depends on. An outage is logged. */
+    public <T> CompletableFuture<T> serve(Function<Store, CompletableFuture<T>> step) {
+        return call(step).whenComplete((reply, failure) -> {
+            if (failure == null) {
+                outages.answered();
+            } else if (!StoreException.from(failure, true).isTooLarge()) {
+                outages.failed(failure);
+            }
+        });
+    }
+
+    /** As {@link Store#admit}. It mostly asks nothing of the server, so its yes does not end an outage. */
+    public CompletableFuture<Boolean> admit() {
+        return call(target -> target.admit().thenApply(admitted -> true)).whenComplete((admitted, failure) -> {
+            if (failure != null) {
+                outages.failed(failure);
+            }
+        });
     }
 
     /** For callers that block anyway, such as an operator's request. */

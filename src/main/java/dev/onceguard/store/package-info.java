@@ -1,4 +1,4 @@
-/** Internal: what a store must do, and the values that pass through it. */
+/** Internal: what a store does, which is to keep rows, and how it is called. */
 @NullMarked
 package dev.onceguard.store;
 

@@ -2,12 +2,12 @@ package dev.onceguard.transaction;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.RunTransaction;
 import dev.onceguard.run.Transactions;
 import dev.onceguard.run.WorkMethod;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -62,7 +62,7 @@ final class ContextTransactions implements Transactions {
     }
 
     @Override
-    public Slot.@Nullable Done uncommitted(RecordId id) {
+    public @Nullable OperationRecord uncommitted(RecordId id) {
         return runs == null ? null : runs.uncommitted(id);
     }
 

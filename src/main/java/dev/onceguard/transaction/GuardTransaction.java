@@ -113,18 +113,16 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
     /** Returns what to throw if it fails. The commit may be the caller's own, so that is never an internal exception. */
     private @Nullable RuntimeException writeRecord(TransactionalStore store) {
         try {
-            return run.completeInTransaction(store) ? null : recordNotFound(store);
+            return run.completeInTransaction(store) ? null : recordNotFound();
         } catch (StoreException e) {
             return unavailable(e);
         }
     }
 
     /** Either another attempt has taken over, or the transaction cannot see the claim, which no retry would change. */
-    private RuntimeException recordNotFound(TransactionalStore store) {
+    private RuntimeException recordNotFound() {
         String type = run.policy().type();
-        // A step's journal is written just before its transaction begins, so only another's change can have come
-        // between.
-        if (!run.policy().isStep() && store.isStillOwner(run.claim())) {
+        if (run.record().isUnchanged()) {
             return new IllegalStateException("A transactional run of " + type
                     + " was rolled back, because its transaction cannot see its claim. If the caller's transaction"
                     + " began before the call, make it READ COMMITTED, or make the call outside it. If the DataSource"

@@ -2,10 +2,10 @@ package dev.onceguard.transaction;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.run.TransactionEnd;
 import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.Collections;
@@ -62,7 +62,7 @@ final class ReactiveRuns implements TransactionSynchronization, Ordered {
         };
     }
 
-    Slot.@Nullable Done uncommitted(RecordId id) {
+    @Nullable OperationRecord uncommitted(RecordId id) {
         RunsInTransaction.Member member = latest.get(id);
         return member == null ? null : member.run().uncommitted();
     }

@@ -1,9 +1,9 @@
 package dev.onceguard.transaction;
 
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.TransactionEnd;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -59,7 +59,7 @@ final class RunsInTransaction implements TransactionSynchronization {
         runs.latest.put(member.run().claim().id(), member.run());
     }
 
-    Slot.@Nullable Done uncommitted(RecordId id) {
+    @Nullable OperationRecord uncommitted(RecordId id) {
         Run run = latest.get(id);
         return run == null ? null : run.uncommitted();
     }

@@ -2,6 +2,7 @@ package dev.onceguard.transaction;
 
 import static java.util.Objects.requireNonNullElseGet;
 
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.run.GuardEvents;
 import dev.onceguard.run.MemoryTransactions;
 import dev.onceguard.run.Policy;
@@ -10,7 +11,6 @@ import dev.onceguard.run.RunTransaction;
 import dev.onceguard.run.Transactions;
 import dev.onceguard.run.WorkMethod;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.TransactionalStore;
 import java.lang.reflect.Method;
@@ -120,7 +120,7 @@ public final class SpringTransactions implements Transactions, SmartInitializing
     }
 
     @Override
-    public Slot.@Nullable Done uncommitted(RecordId id) {
+    public @Nullable OperationRecord uncommitted(RecordId id) {
         RunsInTransaction runs = RunsInTransaction.current();
         return runs == null ? null : runs.uncommitted(id);
     }

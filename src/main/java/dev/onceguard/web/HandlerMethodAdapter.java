@@ -2,6 +2,7 @@ package dev.onceguard.web;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.routes.GuardedHandlers;
@@ -12,7 +13,6 @@ import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.record.Submission;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.Resumable;
 import dev.onceguard.run.WorkMethod;

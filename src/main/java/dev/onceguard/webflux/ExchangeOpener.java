@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.method.PolicyRefusals;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.Policy;
 import java.util.Locale;
 import java.util.function.Function;

@@ -1,9 +1,9 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.engine.Guard;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.Evidence;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.GuardedCall;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.ReactiveWork;

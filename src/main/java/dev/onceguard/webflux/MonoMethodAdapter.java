@@ -3,13 +3,13 @@ package dev.onceguard.webflux;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.ValueCall;
 import dev.onceguard.record.Submission;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.WorkMethod;
 import java.util.Locale;
 import java.util.concurrent.CompletionStage;

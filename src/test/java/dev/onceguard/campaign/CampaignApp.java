@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.Idempotent;
-import dev.onceguard.store.ClaimResult;
 import dev.onceguard.testing.StoreInterceptor;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;

@@ -11,8 +11,6 @@ import dev.onceguard.DoubtResolver;
 import dev.onceguard.record.Claim;
 import dev.onceguard.record.Keyring;
 import dev.onceguard.record.Submission;
-import dev.onceguard.run.Doubts;
-import dev.onceguard.run.Sealing;
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;

@@ -1,7 +1,6 @@
 package dev.onceguard.interleavings;
 
 import dev.onceguard.record.Cancelling;
-import dev.onceguard.record.Journal;
 import dev.onceguard.record.StepRules;
 import java.time.Duration;
 import java.util.ArrayDeque;

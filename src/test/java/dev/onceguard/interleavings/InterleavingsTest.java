@@ -2,7 +2,6 @@ package dev.onceguard.interleavings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.onceguard.record.Journal;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 

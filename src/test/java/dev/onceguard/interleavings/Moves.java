@@ -3,7 +3,6 @@ package dev.onceguard.interleavings;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.record.Claim;
-import dev.onceguard.record.Journal;
 import dev.onceguard.record.Ownership;
 import dev.onceguard.record.Schedule;
 import dev.onceguard.record.StepEntry;
@@ -12,7 +11,6 @@ import dev.onceguard.record.StepRules;
 import dev.onceguard.record.Undoing;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.Transitions;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BiConsumer;

@@ -1,6 +1,5 @@
 package dev.onceguard.interleavings;
 
-import dev.onceguard.record.Journal;
 import dev.onceguard.record.Schedule;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepMoves;

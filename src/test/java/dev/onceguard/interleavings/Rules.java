@@ -3,7 +3,6 @@ package dev.onceguard.interleavings;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
 import dev.onceguard.record.Claim;
-import dev.onceguard.record.Journal;
 import dev.onceguard.record.Ownership;
 import dev.onceguard.record.StepRules;
 import java.time.Duration;

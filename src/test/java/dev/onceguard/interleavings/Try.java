@@ -1,7 +1,6 @@
 package dev.onceguard.interleavings;
 
 import dev.onceguard.record.Claim;
-import dev.onceguard.record.Journal;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.Submission;
 import dev.onceguard.store.Digest;

@@ -1,6 +1,5 @@
 package dev.onceguard.interleavings;
 
-import dev.onceguard.record.Journal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

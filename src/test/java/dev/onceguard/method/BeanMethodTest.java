@@ -13,7 +13,6 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Operation;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.SharedRedis;

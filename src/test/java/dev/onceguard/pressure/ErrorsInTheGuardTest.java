@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.Threads;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.service.dev.LocalRedis;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -2,6 +2,7 @@ package dev.onceguard.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.store.OutageLog;
 import dev.onceguard.store.StoreException;
 import java.util.ArrayList;
 import java.util.List;

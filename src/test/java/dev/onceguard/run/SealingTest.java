@@ -9,7 +9,6 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.record.Keyring;
 import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
 import java.util.Arrays;
 import java.util.List;

@@ -5,7 +5,6 @@ import static dev.onceguard.service.TokenService.spend;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;

@@ -9,7 +9,6 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.autoconfigure.OnceguardProperties;
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.App;

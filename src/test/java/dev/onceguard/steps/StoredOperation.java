@@ -2,8 +2,7 @@ package dev.onceguard.steps;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.record.Journal;
-import dev.onceguard.record.store.Settlements;
+import dev.onceguard.engine.Settlements;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.TimedStore;

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.record.Claim;
 import dev.onceguard.record.Claim.Mode;
+import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Submission;
 import dev.onceguard.service.TokenService;
 import dev.onceguard.testing.Together;

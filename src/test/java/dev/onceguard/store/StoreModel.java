@@ -2,6 +2,7 @@ package dev.onceguard.store;
 
 import dev.onceguard.RefusalCode;
 import dev.onceguard.record.Claim;
+import dev.onceguard.record.RecordState;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;

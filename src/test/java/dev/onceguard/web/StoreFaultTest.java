@@ -3,8 +3,7 @@ package dev.onceguard.web;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.run.OrderlyShutdown;
-import dev.onceguard.run.StoreClient;
+import dev.onceguard.engine.OrderlyShutdown;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

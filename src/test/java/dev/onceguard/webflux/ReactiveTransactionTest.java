@@ -8,7 +8,6 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.run.StoreClient;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;

@@ -3,7 +3,6 @@ package example.admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.record.Submission;
-import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.redis.RedisContract;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisProcess;

@@ -3,7 +3,6 @@ package dev.onceguard.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.onceguard.run.Doubts;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -1,21 +1,16 @@
 package dev.onceguard.method.finishing;
 
+import dev.onceguard.engine.Engine;
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.method.json.JsonValues;
-import dev.onceguard.run.Sealing;
-import dev.onceguard.steps.Finishable;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
-import dev.onceguard.store.TimedStore;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -24,13 +19,11 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 @CommonsLog
 @RequiredArgsConstructor
 public final class FinishingMethods implements SmartInitializingSingleton {
-    private final Map<String, Finishable> byName = new ConcurrentHashMap<>();
     private final ConfigurableListableBeanFactory beans;
     private final MethodRegistry methods;
     private final GuardInterceptor interceptor;
     private final JsonValues json;
-    private final Sealing sealing;
-    private final TimedStore store;
+    private final Engine engine;
 
     @Override
     public void afterSingletonsInstantiated() {
@@ -40,8 +33,8 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                     .forEach(method -> add(bean, method));
         }
         try {
-            if (!isEmpty()) {
-                store.await(Store::checkIndex);
+            if (engine.resumer.hasMethods()) {
+                engine.store.await(Store::checkIndex);
             }
         } catch (StoreException e) {
             log.warn("The store's index of due work could not be checked at start-up: " + e.getMessage());
@@ -71,28 +64,19 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                                         .getScope()),
                 "finishWithin calls its bean with no request. Make it a singleton");
         method.require(
-                byName.putIfAbsent(
+                engine.resumer.add(
                                 stored.method,
                                 new BackgroundMethod(
                                         method,
                                         () -> beans.getBean(bean.name()),
                                         interceptor.adapter(method.work()),
                                         stored,
-                                        json))
-                        == null,
+                                        json)),
                 "finishWithin finds it by its class and name, which an overload has too. Rename one");
-        if (!sealing.keys().seals() && !stored.parameters.isEmpty()) {
+        if (!engine.seals() && !stored.parameters.isEmpty()) {
             log.warn(
                     "finishWithin stores the arguments of " + stored.method
                             + " unencrypted until its operation ends. If they hold a card or personal data, set onceguard.encryption.keys.");
         }
-    }
-
-    public boolean isEmpty() {
-        return byName.isEmpty();
-    }
-
-    public @Nullable Finishable find(String name) {
-        return byName.get(name);
     }
 }

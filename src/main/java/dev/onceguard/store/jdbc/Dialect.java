@@ -2,7 +2,6 @@ package dev.onceguard.store.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.store.Answer;
 import java.util.List;
 import java.util.Locale;
 import lombok.RequiredArgsConstructor;
@@ -58,9 +57,9 @@ enum Dialect {
     }
 
     /** It is asked beforehand, because a statement that is too large costs the connection and its transaction. */
-    boolean accepts(JdbcTemplate sql, Answer answer) {
+    boolean accepts(JdbcTemplate sql, int bytes) {
         // A driver may send each byte as two, escaped or in hex.
-        long packet = 2L * answer.bytes().length + STATEMENT_BYTES;
+        long packet = 2L * bytes + STATEMENT_BYTES;
         return this != MYSQL
                 || packet <= SMALLEST_PACKET
                 || packet <= requireNonNull(sql.queryForObject("SELECT @@max_allowed_packet", Long.class));

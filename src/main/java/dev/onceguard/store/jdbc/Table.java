@@ -2,20 +2,19 @@ package dev.onceguard.store.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.record.Claim;
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.ExactText;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.StoreException;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
@@ -25,87 +24,57 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.PreparedStatementSetter;
 
 /** The statements on {@code onceguard_record}. Each is atomic by itself, and a write fails if its row has changed. */
-@CommonsLog
 final class Table {
     private static final String H2_CONCURRENT_UPDATE = "90131";
     private static final int MARIADB_RECORD_CHANGED = 1020;
-    /** Comes before a due time, and after any owner. */
-    private static final String DUE = "z";
 
-    private static final String COLUMNS =
-            "format, state, owner, live_owner, request, spender, attempt, token_value, token_life, retention,"
-                    + " started_at, business_type, business_key, caller, answer";
     /** Each row with the heartbeat of its run, if it has one. */
     private static final String FROM =
             " FROM onceguard_record r LEFT JOIN onceguard_record h ON r.state = 'R' AND h.id = CONCAT('~', r.owner) WHERE ";
 
-    /** Which row a write may replace. */
-    record Match(String condition, List<Object> values) {
-        /** The row as it was read. Two writes of a journal within one millisecond differ only in their version. */
-        static Match of(TableRow seen) {
-            return new Match(
-                    " WHERE id = ? AND state = ? AND expires_at = ? AND COALESCE(owner, '') = ? AND COALESCE(request, '') = ?",
-                    List.of(
-                            seen.id(),
-                            String.valueOf(seen.state()),
-                            seen.storedExpiry(),
-                            Objects.toString(seen.owner(), ""),
-                            Objects.toString(seen.request(), "")));
-        }
-
-        /** Any row that says the same as this one of whose it is, whatever its times. */
-        static Match like(TableRow seen) {
-            return new Match(
-                    " WHERE id = ? AND format = ? AND state = ? AND COALESCE(owner, '') = ? AND COALESCE(request, token_value) = ?",
-                    List.of(
-                            seen.id(),
-                            seen.format(),
-                            String.valueOf(seen.state()),
-                            Objects.toString(seen.owner(), ""),
-                            Objects.toString(seen.request(), seen.tokenValue())));
+    /** A statement with its values. */
+    record Statement(String text, List<? extends @Nullable Object> values) {
+        private Statement and(Statement more) {
+            List<@Nullable Object> all = new ArrayList<>(values);
+            all.addAll(more.values);
+            return new Statement(text + more.text, all);
         }
     }
+
+    private record Writes(String insert, String update) {}
 
     private final Dialect dialect;
     private final String now;
     private final String select;
     private final Writes plain;
-    private final Writes versioned;
     private final Writes scheduled;
-    private final String complete;
     private final String pastSnapshot;
 
     Table(Dialect dialect, String pastSnapshot) {
         this.dialect = dialect;
-        now = dialect.now;
-        select = "SELECT r.*, GREATEST(r.lease_end, COALESCE(h.lease_end, 0)) - " + now + " AS lease_left,"
-                + " GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) - " + now + " AS life_left, " + now
-                + " - r.started_at AS age"
-                + FROM;
-        plain = writes(Map.of());
-        versioned = writes(Map.of("started_at", now + " - ?"));
-        // The index of live owners is that of due times too, so finishing needs no migration. The version makes each
-        // unique.
-        scheduled =
-                writes(Map.of("started_at", now + " - ?", "live_owner", "CONCAT('" + DUE + "', " + now + " + ?, ?)"));
-        complete =
-                "UPDATE onceguard_record SET format = 1, state = 'D', owner = NULL, live_owner = NULL, token_value = NULL, business_type = NULL,"
-                        + " business_key = NULL, caller = NULL, request = ?, spender = ?, answer = ?, expires_at = "
-                        + now + " + ? WHERE id = ? AND state = 'R' AND owner = ? AND format <= 2";
         this.pastSnapshot = pastSnapshot;
+        now = dialect.now;
+        select = "SELECT r.*, GREATEST(r.lease_end, COALESCE(h.lease_end, 0)) AS renewed_lease,"
+                + " GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) AS renewed_expiry, " + now + " AS read_at" + FROM;
+        plain = writes("?");
+        // The index of live owners is that of due times too. The version makes each unique.
+        scheduled = writes("CONCAT('" + TableRow.DUE + "', " + now + " + ?, ?)");
     }
 
-    private record Writes(String insert, String update) {}
-
-    /** The statements that write a whole row. Each column takes a parameter, unless it has a formula. */
-    private Writes writes(Map<String, String> formulas) {
+    /** The statements that write a whole row, with the values of {@link TableRow#values}. They clear the columns of format 1. */
+    private Writes writes(String liveOwner) {
         Map<String, String> all = new LinkedHashMap<>();
-        Stream.of(COLUMNS.split(", ")).forEach(column -> all.put(column, formulas.getOrDefault(column, "?")));
+        Stream.of("format", "state", "owner", "request", "token_value", "retention", "business_key", "answer")
+                .forEach(column -> all.put(column, "?"));
+        all.put("started_at", now + " - ?");
         all.put("lease_end", now + " + ?");
         all.put("expires_at", now + " + ?");
+        all.put("live_owner", liveOwner);
+        Stream.of("attempt", "token_life").forEach(column -> all.put(column, "0"));
+        Stream.of("spender", "business_type", "caller").forEach(column -> all.put(column, "NULL"));
         return new Writes(
-                dialect.quietInsert.formatted("INTO onceguard_record (" + String.join(", ", all.keySet())
-                        + ", id) VALUES (" + String.join(", ", all.values()) + ", ?)"),
+                dialect.quietInsert.formatted("INTO onceguard_record (" + String.join(", ", all.keySet()) + ", id) VALUES ("
+                        + String.join(", ", all.values()) + ", ?)"),
                 all.entrySet().stream()
                         .map(column -> column.getKey() + " = " + column.getValue())
                         .collect(Collectors.joining(", ", "UPDATE onceguard_record SET ", "")));
@@ -127,99 +96,83 @@ final class Table {
                 (found, number) -> found.getString(1));
     }
 
-    List<TableRow> runningOrInDoubt(JdbcTemplate sql, String afterLiveOwner, int limit) {
-        return query(
-                sql, "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit, afterLiveOwner);
-    }
-
-    /** Only their ids. A row's due time does not know of its lease's renewals, so those are looked at too. */
-    List<String> due(JdbcTemplate sql, String prefix, int limit) {
-        long time = requireNonNull(sql.queryForObject("SELECT " + now, Long.class));
+    List<String> ids(JdbcTemplate sql, String after, int limit) {
         return sql.query(
-                "SELECT r.id" + FROM + "r.live_owner > '" + DUE
-                        + "' AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ? AND r.expires_at > ?"
-                        + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(?, r.business_key)) ORDER BY r.live_owner LIMIT "
-                        + limit,
-                bind(List.of(DUE + (time + 1), time, time, prefix.length() + 1, prefix + "{", prefix)),
+                "SELECT id FROM onceguard_record WHERE id > ? ORDER BY id LIMIT " + limit,
+                bind(List.of(after)),
                 (found, number) -> found.getString(1));
     }
 
-    /** Inserts the row if none was seen, or else replaces the one that was. Returns false if another got there first. */
-    boolean write(JdbcTemplate sql, @Nullable TableRow seen, TableRow row) {
-        return contend(sql, writing(seen == null ? null : Match.of(seen), row));
+    List<TableRow> open(JdbcTemplate sql, String afterLiveOwner, int limit) {
+        return query(sql, "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit, afterLiveOwner);
     }
 
-    /** A statement with its values. */
-    record Statement(String text, List<? extends @Nullable Object> values) {}
-
-    Statement writing(@Nullable Match seen, TableRow row) {
-        List<@Nullable Object> values = new ArrayList<>(
-                Arrays.asList(row.format(), String.valueOf(row.state()), Objects.toString(row.owner(), null)));
-        values.addAll(
-                row.isScheduled()
-                        ? Arrays.asList(row.leaseLeft() + row.retention(), row.request())
-                        : Collections.singletonList(row.liveOwner()));
-        values.addAll(Arrays.asList(
-                row.request(),
-                row.spender(),
-                row.attempt(),
-                row.tokenValue(),
-                row.tokenLife(),
-                row.retention(),
-                row.startedAt(),
-                row.type(),
-                ExactText.readable(row.key()),
-                ExactText.readable(row.caller()),
-                row.answer() == null
-                        ? ExactText.write(row.key(), row.caller())
-                        : row.answer().bytes(),
-                row.leaseLeft(),
-                row.lifeLeft()));
-        values.addAll(seen == null ? List.of(row.id()) : seen.values());
-        Writes writes = row.isScheduled() ? scheduled : row.format() == TableRow.VERSIONED ? versioned : plain;
-        return new Statement(seen == null ? writes.insert() : writes.update() + seen.condition(), values);
+    /** A row's due time does not know of its lease's renewals, so those are looked at too. */
+    List<Store.Due> due(JdbcTemplate sql, String prefix, long from, int limit) {
+        long time = requireNonNull(sql.queryForObject("SELECT " + now, Long.class));
+        return sql.query(
+                "SELECT r.id, r.live_owner" + FROM
+                        + "r.live_owner > ? AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ? AND r.expires_at > ?"
+                        + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(?, r.business_key)) ORDER BY r.live_owner LIMIT " + limit,
+                bind(List.of(TableRow.DUE + from, TableRow.DUE + (time + 1), time, time, prefix.length() + 1, prefix + "{", prefix)),
+                (found, number) -> new Store.Due(TableRow.recordId(prefix, found.getString(1)), TableRow.dueAt(found.getString(2))));
     }
 
-    Statement deleting(Match seen) {
-        return new Statement("DELETE FROM onceguard_record" + seen.condition(), seen.values());
+    /** The condition for the slot that was seen, with no read first. Null for one that only a read can tell. */
+    @Nullable
+    Statement like(String id, Slot seen) {
+        if (seen instanceof Slot.Row row) {
+            return new Statement(" WHERE id = ? AND format = ? AND request = ?", List.of(id, row.format(), TableRow.version(row)));
+        }
+        return seen instanceof Slot.Token token
+                ? new Statement(
+                        " WHERE id = ? AND state = 'T' AND token_value = ? AND expires_at <= " + now + " + ?",
+                        List.of(id, token.value(), token.life()))
+                : null;
+    }
+
+    Statement unexpired(Statement condition) {
+        return condition.and(new Statement(" AND expires_at > " + now, List.of()));
+    }
+
+    /** The condition for a row just as it was read. */
+    static Statement exactly(TableRow seen) {
+        return new Statement(
+                " WHERE id = ? AND state = ? AND expires_at = ? AND COALESCE(owner, '') = ? AND COALESCE(request, '') = ?",
+                List.of(seen.id(), seen.state(), seen.expiresAt(), seen.owner(), seen.request()));
+    }
+
+    /** With no condition it inserts. It throws if the database would reject the statement each time that it was sent. */
+    Statement writing(JdbcTemplate sql, String id, @Nullable Statement condition, RecordId name, Slot next) {
+        if (next instanceof Slot.Empty) {
+            return new Statement("DELETE FROM onceguard_record", List.of()).and(requireNonNull(condition));
+        }
+        if (next instanceof Slot.Row row && !dialect.accepts(sql, row.body().length)) {
+            throw StoreException.tooLarge("Its " + row.body().length + " bytes need a max_allowed_packet of more than twice as many.");
+        }
+        return writing(id, condition, next instanceof Slot.Row row && row.isScheduled() ? scheduled : plain, TableRow.values(name, next));
+    }
+
+    /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */
+    boolean beat(JdbcTemplate sql, UUID owner, long lease, long life) {
+        String id = "~" + owner;
+        List<@Nullable Object> values = TableRow.heartbeat(lease, life);
+        return contend(sql, writing(id, new Statement(" WHERE id = ?", List.of(id)), plain, values))
+                || contend(sql, writing(id, null, plain, values));
+    }
+
+    private static Statement writing(String id, @Nullable Statement condition, Writes writes, List<@Nullable Object> values) {
+        return condition == null
+                ? new Statement(writes.insert(), values).and(new Statement("", List.of(id)))
+                : new Statement(writes.update(), values).and(condition);
     }
 
     void deleteAll(JdbcTemplate sql, List<String> expired) {
         if (!expired.isEmpty()) {
-            contend(
-                    sql,
-                    new Statement(
-                            "DELETE FROM onceguard_record WHERE expires_at < " + now + " AND id IN (?"
-                                    + ", ?".repeat(expired.size() - 1) + ")",
-                            expired));
+            contend(sql, new Statement(
+                    "DELETE FROM onceguard_record WHERE expires_at < " + now + " AND id IN (?" + ", ?".repeat(expired.size() - 1) + ")",
+                    expired));
         }
-    }
-
-    /** Returns no answer in place of one that the database would reject each time that it was sent. */
-    Answer storable(JdbcTemplate sql, String what, Answer answer) {
-        if (dialect.accepts(sql, answer)) {
-            return answer;
-        }
-        log.warn(what + " is not stored, so no repeat can get it. Its " + answer.bytes().length
-                + " bytes need a max_allowed_packet of more than twice as many.");
-        return Answer.NONE;
-    }
-
-    /** Makes the owner's running record done without reading it first. */
-    boolean complete(JdbcTemplate sql, String id, Claim claim, Answer answer) {
-        return contend(sql, completion(id, claim, answer));
-    }
-
-    Statement completion(String id, Claim claim, Answer answer) {
-        return new Statement(
-                complete,
-                List.of(
-                        claim.stored().request().text(),
-                        claim.stored().spender(),
-                        answer.bytes(),
-                        claim.retention().toMillis(),
-                        id,
-                        claim.owner().toString()));
     }
 
     /**
@@ -227,26 +180,19 @@ final class Table {
      * transaction is lost with it, so the statement cannot be made again.
      */
     boolean inTransaction(JdbcTemplate sql, Statement statement) {
-        try {
-            return sql.update(pastSnapshot + statement.text(), bind(statement.values())) > 0;
-        } catch (BadSqlGrammarException noSuchTable) {
-            return false;
-        } catch (DataAccessException e) {
-            if (isNewerThanSnapshot(e)) {
-                return false;
-            }
-            throw e;
-        }
+        return update(sql, new Statement(pastSnapshot, List.of()).and(statement), BadSqlGrammarException.class::isInstance);
     }
 
     /** Returns false if the statement changed nothing, or lost to a competing one. */
     boolean contend(JdbcTemplate sql, Statement statement) {
+        return update(sql, statement, e -> e instanceof DuplicateKeyException || e instanceof ConcurrencyFailureException);
+    }
+
+    private static boolean update(JdbcTemplate sql, Statement statement, Predicate<DataAccessException> isNo) {
         try {
             return sql.update(statement.text(), bind(statement.values())) > 0;
-        } catch (DuplicateKeyException | ConcurrencyFailureException lost) {
-            return false;
         } catch (DataAccessException e) {
-            if (isNewerThanSnapshot(e)) {
+            if (isNo.test(e) || isNewerThanSnapshot(e)) {
                 return false;
             }
             throw e;

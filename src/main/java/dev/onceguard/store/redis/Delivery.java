@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Delivery {
     // A socket may have been closed unnoticed, and the next may lead to a primary that is just stepping down.
     private static final int MOST_TRIES = 3;
-    private static final Set<Script> GRANTING = Set.of(Script.CLAIM, Script.SWAP, Script.HINT);
+    private static final Set<Script> GRANTING = Set.of(Script.SWAP, Script.HINT);
     private static final Executor SOON = CompletableFuture.delayedExecutor(10, MILLISECONDS, Runnable::run);
 
     final PendingCall<byte[]> reply = new PendingCall<>(this::abandon);

@@ -3,20 +3,16 @@ package dev.onceguard.store.redis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.record.Claim;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.RecordState;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +30,7 @@ final class DueIndex {
     private static final long GRACE = 10_000;
 
     /** A hint with no journal may be early, so it is removed only at a second look. The half in its score marks the first. */
-    private static final String SECOND_LOOK = Store.MARKER_LIFE.toMillis() + ".5";
+    private static final String SECOND_LOOK = Store.LONGEST_DELAY.toMillis() + ".5";
 
     private static final String ANY = "";
     private static final String NEVER = "";
@@ -47,64 +43,59 @@ final class DueIndex {
 
     private final ScriptRunner runner;
     private final String key;
+    /** Of the rows that it has. */
+    private final int format;
+
     private final Function<RecordId, CompletableFuture<Slot>> find;
 
-    /** Makes the swap, with the hints that it needs around it. Nobody waits for those that follow it. */
-    @SuppressWarnings("FutureReturnValueIgnored")
-    CompletableFuture<Boolean> around(RecordId id, Slot seen, Slot next, Supplier<CompletableFuture<Boolean>> swap) {
-        String old = hint(id, seen);
+    /** Writes the hint that must be there before a swap. If that fails, the swap has not been sent. */
+    CompletableFuture<?> before(RecordId id, Slot seen, Slot next) {
         String hint = hint(id, next);
-        if (old == null && hint == null) {
-            return swap.get();
-        }
-        CompletableFuture<?> first = hint == null || hint.equals(old)
+        return hint == null || hint.equals(hint(id, seen))
                 ? completedFuture(true)
                 : run(Script.HINT, hint, isRunning(next) ? dueIn(next) : Math.max(GRACE, dueIn(next)), ANY, "G")
                         .exceptionally(failure -> {
-                            throw new StoreException(
-                                    String.valueOf(
-                                            StoreException.from(failure, false).getMessage()),
-                                    false);
+                            throw new StoreException(String.valueOf(StoreException.from(failure, false).getMessage()), false);
                         });
-        return first.thenCompose(hinted -> swap.get()).thenApply(swapped -> {
-            if (swapped && hint != null && !isRunning(next)) {
-                set(hint, dueIn(next), ANY);
-            }
-            if (swapped && old != null && !old.equals(hint)) {
-                set(old, NEVER, ANY);
-            }
-            if (!swapped && hint != null && !hint.equals(old) && isRunning(next) && !(seen instanceof Slot.Owned)) {
-                // A bid that has lost.
+    }
+
+    /** Corrects the hints after a swap, given what the store holds now. Nobody waits for that. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void after(RecordId id, Slot seen, Slot next, Slot held) {
+        String old = hint(id, seen);
+        String hint = hint(id, next);
+        if (!held.isStill(next)) {
+            if (hint != null && isRunning(next) && !(held instanceof Slot.Row row && row.owner().equals(((Slot.Row) next).owner()))) {
+                // Another try has the record.
                 set(hint, NEVER, ANY);
             }
-            return swapped;
-        });
+            return;
+        }
+        if (hint != null && !isRunning(next)) {
+            set(hint, dueIn(next), ANY);
+        }
+        if (old != null && !old.equals(hint)) {
+            set(old, NEVER, ANY);
+        }
     }
 
-    CompletableFuture<?> remove(Claim claim) {
-        return set(claim.owner() + claim.id().name(), NEVER, ANY);
-    }
-
-    CompletableFuture<List<RecordId>> due(int count, Set<RecordId> except) {
-        return run(Script.DUE, count + except.size())
+    CompletableFuture<List<Store.Due>> due(long from, int count) {
+        return run(Script.DUE, from, count)
                 .thenCompose(reply -> {
                     String[] words = StringUtils.tokenizeToStringArray(reply, " ");
                     return Stages.all(IntStream.range(0, words.length / 2)
-                            .mapToObj(i -> new Hint(words[2 * i], words[2 * i + 1]))
-                            .filter(hint -> !except.contains(hint.record()))
-                            .limit(count)
-                            .map(this::checked)
+                            .mapToObj(i -> checked(new Hint(words[2 * i], words[2 * i + 1])))
                             .toList());
                 })
                 .thenApply(found -> found.stream().flatMap(Optional::stream).toList());
     }
 
     /** Gives the hint's record if that is due, and otherwise corrects the hint. */
-    private CompletableFuture<Optional<RecordId>> checked(Hint hint) {
+    private CompletableFuture<Optional<Store.Due>> checked(Hint hint) {
         return find.apply(hint.record()).thenCompose(slot -> {
             boolean stands = hint.text().equals(hint(hint.record(), slot));
             return stands && dueIn(slot) <= 0
-                    ? completedFuture(Optional.of(hint.record()))
+                    ? completedFuture(Optional.of(new Store.Due(hint.record(), (long) Double.parseDouble(hint.score()))))
                     : set(
                                     hint.text(),
                                     stands ? dueIn(slot) : hint.score().endsWith(".5") ? NEVER : SECOND_LOOK,
@@ -119,7 +110,7 @@ final class DueIndex {
         return set(hint, GRACE, ANY)
                 .thenCompose(added -> set(hint, GRACE, "0"))
                 .thenCompose(compared -> set(hint, NEVER, ANY))
-                .thenCompose(removed -> run(Script.DUE, 1))
+                .thenCompose(removed -> run(Script.DUE, 0, 1))
                 .exceptionally(failure -> {
                     StoreException cause = StoreException.from(failure, true);
                     Assert.state(
@@ -133,16 +124,16 @@ final class DueIndex {
                 });
     }
 
-    private static @Nullable String hint(RecordId id, Slot slot) {
-        return slot instanceof Slot.Versioned journal && journal.isScheduled() ? journal.owner() + id.name() : null;
+    private @Nullable String hint(RecordId id, Slot slot) {
+        return slot instanceof Slot.Row row && row.format() == format && row.isScheduled() ? row.owner() + id.name() : null;
     }
 
-    private static boolean isRunning(Slot journal) {
-        return ((Slot.Versioned) journal).state() == RecordState.RUNNING;
+    private static boolean isRunning(Slot row) {
+        return ((Slot.Row) row).kind() == Slot.Kind.RUNNING;
     }
 
-    private static long dueIn(Slot journal) {
-        return ((Slot.Versioned) journal).dueIn();
+    private static long dueIn(Slot row) {
+        return ((Slot.Row) row).dueIn();
     }
 
     private CompletableFuture<String> set(String hint, Object dueIn, String score) {

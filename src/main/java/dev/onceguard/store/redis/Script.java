@@ -14,10 +14,7 @@ import org.springframework.core.io.ClassPathResource;
 /** The Lua scripts. Each replies with one string, which every driver passes through alike. */
 @SuppressWarnings("ImmutableEnumChecker") // The arrays are only ever read.
 enum Script {
-    ISSUE("issue"),
-    CLAIM("idempotent"),
-    COMPLETE("complete"),
-    SWAP("swap"),
+    SWAP("idempotent"),
     FIND("find"),
     SCAN("scan"),
     OPEN("open"),

@@ -1,16 +1,17 @@
 package dev.onceguard.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
+import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -52,18 +53,27 @@ final class Survey implements AutoCloseable {
     }
 
     /** The cursor is a server's position and its own SCAN cursor. */
-    CompletableFuture<RecordView.Page> scan(String cursor, int count) {
+    CompletableFuture<Store.Scan<Store.Named>> scan(String cursor, int count) {
+        return scan("", cursor, count, this::open);
+    }
+
+    CompletableFuture<Store.Scan<RecordId>> idsEndingIn(String ending, String cursor) {
+        return scan(ending, cursor, 1000, (keys, together) -> completedFuture(keys.stream().map(this::recordId).toList()));
+    }
+
+    private <T> CompletableFuture<Store.Scan<T>> scan(
+            String ending, String cursor, int count, BiFunction<List<String>, Boolean, CompletableFuture<List<T>>> reader) {
         Assert.isTrue(cursor.matches("(\\d{1,4}-\\d{1,20})?"), "cursor must be the next of an earlier page");
         int server = cursor.isEmpty() ? 0 : Integer.parseInt(cursor.substring(0, cursor.indexOf('-')));
         String at = cursor.isEmpty() ? "0" : cursor.substring(cursor.indexOf('-') + 1);
         return (cursor.isEmpty() ? primaries.discover() : primaries.lastDiscovered()).thenCompose(servers -> {
             Assert.isTrue(server < servers.routes().size(), "The servers have changed since that cursor. List again");
-            return ask(Script.SCAN, List.of(servers.routes().get(server)), at, prefix + "{*}", count)
+            return ask(Script.SCAN, List.of(servers.routes().get(server)), at, prefix + "{*" + ending + "}", count)
                     .thenCompose(text -> {
                         List<String> reply = List.of(text.split(" "));
                         int next = reply.get(0).equals("0") ? server + 1 : server;
-                        return unsettled(reply.subList(1, reply.size()), servers.isSingle())
-                                .thenApply(records -> new RecordView.Page(
+                        return reader.apply(reply.subList(1, reply.size()), servers.isSingle())
+                                .thenApply(records -> new Store.Scan<>(
                                         records,
                                         next < servers.routes().size() ? next + "-" + reply.get(0) : null,
                                         servers.doubt()));
@@ -72,7 +82,7 @@ final class Survey implements AutoCloseable {
     }
 
     /** A script may touch only the keys that it declares, and only a single server takes keys of several slots at once. */
-    private CompletableFuture<List<RecordView>> unsettled(List<String> keys, boolean together) {
+    private CompletableFuture<List<Store.Named>> open(List<String> keys, boolean together) {
         List<List<String>> groups = together && !keys.isEmpty()
                 ? List.of(keys)
                 : keys.stream().map(List::of).toList();
@@ -80,10 +90,8 @@ final class Survey implements AutoCloseable {
                 .thenCompose(replies -> Stages.all(replies.stream()
                         .flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, " ")))
                         .map(this::recordId)
-                        .map(id -> find.apply(id)
-                                .thenApply(slot -> RecordView.of(id, slot).filter(view -> slot.isUnsettled())))
-                        .toList()))
-                .thenApply(found -> found.stream().flatMap(Optional::stream).toList());
+                        .map(id -> find.apply(id).thenApply(slot -> new Store.Named(id, slot)))
+                        .toList()));
     }
 
     private RecordId recordId(String key) {

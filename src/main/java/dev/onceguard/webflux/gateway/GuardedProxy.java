@@ -2,6 +2,7 @@ package dev.onceguard.webflux.gateway;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.RefusalResponse;
@@ -9,11 +10,8 @@ import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.Cutoff;
-import dev.onceguard.run.Doubts;
-import dev.onceguard.run.Guard;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.Run;
-import dev.onceguard.run.Verdict;
 import dev.onceguard.run.WorkEnd;
 import dev.onceguard.webflux.ContextCallers;
 import dev.onceguard.webflux.ExchangeOpener;
@@ -39,7 +37,6 @@ import reactor.core.publisher.Mono;
 @RequiredArgsConstructor
 public final class GuardedProxy {
     private final Guard guard;
-    private final Doubts doubts;
     private final Admission admission;
     private final ExchangeOpener exchanges;
     private final RefusalWriter refusals;
@@ -96,7 +93,6 @@ public final class GuardedProxy {
                 () -> sending.watch(Mono.defer(() -> chain.filter(forwarded))).cast(Object.class),
                 (run, work) -> {
                     passage.started(run);
-                    run.whenAnswered(() -> explainDoubt(run, answers));
                     return work.timeout(Mono.delay(timeout)
                                     .filter(late -> !guarded.isFlowing())
                                     .switchIfEmpty(Mono.never()))
@@ -105,15 +101,6 @@ public final class GuardedProxy {
                                 return failed(run, guarded, exchange, failure, sending.mayHaveSent(exchange));
                             });
                 });
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // The doubt stands, and is listed, with or without its explanation.
-    private void explainDoubt(Run run, BackendAnswers answers) {
-        run.whenStored().thenRun(() -> {
-            if (run.verdict() == Verdict.IN_DOUBT) {
-                doubts.explain(run.claim(), answers.forwarded());
-            }
-        });
     }
 
     /** Whether the caller's name rests on a login that the gateway has checked, or on the application's own resolver. */

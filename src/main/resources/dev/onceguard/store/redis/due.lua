@@ -1,5 +1,5 @@
 -- Lists the hints that are due, the longest due first.
 -- KEYS: the index
--- ARGV: how many at most
+-- ARGV: the time (epoch ms) from which on; how many at most
 -- Reply: each hint and its score, separated by spaces
-return table.concat(redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', clock(), 'WITHSCORES', 'LIMIT', 0, ARGV[1]), ' ')
+return table.concat(redis.call('ZRANGEBYSCORE', KEYS[1], ARGV[1], clock(), 'WITHSCORES', 'LIMIT', 0, ARGV[2]), ' ')

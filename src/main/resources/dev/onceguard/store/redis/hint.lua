@@ -7,7 +7,9 @@ if ARGV[3] ~= '' and redis.call('ZSCORE', KEYS[1], ARGV[1]) ~= ARGV[3] then
 end
 if ARGV[2] == '' then
   redis.call('ZREM', KEYS[1], ARGV[1])
-else
+elseif not add('ZADD', KEYS[1], clock() + ARGV[2], ARGV[1]) then
+  -- Only work that has started has a hint. A full Redis refuses only a script's first write, and never a ZREM.
+  redis.call('ZREM', KEYS[1], ARGV[1])
   redis.call('ZADD', KEYS[1], clock() + ARGV[2], ARGV[1])
 end
 return ARGV[4]

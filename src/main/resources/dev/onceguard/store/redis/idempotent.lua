@@ -1,58 +1,59 @@
--- Claims a key, or spends a token: get it, compare it, delete it, and write its record.
--- KEYS: the record, this attempt's marker, and the token if there is one
--- ARGV: the new record, the lease (ms), the record's life (ms), the mode (HOLD, RERUN or SPEND),
---       the most bytes of an ended record to reply with
--- Reply: G + attempt number   granted
---        F + record           found, nothing written (the record is empty if the key holds no string)
---        L + record           the same, and nobody holds its lease
---        B + size             found an ended record that is bigger than that
---        J                    found a journal
---        M                    this attempt was already released
---        N                    no such token for this caller
-local new = ARGV[1]
-local found = get(KEYS[1])
-if found and found:sub(1, 1) == '\2' then
-  return 'J'
-end
-if found and (not found:find('^\1[RS]') or #found < 105) then
-  return #found > tonumber(ARGV[5]) and struct.pack('>c1i4', 'B', #found) or 'F' .. found
-end
-if found and found:sub(1, 56) == new:sub(1, 56) then
-  -- The driver sent this claim twice. Writing it again lets a WAIT on this socket cover it.
-  overwrite(KEYS[1], found, 'KEEPTTL')
-  return 'G' .. found:sub(65, 68)
+-- Swaps what a name holds, if that is still what was seen. This is how a token is spent: get it, compare it, write its
+-- record, and delete it, in one atomic step.
+-- KEYS: the record, and the token if there is one
+-- ARGV: the most bytes of a record that has ended to reply with
+--       what was seen: the first bytes of a record, or the value of a token, or neither; and its life (ms)
+--       what follows it: a record, or the value of a token, or neither; and its life (ms)
+--       whether to write even if Redis is full (true or false)
+--       the letter to reply with if it is written
+-- Reply: that letter; or a letter and then what was found, as describe gives it
+local room, seenHead, seenToken, seenLife, new, newToken, life, admitted, written = unpack(ARGV)
+
+-- Redis refuses only a script's first write for want of memory, and never a DEL.
+local function put(key, value, millis)
+  if admitted ~= 'true' then
+    redis.call('SET', key, value, 'PX', millis)
+  elseif not add('SET', key, value, 'PX', millis) then
+    redis.call('DEL', key)
+    redis.call('SET', key, value, 'PX', millis)
+  end
 end
 
-local now = clock()
-local number, refund = 1, new:sub(69, 77)
-
-if found then
-  local leaseEnd, lastNumber = struct.unpack('>i8i4', found, 57)
-  if now < leaseEnd or found:sub(2, 2) == 'S' then
-    return 'F' .. found
-  end
-  local none, before, asked = string.rep('\0', 16), found:sub(3, 18), new:sub(3, 18)
-  local sameRequest = before == asked or before == none or asked == none
-  local sameCaller = found:sub(19, 40) == new:sub(19, 40)
-  if ARGV[4] ~= 'RERUN' or not sameRequest or not sameCaller then
-    return 'L' .. found
-  end
-  number, refund = lastNumber + 1, found:sub(69, 77)
-elseif KEYS[3] then
-  local value = get(KEYS[3])
-  if value ~= 'HI' and value ~= new:sub(19, 40) then
-    return 'N'
-  end
-  local life = math.max(redis.call('PTTL', KEYS[3]), (struct.unpack('>i8', refund)))
-  refund = struct.pack('>i8B', life, value == 'HI' and 1 or 0)
+local record = get(KEYS[1])
+local token = not record and KEYS[2] and get(KEYS[2])
+local final = new:sub(2, 2) == 'F'
+local same
+if record then
+  same = seenHead ~= '' and record:sub(1, #seenHead) == seenHead
+elseif token then
+  same = token == seenToken and seenToken ~= '' and redis.call('PTTL', KEYS[2]) <= tonumber(seenLife)
+else
+  same = seenHead == '' and seenToken == ''
 end
 
-if redis.call('EXISTS', KEYS[2]) == 1 then
-  return 'M'
+if not same then
+  local head = final and 10 or 26
+  if not record or new == '' or record:sub(1, head) ~= new:sub(1, head) then
+    return 'N' .. describe(record, token, room)
+  end
+  if final then
+    return written
+  end
+  -- This swap was sent twice. Writing its row again lets a WAIT on this socket cover it.
+  admitted = 'true'
+  put(KEYS[1], record, math.max(1, redis.call('PTTL', KEYS[1])))
+  return written .. describe(record, token, room)
 end
--- A script does not roll back, so the write that can fail for want of memory comes before the delete.
-redis.call('SET', KEYS[1], new:sub(1, 56) .. struct.pack('>i8i4', now + ARGV[2], number) .. refund .. new:sub(78), 'PX', ARGV[3])
-if KEYS[3] then
-  redis.call('DEL', KEYS[3])
+
+-- A script does not roll back, so the write that can fail comes before the delete.
+if new ~= '' then
+  put(KEYS[1], final and new or new:sub(1, 26) .. struct.pack('>i8', clock()) .. new:sub(35), life)
+elseif newToken ~= '' then
+  put(KEYS[2], newToken, life)
 end
-return struct.pack('>c1i4', 'G', number)
+if record and new == '' then
+  redis.call('DEL', KEYS[1])
+elseif token and newToken == '' then
+  redis.call('DEL', KEYS[2])
+end
+return written

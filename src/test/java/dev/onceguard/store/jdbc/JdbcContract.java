@@ -9,7 +9,6 @@ import dev.onceguard.record.Claim;
 import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreContract;

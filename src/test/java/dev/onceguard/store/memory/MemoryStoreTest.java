@@ -6,10 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.record.Claim;
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.ClaimResult;
-import dev.onceguard.store.RecordView;
 import dev.onceguard.store.StoreContract;
 import dev.onceguard.store.StoreException;
+import dev.onceguard.store.rows.MemoryStore;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;

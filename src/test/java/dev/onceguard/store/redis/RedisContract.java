@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.onceguard.record.Claim;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreContract;
 import dev.onceguard.testing.Together;

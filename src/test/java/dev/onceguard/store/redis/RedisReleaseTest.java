@@ -3,11 +3,11 @@ package dev.onceguard.store.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.record.Claim;
+import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.BlockingStore;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.RecordState;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisClientApp;
 import dev.onceguard.testing.RedisProcess;

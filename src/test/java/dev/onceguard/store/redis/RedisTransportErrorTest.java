@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.onceguard.record.Claim;
 import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.ClaimResult;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;

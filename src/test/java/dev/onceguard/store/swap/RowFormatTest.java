@@ -2,14 +2,13 @@ package dev.onceguard.store.swap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Submission;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.Row;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.RecordState;
-import dev.onceguard.store.RecordView;
 import dev.onceguard.store.Slot;
 import java.time.Instant;
 import java.util.HexFormat;

@@ -6,10 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.onceguard.Operations.State;
 import dev.onceguard.record.Cancelling;
-import dev.onceguard.record.Journal;
+import dev.onceguard.record.Found;
 import dev.onceguard.record.StepEntry;
-import dev.onceguard.record.store.Found;
-import dev.onceguard.record.store.JournalStore;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;

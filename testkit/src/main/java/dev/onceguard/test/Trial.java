@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.Operations.State;
 import dev.onceguard.Step;
-import dev.onceguard.record.store.JournalStore;
 import dev.onceguard.run.Run;
 import dev.onceguard.steps.Resumer;
 import dev.onceguard.store.Slot;

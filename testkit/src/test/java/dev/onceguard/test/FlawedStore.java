@@ -8,7 +8,7 @@ import dev.onceguard.spi.Page;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
-import dev.onceguard.store.memory.MemoryStore;
+import dev.onceguard.store.rows.MemoryStore;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package dev.onceguard.test;
 
 import dev.onceguard.spi.RecordStore;
-import dev.onceguard.store.memory.MemoryStore;
+import dev.onceguard.store.rows.MemoryStore;
 import org.junit.jupiter.api.AfterAll;
 
 class MemoryStoreTest extends RecordStoreContract {

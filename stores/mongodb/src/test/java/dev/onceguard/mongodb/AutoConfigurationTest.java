@@ -3,7 +3,7 @@ package dev.onceguard.mongodb;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.spi.RecordStore;
-import dev.onceguard.store.memory.MemoryStore;
+import dev.onceguard.store.rows.MemoryStore;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;

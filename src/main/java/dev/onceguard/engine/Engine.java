@@ -1,0 +1,122 @@
+package dev.onceguard.engine;
+
+import dev.onceguard.CallerResolver;
+import dev.onceguard.DoubtResolver;
+import dev.onceguard.TokenGenerator;
+import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.record.Keyring;
+import dev.onceguard.record.Records;
+import dev.onceguard.record.legacy.Legacy;
+import dev.onceguard.record.legacy.OldSteps;
+import dev.onceguard.run.BusinessTypes;
+import dev.onceguard.run.Claims;
+import dev.onceguard.run.GuardEvents;
+import dev.onceguard.run.Keeper;
+import dev.onceguard.run.KnownTypes;
+import dev.onceguard.run.LateResults;
+import dev.onceguard.run.Leases;
+import dev.onceguard.run.PlainTransactions;
+import dev.onceguard.run.Runner;
+import dev.onceguard.run.Settings;
+import dev.onceguard.run.Transactions;
+import dev.onceguard.steps.EarlierCalls;
+import dev.onceguard.steps.Finisher;
+import dev.onceguard.steps.Grants;
+import dev.onceguard.steps.Performer;
+import dev.onceguard.steps.Resumer;
+import dev.onceguard.steps.StepGuard;
+import dev.onceguard.steps.StepRunner;
+import dev.onceguard.steps.StoredValues;
+import dev.onceguard.steps.Undoer;
+import dev.onceguard.store.Backlog;
+import dev.onceguard.store.Store;
+import dev.onceguard.store.TimedStore;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The whole engine over one store, which it does not own. Its fields are the ways in. */
+public final class Engine implements AutoCloseable {
+    /**
+     * What the engine takes from the application around it.
+     *
+     * @param resolvers asked for when a doubt is met, since one may well depend on the guard
+     */
+    public record Surroundings(
+            GuardEvents events,
+            BufferBudget budget,
+            StoredValues values,
+            Transactions transactions,
+            PlainTransactions plainTransactions,
+            Supplier<List<DoubtResolver>> resolvers) {}
+
+    public final BusinessTypes types = new BusinessTypes();
+    public final KnownTypes known;
+    public final TimedStore store;
+    public final Records records;
+    public final Guard guard;
+    public final StepGuard steps;
+    public final Inquiries inquiries;
+    public final Settlements settlements;
+    public final Resumer resumer;
+    public final Finisher finisher;
+
+    private final Backlog backlog = new Backlog();
+    private final Keyring keys;
+    private final Settings settings;
+    private final GuardEvents events;
+    private final Leases leases;
+    private final Claims claims;
+    private final OldSteps oldSteps;
+
+    public Engine(Store rows, Settings settings, Surroundings around) {
+        this.settings = settings;
+        events = around.events();
+        keys = new Keyring(settings.encryptionKeys());
+        known = new KnownTypes(settings.retention());
+        store = new TimedStore(rows, settings.storeTimeout());
+        records = new Records(store, backlog, keys, new Legacy(keys), settings.runTime());
+        leases = new Leases(settings);
+        claims = new Claims(store, records, backlog, events, known, settings);
+        oldSteps = new OldSteps(store, records);
+        settlements = new Settlements(store, records, around.resolvers());
+        inquiries = new Inquiries(records, claims, known, events);
+
+        Runner runner = new Runner(events, around.transactions(), settings.retryFor());
+        EarlierCalls earlier = new EarlierCalls(around.values());
+        Grants grants = new Grants(
+                new Keeper.Services(records, backlog, leases, new LateResults(records, backlog, events, settings.unfinishedRetention()), events, around.budget()),
+                new Performer(new Undoer(runner, earlier, around.values(), events)));
+        guard = new Guard(claims, new Bidder(claims, records, settlements, new Waiters(settings.waiters())), grants, runner, around.transactions(), events, known);
+        steps = new StepGuard(new StepRunner(runner, earlier, oldSteps, around.values(), events), around.transactions(), around.plainTransactions(), around.values());
+        resumer = new Resumer(records, claims, grants, runner, events, settings.sender());
+        finisher = new Finisher(resumer, store, settings.finishingThreads());
+    }
+
+    public TokenGenerator tokensFor(CallerResolver callers) {
+        return new Tokens(store, records, backlog, claims, events, types, callers, settings);
+    }
+
+    /** Whether what it writes is encrypted. */
+    public boolean seals() {
+        return keys.seals();
+    }
+
+    /** The runs whose lease this instance holds. */
+    public int running() {
+        return leases.size();
+    }
+
+    /** The writes that the store has not confirmed. */
+    public int pending() {
+        return backlog.size();
+    }
+
+    @Override
+    public void close() {
+        finisher.stop();
+        oldSteps.close();
+        leases.close();
+        backlog.close();
+        store.close();
+    }
+}

@@ -1,0 +1,177 @@
+package dev.onceguard.record;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.onceguard.record.OperationRecord.Hold;
+import dev.onceguard.record.OperationRecord.Mark;
+import dev.onceguard.record.OperationRecord.OperationRecordBuilder;
+import dev.onceguard.record.OperationRecord.Phase;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a record into the slot that holds it, and back. This is format 3, which docs/formats.md lists. */
+@RequiredArgsConstructor
+public final class RecordFormat {
+    private final Envelopes envelopes;
+
+    /** Whether all that is left of it is its answer, which then stands in its row however large it is. */
+    static boolean isFinal(OperationRecord record, long now) {
+        return record.phase() == Phase.DONE
+                && RecordState.of(record, now) == RecordState.DONE
+                && (record.barUntil() <= record.expiresAt() || !record.spender().isEmpty());
+    }
+
+    Slot slot(RecordId id, OperationRecord record, long version, long now) {
+        long life = Math.max(1, record.expiresAt() - now);
+        if (record.phase() == Phase.FREE && record.round() == 1 && record.barUntil() <= now) {
+            Slot.Token token = record.token();
+            return token == null ? Slot.EMPTY : new Slot.Token(token.value(), life);
+        }
+        String name = id.opaque();
+        if (isFinal(record, now)) {
+            return Slot.Row.ofFinal(version, life, envelopes.seal("done " + name, Bytes.of(out -> {
+                writeRequest(out, record.submission());
+                out.writeByte(record.spender().length());
+                out.writeBytes(record.spender());
+            }), record.answer().bytes().bytes()));
+        }
+        boolean running = record.hold() == Hold.RUNNING;
+        long barred = Math.max(0, record.barUntil() - now - life);
+        byte[] heading = Envelopes.plain("heading " + name, Bytes.of(out -> writeHeading(out, record)));
+        // A renewal changes the row's life and not its body, so a running record is simply kept for as long as its bar.
+        byte[] rest = envelopes.seal("record " + name, Bytes.of(out -> write(out, record, running ? 0 : barred)));
+        return new Slot.Row(
+                Slot.Row.FORMAT,
+                running ? Slot.Kind.RUNNING : RecordState.of(record, now).isListed ? Slot.Kind.LISTED : Slot.Kind.CLOSED,
+                record.owner(),
+                version,
+                now,
+                record.leaseEnd() - now,
+                Schedule.pause(record),
+                life + barred,
+                ByteBuffer.allocate(Integer.BYTES + heading.length + rest.length).putInt(heading.length).put(heading).put(rest).array());
+    }
+
+    /** Whose it is. That is never sealed, so that an instance without the key can still list it. */
+    private static void writeHeading(DataOutputStream out, OperationRecord record) throws IOException {
+        Submission first = record.submission();
+        out.writeBoolean(first.id().isToken());
+        Bytes.writeTexts(out, first.type(), first.id().isToken() ? first.id().name() : first.key(), first.caller());
+        out.writeLong(record.startedAt());
+    }
+
+    private static void writeRequest(DataOutputStream out, Submission submission) throws IOException {
+        out.write(submission.request().bytes());
+        submission.sender().write(out);
+    }
+
+    /** Leaves out what its row has beside the body. The row outlasts the record by so many milliseconds. */
+    private static void write(DataOutputStream out, OperationRecord record, long outlasted) throws IOException {
+        out.writeLong(outlasted);
+        out.writeLong(record.barUntil());
+        writeRequest(out, record.submission());
+        Bytes.write(out, record.phase());
+        Bytes.write(out, record.hold());
+        Bytes.write(out, record.marks());
+        out.writeInt(record.round());
+        out.writeInt(record.tries());
+        for (long time : new long[] {record.began(), record.retention(), record.keptUntil(), record.pagesUntil(), record.answerUntil()}) {
+            out.writeLong(time);
+        }
+        Slot.Token token = record.token();
+        Forwarded forwarded = record.forwarded();
+        Bytes.writeTexts(out, record.failure(), forwarded == null ? "" : forwarded.text(), token == null ? "" : token.value());
+        out.writeLong(token == null ? 0 : token.life());
+        StepFormat.write(out, record.answer());
+        StepFormat.write(out, record.plan());
+        StepFormat.write(out, record.entries());
+    }
+
+    /** Its pages of entries are yet to be read. */
+    OperationRecord record(RecordId id, Slot.Row row) {
+        String name = id.opaque();
+        ByteBuffer body = ByteBuffer.wrap(row.body());
+        OperationRecord headed = row.kind() == Slot.Kind.FINAL
+                ? null
+                : Bytes.unlessDamaged(() -> headed(id, row, envelopes.open("heading " + name, Bytes.take(body, body.getInt()))));
+        OperationRecord whole = Bytes.unlessDamaged(() -> {
+            if (row.kind() == Slot.Kind.FINAL) {
+                return done(id, row.life(), envelopes.open("done " + name, row.body()));
+            }
+            return headed == null ? null : whole(headed, row, envelopes.open("record " + name, Bytes.rest(body)));
+        });
+        return whole != null ? whole : headed != null ? headed : unreadable(id, row).build();
+    }
+
+    private static OperationRecord done(RecordId id, long life, @Nullable ByteBuffer in) {
+        return in == null
+                ? OperationRecord.unopened(id, life)
+                : OperationRecord.done(id, Digest.read(in), Sender.read(in), life)
+                        .spender(new String(Bytes.take(in, in.get()), US_ASCII))
+                        .answer(Payload.of(new Answer(Bytes.rest(in))))
+                        .build();
+    }
+
+    /** All that a slot says by itself. */
+    public static OperationRecordBuilder unreadable(RecordId id, Slot slot) {
+        OperationRecordBuilder record = OperationRecord.vacant(id).phase(Phase.UNREADABLE).expiresAt(slot.life()).retention(slot.life());
+        return slot instanceof Slot.Row row
+                ? record.owner(row.owner())
+                        .hold(row.kind() == Slot.Kind.RUNNING ? Hold.RUNNING : Hold.FREE)
+                        .leaseEnd(row.age() + row.lease())
+                        .expiresAt(row.age() + row.life())
+                : record;
+    }
+
+    /** What a row and its heading say, which is unreadable so far. */
+    public static @Nullable OperationRecord headed(RecordId id, Slot.Row row, @Nullable ByteBuffer in) {
+        if (in == null) {
+            return null;
+        }
+        boolean token = in.get() != 0;
+        String type = Bytes.text(in);
+        String key = Bytes.text(in);
+        Submission first = new Submission(token ? new RecordId(key) : id, type, key, Bytes.text(in), Digest.NONE);
+        return unreadable(id, row).submission(first).spender(first.spender()).startedAt(in.getLong()).build();
+    }
+
+    private static @Nullable OperationRecord whole(OperationRecord headed, Slot.Row row, @Nullable ByteBuffer in) {
+        if (in == null) {
+            return null;
+        }
+        long expiresAt = headed.expiresAt() - in.getLong();
+        long barUntil = in.getLong();
+        if (expiresAt <= row.age()) {
+            return OperationRecord.vacant(headed.submission().id()).barUntil(barUntil).build();
+        }
+        OperationRecordBuilder record = headed.toBuilder()
+                .expiresAt(expiresAt)
+                .barUntil(barUntil)
+                .submission(headed.submission().withRequest(Digest.read(in)).withSender(Sender.read(in)))
+                .phase(Bytes.constant(in, Phase.values()))
+                .hold(Bytes.constant(in, Hold.values()))
+                .marks(Bytes.marks(in, Mark.values()))
+                .round(in.getInt())
+                .tries(in.getInt())
+                .began(in.getLong())
+                .retention(in.getLong())
+                .keptUntil(in.getLong())
+                .pagesUntil(in.getLong())
+                .answerUntil(in.getLong())
+                .failure(Bytes.text(in))
+                .forwarded(Forwarded.read(Bytes.text(in)));
+        Slot.Token token = new Slot.Token(Bytes.text(in), in.getLong());
+        return record.token(token.value().isEmpty() ? null : token)
+                .answer(StepFormat.payload(in))
+                .plan(StepFormat.plan(in))
+                .entries(StepFormat.entries(in))
+                .build();
+    }
+}
