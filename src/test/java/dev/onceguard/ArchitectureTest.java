@@ -132,7 +132,7 @@ class ArchitectureTest {
     void springsPrivateFieldsAreReadInOnePlace() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(PrivateField|Fields|Hashes|PlainParts|Place|PlainData|SameValue)(\\$.*)?")
+                .haveNameNotMatching(".*\\.(PrivateField|Fields|SetOrder|PlainParts|PlainData|SameValue)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Field.class, DirectFieldAccessor.class)

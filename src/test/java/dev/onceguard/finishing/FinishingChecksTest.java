@@ -11,6 +11,8 @@ import java.security.Principal;
 import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.Period;
+import java.util.Currency;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +38,8 @@ class FinishingChecksTest {
     record Line(
             UUID id,
             BigDecimal price,
+            Currency currency,
+            Period term,
             Optional<LocalDate> day,
             Set<DayOfWeek> days,
             Map<String, Object> extras,

@@ -4,18 +4,14 @@ import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.security.Principal;
-import java.time.Duration;
-import java.time.Period;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Currency;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +24,8 @@ final class PlainData {
     /** The JDK's and Spring's own types are plain only if they are values. Those of an application are judged by their fields. */
     private static final Pattern PLATFORM = Pattern.compile("(java|javax|jakarta|org\\.springframework)\\..*");
 
-    private static final Set<Class<?>> VALUES =
-            Set.of(UUID.class, Currency.class, Optional.class, Duration.class, Period.class);
+    /** Jackson knows how to read its own types, such as JsonNode. */
+    private static final Pattern JACKSON = Pattern.compile("(tools|com\\.fasterxml)\\.jackson\\..*");
 
     private PlainData() {}
 
@@ -44,7 +40,7 @@ final class PlainData {
 
     private static @Nullable Class<?> obstacleIn(ResolvableType type, Set<Type> seen) {
         Class<?> raw = type.toClass();
-        if (raw == Object.class || !seen.add(type.getType()) || raw.getName().contains(".jackson.")) {
+        if (raw == Object.class || !seen.add(type.getType()) || isIn(JACKSON, raw)) {
             return null;
         }
         if (type.isArray()) {
@@ -52,9 +48,7 @@ final class PlainData {
         }
         Stream<ResolvableType> parts = Stream.of(type.getGenerics());
         if (!isValue(raw)) {
-            if (PLATFORM.matcher(raw.getName()).matches()
-                    || isLogin(raw)
-                    || (Modifier.isAbstract(raw.getModifiers()) && !isJacksons(raw))) {
+            if (isIn(PLATFORM, raw) || isLogin(raw) || (Modifier.isAbstract(raw.getModifiers()) && !isJacksons(raw))) {
                 return raw;
             }
             List<ResolvableType> fields = new ArrayList<>();
@@ -64,8 +58,7 @@ final class PlainData {
                     field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0
                             && !field.isSynthetic()
                             && !isJacksons(field)
-                            && !PLATFORM.matcher(field.getDeclaringClass().getName())
-                                    .matches());
+                            && !isIn(PLATFORM, field.getDeclaringClass()));
             parts = fields.stream();
         }
         return parts.map(part -> obstacleIn(part, seen))
@@ -76,7 +69,7 @@ final class PlainData {
 
     private static boolean isValue(Class<?> type) {
         return ClassUtils.isSimpleValueType(type)
-                || VALUES.contains(type)
+                || type == Optional.class
                 || type.getPackageName().equals("java.time")
                 || (type.getPackageName().equals("java.util")
                         && (Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type)));
@@ -91,7 +84,10 @@ final class PlainData {
 
     /** Whether an annotation tells Jackson what to do with it. */
     private static boolean isJacksons(AnnotatedElement element) {
-        return Stream.of(element.getAnnotations())
-                .anyMatch(annotation -> annotation.annotationType().getName().contains(".jackson."));
+        return Stream.of(element.getAnnotations()).anyMatch(annotation -> isIn(JACKSON, annotation.annotationType()));
+    }
+
+    private static boolean isIn(Pattern packages, Class<?> type) {
+        return packages.matcher(type.getName()).matches();
     }
 }

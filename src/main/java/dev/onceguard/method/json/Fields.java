@@ -7,7 +7,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +23,7 @@ import org.springframework.util.StringUtils;
  * @param stored those that are not marked as not to be stored
  * @param complete whether the objects have no state besides these fields
  */
-public record Fields(List<Field> all, List<Stored> stored, boolean complete) {
-    /** A field, with the names that its annotation leaves out of its value. */
-    record Stored(Field field, Set<String> without) {}
-
+public record Fields(List<Field> all, List<Field> stored, boolean complete) {
     // Annotations are found by name, as Jackson is optional.
     private static final String JACKSON = "com.fasterxml.jackson.annotation.";
 
@@ -46,13 +42,15 @@ public record Fields(List<Field> all, List<Stored> stored, boolean complete) {
         return type.getClassLoader() == null || type.getClassLoader().equals(ClassLoader.getPlatformClassLoader());
     }
 
-    /** Such a proxy or collection may load its contents when it is looked into. */
-    static boolean isHibernate(Class<?> type) {
-        return type.getName().startsWith("org.hibernate.");
-    }
-
     public static @Nullable Object read(Field field, Object owner) {
         return ReflectionUtils.getField(field, owner);
+    }
+
+    /** What the stored fields hold. */
+    static List<?> values(Object owner) {
+        List<@Nullable Object> values = new ArrayList<>();
+        of(owner.getClass()).stored.forEach(field -> values.add(read(field, owner)));
+        return values;
     }
 
     /**
@@ -79,14 +77,14 @@ public record Fields(List<Field> all, List<Stored> stored, boolean complete) {
                 }
             }
         }
-        List<Stored> stored = new ArrayList<>();
+        List<Field> stored = new ArrayList<>();
         for (Field field : all) {
             List<MergedAnnotations> marks = marksOf(type, field);
             if (!Modifier.isTransient(field.getModifiers())
                     && marks.stream().noneMatch(Fields::isMarked)
                     && !annotations(field.getType()).isPresent(JACKSON + "JsonIgnoreType")
                     && !isLeftOut(annotations(type), field, marks)) {
-                stored.add(new Stored(field, Set.copyOf(names(marks, "JsonIgnoreProperties"))));
+                stored.add(field);
             }
         }
         return new Fields(List.copyOf(all), List.copyOf(stored), complete);

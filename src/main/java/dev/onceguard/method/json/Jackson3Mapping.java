@@ -1,7 +1,5 @@
 package dev.onceguard.method.json;
 
-import static java.util.stream.Collectors.joining;
-
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import dev.onceguard.method.json.JsonMapping.Fractions;
 import java.io.OutputStream;
@@ -11,7 +9,6 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.BeanProperty;
@@ -66,15 +63,6 @@ final class Jackson3Mapping implements JsonMapping {
     private ObjectReader reader(Type type, Fractions fractions) {
         ObjectReader reader = mapper.readerFor(mapper.constructType(type));
         return fractions == Fractions.DOUBLE ? reader : reader.with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
-    }
-
-    @Override
-    public String stepsTo(Throwable failure) {
-        return failure instanceof JacksonException known
-                ? known.getPath().stream()
-                        .map(step -> Place.step(step.from(), step.getPropertyName()))
-                        .collect(joining())
-                : "";
     }
 
     @Override

@@ -39,9 +39,6 @@ interface JsonMapping {
         return read(json, offset, type, fractions);
     }
 
-    /** The steps to the {@link Place} where reading failed, or nothing if that is not known. */
-    String stepsTo(Throwable failure);
-
     /** Writes as {@link #write} does, but for {@link SetOrder} and {@link Fields#hidesState}. */
     byte[] writeForDigest(@Nullable Object value) throws IOException;
 

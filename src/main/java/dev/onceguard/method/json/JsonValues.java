@@ -1,7 +1,6 @@
 package dev.onceguard.method.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
@@ -17,6 +16,9 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -43,6 +45,10 @@ public final class JsonValues implements StoredValues {
 
     /** Takes the place of RETURNED if the result comes back whole only with {@link Fractions#DOUBLE}. */
     private static final byte RETURNED_DOUBLES = 'F';
+
+    /** For these, a stored null stands for the empty one. */
+    private static final Set<Class<?>> OPTIONALS =
+            Set.of(Optional.class, OptionalInt.class, OptionalLong.class, OptionalDouble.class);
 
     private final SingletonSupplier<Optional<JsonMapping>> mapping =
             SingletonSupplier.of(() -> Optional.ofNullable(JsonMapping.find()));
@@ -75,7 +81,7 @@ public final class JsonValues implements StoredValues {
     @Override
     public Answer keep(@Nullable Object value, Type type, BufferBudget.Account account) {
         if (value == null) {
-            return isOptional(ResolvableType.forType(type).toClass()) ? Answer.NONE : Answer.NULL;
+            return OPTIONALS.contains(ResolvableType.forType(type).toClass()) ? Answer.NONE : Answer.NULL;
         }
         Answer answer;
         try {
@@ -87,7 +93,7 @@ public final class JsonValues implements StoredValues {
                     + " is too large to keep or cannot be written as JSON, so repeats will get duplicate");
             return Answer.NONE;
         }
-        String paths = differences(value, answer, type);
+        String paths = differences("result", value, answer, type);
         if (paths == null) {
             return answer;
         }
@@ -113,11 +119,8 @@ public final class JsonValues implements StoredValues {
                     "cannot be written as JSON (" + e.getClass().getSimpleName() + ")");
         }
         requireKeepable(answer.bytes().length);
-        String paths = value == null ? null : differences(value, answer, type);
-        Assert.isTrue(
-                paths == null,
-                () -> "does not come back whole from JSON, at "
-                        + requireNonNull(paths).replace(Place.ROOT, "value"));
+        String paths = value == null ? null : differences("value", value, answer, type);
+        Assert.isTrue(paths == null, () -> "does not come back whole from JSON, at " + paths);
         return answer;
     }
 
@@ -128,7 +131,7 @@ public final class JsonValues implements StoredValues {
     }
 
     /** Returns null if the answer gives the value back. JSON cannot tell a Double from a BigDecimal, so the answer is made to say which. */
-    private @Nullable String differences(Object value, Answer answer, Type type) {
+    private @Nullable String differences(String name, Object value, Answer answer, Type type) {
         Set<String> paths = new LinkedHashSet<>();
         for (byte kind : new byte[] {RETURNED, RETURNED_DOUBLES}) {
             answer.bytes()[0] = kind;
@@ -136,7 +139,7 @@ public final class JsonValues implements StoredValues {
             if (path == null) {
                 return null;
             }
-            paths.add(path);
+            paths.add(name + path);
         }
         return String.join(" or ", paths);
     }
@@ -146,10 +149,10 @@ public final class JsonValues implements StoredValues {
         int permits = answer.bytes().length > BufferBudget.SMALL ? 1 : 0;
         largeCopies.acquireUninterruptibly(permits);
         try {
-            return SameValue.difference(value, isNull(answer, type) ? null : read(answer, type), type);
+            return SameValue.difference(value, isNull(answer, type) ? null : read(answer, type));
         } catch (IOException | RuntimeException | StackOverflowError e) {
             // Its message may quote the value.
-            return Place.ROOT + mapping().stepsTo(e) + " (" + e.getClass().getSimpleName() + ")";
+            return " (" + e.getClass().getSimpleName() + ")";
         } finally {
             largeCopies.release(permits);
         }
@@ -168,12 +171,7 @@ public final class JsonValues implements StoredValues {
             return false;
         }
         Class<?> raw = ResolvableType.forType(type).toClass();
-        return !raw.isPrimitive() && !isOptional(raw);
-    }
-
-    /** For these, a stored null stands for the empty one. */
-    private static boolean isOptional(Class<?> type) {
-        return type.getName().startsWith("java.util.Optional");
+        return !raw.isPrimitive() && !OPTIONALS.contains(raw);
     }
 
     /** The result that an operator gives a step. Throws an IllegalArgumentException unless it is JSON that can be kept. */

@@ -1,7 +1,5 @@
 package dev.onceguard.method.json;
 
-import static java.util.stream.Collectors.joining;
-
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.BeanDescription;
@@ -56,15 +54,6 @@ final class OldJacksonMapping implements JsonMapping {
         ObjectReader reader = mapper.readerFor(mapper.constructType(type));
         return (fractions == Fractions.DOUBLE ? reader : reader.with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS))
                 .readValue(json, offset, json.length - offset);
-    }
-
-    @Override
-    public String stepsTo(Throwable failure) {
-        return failure instanceof JsonMappingException known
-                ? known.getPath().stream()
-                        .map(step -> Place.step(step.getFrom(), step.getFieldName()))
-                        .collect(joining())
-                : "";
     }
 
     @Override

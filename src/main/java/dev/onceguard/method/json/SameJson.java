@@ -1,9 +1,7 @@
 package dev.onceguard.method.json;
 
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -21,8 +19,7 @@ final class SameJson {
     /** Each member must have its old value. An array may have another order only if the value has an unordered set to explain that. */
     static boolean test(@Nullable Object stored, @Nullable Object again, @Nullable Object value) {
         return Objects.equals(stored, again)
-                || (holdsSet(value, Collections.newSetFromMap(new IdentityHashMap<>()))
-                        && Objects.equals(withoutOrder(stored), withoutOrder(again)));
+                || (holdsSet(value) && Objects.equals(withoutOrder(stored), withoutOrder(again)));
     }
 
     /**
@@ -38,7 +35,7 @@ final class SameJson {
                 || IntStream.range(0, Math.min(one.size(), other.size())).allMatch(i -> fits(one.get(i), other.get(i)));
     }
 
-    /** The JSON without the members that the model lacks.  */
+    /** The JSON without the members that the model lacks. */
     static @Nullable Object trimmed(@Nullable Object json, @Nullable Object model) {
         if (json instanceof Map<?, ?> object && model instanceof Map<?, ?> wanted) {
             Map<Object, @Nullable Object> members = new HashMap<>();
@@ -69,15 +66,10 @@ final class SameJson {
         return json;
     }
 
-    private static boolean holdsSet(@Nullable Object value, Set<Object> seen) {
-        if (value == null || SameValue.isPlain(value) || !seen.add(value)) {
-            return false;
-        }
-        Collection<?> items = Contents.of(value);
-        return items != null
-                ? (value instanceof Set<?> && !Contents.keepsOrder(value))
-                        || items.stream().anyMatch(item -> holdsSet(item, seen))
-                : Fields.of(value.getClass()).stored().stream()
-                        .anyMatch(stored -> holdsSet(Fields.read(stored.field(), value), seen));
+    private static boolean holdsSet(@Nullable Object value) {
+        return Contents.anyWithin(
+                Collections.singleton(value),
+                Fields::values,
+                part -> part instanceof Set<?> && !Contents.keepsOrder(part));
     }
 }

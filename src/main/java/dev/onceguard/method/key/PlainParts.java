@@ -2,8 +2,8 @@ package dev.onceguard.method.key;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.method.json.Contents;
 import dev.onceguard.method.json.Fields;
-import dev.onceguard.method.json.SameValue;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
@@ -80,7 +80,7 @@ final class PlainParts {
             throw new Missing();
         }
         Class<?> type = value.getClass();
-        if (SameValue.isPlain(value) && !(value instanceof Enum<?> && hasOwnText(type))) {
+        if (Contents.isPlain(type) && !(value instanceof Enum<?> && hasOwnText(type))) {
             return;
         }
         if (type.isRecord() && !hasOwnText(type) && Fields.of(type).complete()) {
@@ -117,7 +117,7 @@ final class PlainParts {
         }
         // Interfaces, arrays and primitives count as abstract.
         boolean open = type == Object.class || (Modifier.isAbstract(type.getModifiers()) && type != Calendar.class);
-        return !open && !SameValue.isPlainType(type) && !isOrdered(type);
+        return !open && !Contents.isPlain(type) && !isOrdered(type);
     }
 
     /** Whether equal containers of this type list their contents in the same order. */

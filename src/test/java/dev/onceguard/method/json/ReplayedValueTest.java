@@ -3,13 +3,14 @@ package dev.onceguard.method.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.annotation.JsonBackReference;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonIdentityInfo;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonManagedReference;
+import com.fasterxml.jackson.annotation.ObjectIdGenerators;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
@@ -25,6 +26,7 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -92,7 +94,40 @@ class ReplayedValueTest {
     record Formatted(
             @JsonFormat(pattern = "yyyy-MM-dd HH:mm:ss") Date at) {}
 
-    record Unreadable(Map<String, Rows> pages) {}
+    @SuppressWarnings({"ArrayRecordComponent", "NonApiType"})
+    record Holder(List<Entity> entities, HashSet<Child> children, int[] counts) {}
+
+    record Copied(Set<String> tags) {
+        Copied {
+            tags = Set.copyOf(tags);
+        }
+    }
+
+    record SortedRows(List<String> rows) {
+        SortedRows {
+            rows = rows.stream().sorted().toList();
+        }
+    }
+
+    static class Entity {
+        public int id = 1;
+        long balance;
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Entity entity && entity.id == id;
+        }
+
+        @Override
+        public int hashCode() {
+            return id;
+        }
+    }
+
+    @JsonIdentityInfo(generator = ObjectIdGenerators.IntSequenceGenerator.class)
+    static class Ring {
+        public Ring next;
+    }
 
     @SuppressWarnings("serial")
     static class Page<T> extends ArrayList<T> {
@@ -217,7 +252,7 @@ class ReplayedValueTest {
     }
 
     @Test
-    void markedFieldsCyclesAndClassesWithoutEqualsAreReplayed() {
+    void markedFieldsAndClassesWithoutEqualsAreReplayed() {
         assertThat(repeat(Marked.class, new Marked("a", "b"))).contains(new Marked("a", null));
         Parent parent = new Parent();
         parent.children = Set.copyOf(Stream.generate(Child::new).limit(3).toList());
@@ -240,6 +275,17 @@ class ReplayedValueTest {
                 .isInstanceOf(IdempotencyException.class);
         assertThat(json.replay(new Answer("J{\"tags\":[\"b\",\"a\"]}".getBytes(UTF_8)), Tags.class))
                 .isEqualTo(new Tags(Set.of("a", "b")));
+    }
+
+    @Test
+    void onlyAnUnorderedSetExplainsAnotherOrderOfWhatWasStored() {
+        JsonValues json = app.bean(JsonValues.class);
+        for (String tags : List.of("[\"a\",\"b\"]", "[\"b\",\"a\"]")) {
+            assertThat(json.replay(new Answer(("J{\"tags\":" + tags + "}").getBytes(UTF_8)), Copied.class))
+                    .isEqualTo(new Copied(Set.of("a", "b")));
+        }
+        assertThatThrownBy(() -> json.replay(new Answer("J{\"rows\":[\"b\",\"a\"]}".getBytes(UTF_8)), SortedRows.class))
+                .isInstanceOf(IdempotencyException.class);
     }
 
     @Test
@@ -290,12 +336,41 @@ class ReplayedValueTest {
     }
 
     @Test
-    void aListStandsForASetOnlyWhereACollectionIsDeclared() {
-        for (Collection<String> items : List.of(
-                new HashSet<>(List.of("z", "b")), Set.of("z", "b"), new TreeMap<>(Map.of(1, "z", 2, "b")).values())) {
-            assertThat(repeat(Bag.class, new Bag(items)).orElseThrow().items()).containsExactlyElementsOf(items);
+    void aContainerComesBackAsOneOfItsKind() {
+        for (Collection<String> items : List.of(List.of("z", "b"), new TreeMap<>(Map.of(1, "z", 2, "b")).values())) {
+            assertThat(repeat(Bag.class, new Bag(items)).orElseThrow().items()).containsExactly("z", "b");
         }
+        assertThat(repeat(Bag.class, new Bag(Set.of("z")))).isEmpty();
         assertThat(repeat(Slot.class, new Slot(Set.of("z")))).isEmpty();
+        assertThat(repeat(Slot.class, new Slot(new ArrayDeque<>(List.of("z"))))).isEmpty();
+    }
+
+    @Test
+    void anEqualsThatLooksOnlyAtAnIdIsNotBelieved() {
+        Entity entity = new Entity();
+        Holder holder = new Holder(List.of(entity), new HashSet<>(), new int[0]);
+        assertThat(repeat(Holder.class, holder)).isPresent();
+        entity.balance = 5;
+        assertThat(repeat(Holder.class, holder)).isEmpty();
+    }
+
+    @Test
+    void aRecordMayHoldArraysAndAHashSetOfBeansWithoutEquals() {
+        HashSet<Child> children =
+                new HashSet<>(Stream.generate(Child::new).limit(50).toList());
+        Holder first = new Holder(List.of(), children, new int[] {1, 2});
+        assertThat(repeat(Holder.class, first).orElseThrow())
+                .usingRecursiveComparison()
+                .isEqualTo(first);
+    }
+
+    @Test
+    void aCycleThatJsonCarriesIsReplayed() {
+        Ring ring = new Ring();
+        ring.next = new Ring();
+        ring.next.next = ring;
+        Ring again = repeat(Ring.class, ring).orElseThrow();
+        assertThat(again.next.next).isSameAs(again).isNotSameAs(again.next);
     }
 
     @Test
@@ -325,15 +400,6 @@ class ReplayedValueTest {
     void theLogNamesTheFieldAndNoKeyOfAMap(CapturedOutput log) {
         repeat(Invoice.class, new Invoice(List.of(new Line(Map.of("hunter2", 42L)))));
         assertThat(log.getAll()).contains("at result.lines[].extras[],").doesNotContain("hunter2");
-    }
-
-    @Test
-    void aFailureToReadIsPlacedByFieldsAndNoKeyOfAMap() {
-        byte[] bad = "{\"pages\":{\"hunter2\":{\"rows\":7}}}".getBytes(UTF_8);
-        for (JsonMapping json : List.of(new Jackson3Mapping(), new OldJacksonMapping())) {
-            assertThat(json.stepsTo(catchThrowable(() -> json.read(bad, 0, Unreadable.class, Fractions.DOUBLE))))
-                    .isEqualTo(".pages[].rows");
-        }
     }
 
     /** The samples are a stored format, and never change. */
