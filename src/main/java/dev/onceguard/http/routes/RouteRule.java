@@ -1,7 +1,5 @@
 package dev.onceguard.http.routes;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.onceguard.Idempotent;
 import dev.onceguard.method.Policies;
 import dev.onceguard.run.Policy;
@@ -82,10 +80,6 @@ public record RouteRule(
         check(
                 name + ".methods",
                 () -> Assert.isTrue(!methods.isEmpty() && METHODS.containsAll(methods), "it takes some of " + METHODS));
-        check(name + ".no-retry-for", () -> requireNonNullElse(settings.noRetryFor(), List.<Class<?>>of())
-                .forEach(type -> Assert.isAssignable(Throwable.class, type)));
-        check(name + ".retry-for", () -> requireNonNullElse(settings.retryFor(), List.<Class<?>>of())
-                .forEach(type -> Assert.isAssignable(Throwable.class, type)));
         check(
                 name + ".release-for",
                 () -> Assert.isTrue(
@@ -106,7 +100,12 @@ public record RouteRule(
         settings.attributes().forEach((property, value) -> {
             attributes.put(
                     property.equals("type") ? "value" : Conventions.attributeNameToPropertyName(property), value);
-            check(name + "." + property, () -> Policies.of(annotation(attributes), UnaryOperator.identity()));
+            check(name + "." + property, () -> {
+                if (value instanceof Class<?>[] exceptions) {
+                    Stream.of(exceptions).forEach(type -> Assert.isAssignable(Throwable.class, type));
+                }
+                Policies.of(annotation(attributes), UnaryOperator.identity());
+            });
         });
         Idempotent annotation = annotation(attributes);
         return new RouteRule(
