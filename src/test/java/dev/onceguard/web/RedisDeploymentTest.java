@@ -94,6 +94,20 @@ class RedisDeploymentTest {
     }
 
     @Test
+    void withNoSentinelAnOpenSocketIsKeptButNoneIsOpened() {
+        try (SecuredRedis redis = SecuredRedis.sentinel();
+                App app = start(GuardedApp.class, redis.with())) {
+            awaitService(app);
+
+            redis.sentinels.forEach(RedisProcess::kill);
+            assertThat(app.post("/charge").newKey().outcome()).isEqualTo("201");
+
+            redis.nodes.get(0).ask(client -> client.clientKill(new ClientKillParams().user("onceguard")));
+            assertThat(app.post("/charge").newKey().outcome()).isEqualTo("503 store_unavailable");
+        }
+    }
+
+    @Test
     void theDocumentedUserIsEnoughUnderSentinelWithMinReplicas() {
         try (SecuredRedis redis = SecuredRedis.sentinel();
                 App app = start(GuardedApp.class, redis.with("onceguard.redis.min-replicas=1"))) {

@@ -1,7 +1,6 @@
 package dev.onceguard.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.testing.App;
@@ -11,8 +10,13 @@ import dev.onceguard.testing.RedisCluster;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.RedisSentinel;
 import dev.onceguard.testing.RedisTopology;
+import dev.onceguard.testing.Reply;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,6 +27,8 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+import org.springframework.util.StringUtils;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.args.ClientType;
 import redis.clients.jedis.args.ClusterFailoverOption;
@@ -58,25 +64,86 @@ class RedisFailoverTest {
             assertThat(load.finish())
                     .isSubsetOf("200", "201", "200 replay", "201 replay", "409 in_progress", "503 store_unavailable");
             assertThat(load.sent).extracting(each -> each.job().runs()).containsOnly(1);
-            assertThatThrownBy(() -> start(cluster, ONE_REPLICA)).hasStackTraceContaining("min-replicas needs WAIT");
+        }
+    }
+
+    @Test
+    void aCallWaitsForItsSlotToEndItsMove() {
+        try (RedisCluster cluster = new RedisCluster();
+                App app = start(cluster, "onceguard.store-timeout=1m")) {
+            Call call = job.at(app, "/charge");
+            assertThat(call.outcome()).isEqualTo("201");
+            RedisProcess from = cluster.nodes.stream()
+                    .filter(node -> !node.ask(client -> client.keys("*{*")).isEmpty())
+                    .findFirst()
+                    .orElseThrow();
+            RedisProcess to = cluster.nodes.get((cluster.nodes.indexOf(from) + 1) % 3);
+            String key = from.ask(client -> client.keys("*{*")).iterator().next();
+            int slot = ClusterSlotHashUtil.calculateSlot(key);
+            to.ask(client -> client.clusterSetSlotImporting(slot, from.ask(Jedis::clusterMyId)));
+            from.ask(client -> client.clusterSetSlotMigrating(slot, to.ask(Jedis::clusterMyId)));
+            from.ask(client -> client.migrate("127.0.0.1", to.port, key, 0, 5000));
+
+            CompletableFuture<Reply> repeat = call.start();
+            await().until(() -> from.ask(client -> client.info("errorstats")).contains("errorstat_ASK"));
+            cluster.move(slot, from, to);
+
+            assertThat(repeat.join().outcome()).isEqualTo("201 replay");
+        }
+    }
+
+    @Test
+    void aClusterMayNameItsNodesByHostOrNotAtAll() {
+        try (RedisCluster cluster = new RedisCluster()) {
+            cluster.nodes.forEach(
+                    node -> node.ask(client -> client.configSet("cluster-announce-hostname", "localhost")));
+            await().until(() -> cluster.nodes.stream()
+                    .allMatch(
+                            node -> StringUtils.countOccurrencesOf(node.ask(Jedis::clusterNodes), ",localhost") == 3));
+            for (String naming : driver.equals("jedis") ? List.of("hostname") : List.of("hostname", "unknown-endpoint")) {
+                cluster.nodes.forEach(
+                        node -> node.ask(client -> client.configSet("cluster-preferred-endpoint-type", naming)));
+                String seed = "spring.data.redis.cluster.nodes=localhost:" + cluster.nodes.get(0).port;
+                try (App app = App.start(GuardedApp.class, "spring.data.redis.client-type=" + driver, seed)) {
+                    assertThat(IntStream.range(0, 30)
+                                    .mapToObj(i -> app.post("/charge").newKey().outcome()))
+                            .containsOnly("201");
+                }
+            }
+        }
+    }
+
+    @Test
+    void onAClusterMinReplicasRefusesTheKeysOfAPrimaryWithNoReplica() {
+        try (RedisCluster cluster = new RedisCluster()) {
+            RedisProcess replica = cluster.addReplica(cluster.nodes.get(0));
+            try (App app = start(cluster, ONE_REPLICA)) {
+                Map<String, Integer> outcomes = new HashMap<>();
+                await().until(() -> {
+                    outcomes.merge(app.post("/charge").newKey().outcome(), 1, Integer::sum);
+                    return outcomes.keySet().equals(Set.of("201", "503 store_unavailable"));
+                });
+                assertThat(replica.<Set<String>>ask(client -> client.keys("*{*")))
+                        .hasSizeGreaterThanOrEqualTo(outcomes.get("201"));
+            }
         }
     }
 
     @Test
     void aClusterReplicaIsFollowedAfterItsPrimaryDies() {
-        assertReplicaIsFollowed(RedisProcess::kill, "onceguard.lease=30s");
+        assertReplicaIsFollowed(RedisProcess::kill);
     }
 
     @Test
-    void withAShortDriverTimeoutAClusterReplicaIsFollowedAfterItsPrimaryFallsSilent() {
-        assertReplicaIsFollowed(RedisProcess::freeze, "spring.data.redis.timeout=1s");
+    void aClusterReplicaIsFollowedAfterItsPrimaryFallsSilent() {
+        assertReplicaIsFollowed(RedisProcess::freeze);
     }
 
-    private void assertReplicaIsFollowed(Consumer<RedisProcess> fault, String setting) {
+    private void assertReplicaIsFollowed(Consumer<RedisProcess> fault) {
         try (RedisCluster cluster = new RedisCluster()) {
             RedisProcess old = cluster.nodes.get(1);
             RedisProcess replica = cluster.addReplica(old);
-            try (App app = start(cluster, setting)) {
+            try (App app = start(cluster, "onceguard.lease=30s")) {
                 List<Call> calls = Stream.generate(() -> app.post("/charge").newKey())
                         .limit(40)
                         .toList();

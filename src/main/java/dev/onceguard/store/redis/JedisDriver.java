@@ -2,10 +2,12 @@ package dev.onceguard.store.redis;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Duration;
+import java.io.IOException;
 import java.util.Optional;
+import lombok.AccessLevel;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisPassword;
@@ -17,53 +19,42 @@ import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.JedisClientConfig;
 
 /** Opens Jedis connections with the application's settings but outside its pool, so an exhausted pool cannot starve renewals. */
-final class JedisDriver {
-    private JedisDriver() {}
+@RequiredArgsConstructor(access = AccessLevel.PRIVATE)
+final class JedisDriver implements Driver {
+    private final JedisConnectionFactory factory;
 
-    /** Returns null if only Spring Data knows the way to this factory's primaries. */
-    static @Nullable ScriptRunner open(RedisConnectionFactory factory, Duration timeout, int minReplicas) {
+    /** Returns null if a customizer may lead the application's client anywhere. */
+    static @Nullable Driver of(RedisConnectionFactory factory) {
         JedisConnectionFactory jedis = (JedisConnectionFactory) factory;
-        JedisClientConfiguration settings = jedis.getClientConfiguration();
-        // Such a customizer may lead the application's client anywhere.
-        if (settings.getClientCustomizer().isPresent()) {
-            return null;
-        }
-        RedisClusterConfiguration cluster = jedis.getClusterConfiguration();
-        if (cluster != null) {
-            JedisClientConfig config = config(settings, cluster.getUsername(), cluster.getPassword(), 0);
-            return minReplicas == 0
-                    ? new JedisClusterRunner(
-                            factory, node -> new WireRunner(() -> JedisWire.open(node, config), timeout, 0, () -> {}))
-                    : null;
-        }
-        RedisSentinelConfiguration sentinel = jedis.getSentinelConfiguration();
-        if (sentinel == null) {
-            return new WireRunner(() -> connectStandalone(jedis), timeout, minReplicas, () -> {});
-        }
-        JedisClientConfig config =
-                config(settings, sentinel.getUsername(), sentinel.getPassword(), jedis.getDatabase());
-        JedisClientConfig sentinelConfig =
-                config(settings, sentinel.getSentinelUsername(), sentinel.getSentinelPassword(), 0);
-        Sentinels sentinels = new Sentinels(
-                sentinel, node -> JedisWire.open(node, sentinelConfig), node -> JedisWire.open(node, config), timeout);
-        return new WireRunner(sentinels::connect, timeout, minReplicas, sentinels::close);
+        return jedis.getClientConfiguration().getClientCustomizer().isPresent() ? null : new JedisDriver(jedis);
+    }
+
+    @Override
+    public RedisConfiguration servers() {
+        return Optional.<RedisConfiguration>ofNullable(factory.getClusterConfiguration())
+                .or(() -> Optional.ofNullable(factory.getSentinelConfiguration()))
+                .orElseGet(() -> requireNonNull(factory.getStandaloneConfiguration()));
+    }
+
+    @Override
+    public RedisNode address() {
+        return new RedisNode(factory.getHostName(), factory.getPort());
     }
 
     /** It reads the settings for each connection, since the application may have changed its password. */
-    private static Wire connectStandalone(JedisConnectionFactory jedis) {
-        var server = requireNonNull(jedis.getStandaloneConfiguration());
-        return JedisWire.open(
-                new RedisNode(server.getHostName(), server.getPort()),
-                config(
-                        jedis.getClientConfiguration(),
-                        server.getUsername(),
-                        server.getPassword(),
-                        jedis.getDatabase()));
+    @Override
+    public Wire connect(RedisNode node, boolean isSentinel) throws IOException {
+        if (isSentinel && servers() instanceof RedisSentinelConfiguration login) {
+            return JedisWire.open(node, config(login.getSentinelUsername(), login.getSentinelPassword(), 0));
+        }
+        var login = (RedisConfiguration.WithAuthentication) servers();
+        int database = factory.isRedisClusterAware() ? 0 : factory.getDatabase();
+        return JedisWire.open(node, config(login.getUsername(), login.getPassword(), database));
     }
 
     @SuppressWarnings("deprecation") // Spring Data hands TLS to Jedis in this way too.
-    private static JedisClientConfig config(
-            JedisClientConfiguration settings, @Nullable String user, RedisPassword password, int database) {
+    private JedisClientConfig config(@Nullable String user, RedisPassword password, int database) {
+        JedisClientConfiguration settings = factory.getClientConfiguration();
         DefaultJedisClientConfig.Builder config = DefaultJedisClientConfig.builder()
                 .connectionTimeoutMillis(
                         Math.toIntExact(settings.getConnectTimeout().toMillis()))

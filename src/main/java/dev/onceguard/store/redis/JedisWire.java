@@ -6,20 +6,22 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.onceguard.store.Threads;
+import dev.onceguard.store.redis.Driver.Command;
+import dev.onceguard.store.redis.Driver.Wire;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
-import lombok.SneakyThrows;
+import lombok.AccessLevel;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisNode;
 import redis.clients.jedis.CommandArguments;
@@ -32,6 +34,7 @@ import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.RedisOutputStream;
 
 /** A Jedis pipeline with one thread that writes and one that reads, so that a call does not wait for a distant reply. */
+@RequiredArgsConstructor(access = AccessLevel.PRIVATE)
 final class JedisWire implements Wire {
     private static final ThreadFactory THREADS = Threads.named("redis-pipeline");
     // A nearby Redis answers within this time, and calls gather into the next write meanwhile.
@@ -48,13 +51,7 @@ final class JedisWire implements Wire {
     private final Thread writer = THREADS.newThread(this::write);
     private volatile @Nullable Throwable failure;
 
-    private JedisWire(Socket socket, Connection connection) {
-        this.socket = socket;
-        this.connection = connection;
-    }
-
-    @SneakyThrows(IOException.class)
-    static Wire open(RedisNode node, JedisClientConfig config) {
+    static Wire open(RedisNode node, JedisClientConfig config) throws IOException {
         HostAndPort address = new HostAndPort(requireNonNull(node.getHost()), requireNonNull(node.getPort()));
         Socket socket = new DefaultJedisSocketFactory(address, config).createSocket();
         try {
@@ -89,10 +86,8 @@ final class JedisWire implements Wire {
                 batch.add(unsent.take());
                 unsent.drainTo(batch);
                 for (Exchange exchange : batch) {
-                    if (!exchange.reply().isDone()) {
-                        unanswered.add(exchange);
-                        Protocol.sendCommand(output, translate(exchange.command()));
-                    }
+                    unanswered.add(exchange);
+                    Protocol.sendCommand(output, translate(exchange.command()));
                 }
                 output.flush();
                 gatherUntil(batch.get(batch.size() - 1).reply());
@@ -105,8 +100,7 @@ final class JedisWire implements Wire {
     }
 
     private static CommandArguments translate(Command command) {
-        CommandArguments arguments =
-                new CommandArguments(Protocol.Command.valueOf(command.name().name()));
+        CommandArguments arguments = new CommandArguments(Protocol.Command.valueOf(command.name()));
         command.arguments().forEach(arguments::add);
         return arguments;
     }
@@ -114,7 +108,7 @@ final class JedisWire implements Wire {
     private static void gatherUntil(CompletableFuture<Object> reply) throws ExecutionException, InterruptedException {
         try {
             reply.get(GATHER_NANOS, NANOSECONDS);
-        } catch (TimeoutException | CancellationException e) {
+        } catch (TimeoutException e) {
             // The next write does not depend on it.
         }
     }

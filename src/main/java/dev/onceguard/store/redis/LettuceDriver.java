@@ -1,28 +1,38 @@
 package dev.onceguard.store.redis;
 
+import static io.lettuce.core.codec.ByteArrayCodec.INSTANCE;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TimeoutOptions;
-import io.lettuce.core.cluster.ClusterClientOptions;
-import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.event.DefaultEventPublisherOptions;
+import io.lettuce.core.output.ArrayOutput;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.output.IntegerOutput;
+import io.lettuce.core.output.ValueOutput;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.handler.flush.FlushConsolidationHandler;
-import java.time.Duration;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
@@ -32,47 +42,45 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 
 /**
- * Makes a Lettuce client with the application's settings and on its threads. It is a client of the guard's own, so that its
+ * Opens Lettuce connections with the application's settings and on its threads. The client is the guard's own, so that its
  * options and its Netty handler leave the application's connections as they are.
  */
-final class LettuceDriver {
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a socket to close.
+final class LettuceDriver implements Driver {
+    /** The guard's client, and what else it has from one client of the application's. */
+    private record Client(
+            AbstractRedisClient theirs,
+            RedisClient ours,
+            @Nullable RedisCredentialsProvider login,
+            @Nullable RedisCredentialsProvider sentinelLogin) {}
+
     private final LettuceConnectionFactory factory;
     private final LettuceClientConfiguration settings;
-    private final RedisCredentialsProviderFactory credentials;
-    private final AbstractRedisClient theirs;
+    private Client client;
 
     private LettuceDriver(LettuceConnectionFactory factory) {
         this.factory = factory;
         this.settings = factory.getClientConfiguration();
-        this.credentials =
-                settings.getRedisCredentialsProviderFactory().orElse(new RedisCredentialsProviderFactory() {});
-        this.theirs = factory.getRequiredNativeClient();
+        this.client = newClient();
     }
 
     /** Returns null if only Spring Data knows the way to this factory's primaries. */
-    static @Nullable ScriptRunner open(RedisConnectionFactory factory, Duration timeout, int minReplicas) {
+    static @Nullable Driver of(RedisConnectionFactory factory) {
         LettuceConnectionFactory lettuce = (LettuceConnectionFactory) factory;
-        if (!lettuce.isRunning()
-                || lettuce.getClientConfiguration().getReadFrom().isPresent()) {
-            return null;
-        }
-        if (lettuce.isClusterAware() ? minReplicas > 0 : !new LettuceDriver(lettuce).hasOneAddress()) {
-            return null;
-        }
-        return new FollowingRunner(() -> lettuce.isRunning() ? lettuce.getNativeClient() : null, () -> {
-            LettuceDriver driver = new LettuceDriver(lettuce);
-            RedisClusterConfiguration cluster = lettuce.getClusterConfiguration();
-            return cluster != null ? driver.onCluster(cluster, timeout) : driver.onPrimary(timeout, minReplicas);
-        });
+        return lettuce.isRunning()
+                        && lettuce.getClientConfiguration().getReadFrom().isEmpty()
+                        && (lettuce.isClusterAware() || hasOneAddress((RedisClient) lettuce.getRequiredNativeClient()))
+                ? new LettuceDriver(lettuce)
+                : null;
     }
 
     /**
      * A factory for a static list of primary and replicas has no getter that says so, and reports localhost. Its client has no
      * address, which it complains of before it looks at the codec. Neither complaint opens a socket.
      */
-    private boolean hasOneAddress() {
+    private static boolean hasOneAddress(RedisClient theirs) {
         try {
-            ((RedisClient) theirs).connect((ByteArrayCodec) null).close();
+            theirs.connect((ByteArrayCodec) null).close();
             return true;
         } catch (IllegalArgumentException noCodec) {
             return true;
@@ -81,73 +89,66 @@ final class LettuceDriver {
         }
     }
 
-    private ScriptRunner onCluster(RedisClusterConfiguration cluster, Duration timeout) {
-        RedisCredentialsProvider login = credentials.createCredentialsProvider(cluster);
-        RedisClusterClient client = RedisClusterClient.create(
-                resources(),
-                cluster.getClusterNodes().stream()
-                        .map(node -> uri(at(node), login, 0))
-                        .toList());
-        LettuceCluster connector = new LettuceCluster(client, (ClusterClientOptions) theirs.getOptions(), timeout);
-        return new WireRunner(connector::connect, timeout, 0, () -> shutDown(client));
+    @Override
+    public RedisConfiguration servers() {
+        return Optional.<RedisConfiguration>ofNullable(factory.getClusterConfiguration())
+                .or(() -> Optional.ofNullable(factory.getSentinelConfiguration()))
+                .or(() -> Optional.ofNullable(factory.getSocketConfiguration()))
+                .orElse(factory.getStandaloneConfiguration());
     }
 
-    private ScriptRunner onPrimary(Duration timeout, int minReplicas) {
-        RedisClient client = RedisClient.create(resources());
-        // A wire that never reconnects is one socket, so a WAIT covers all that it has sent.
-        client.setOptions(theirs.getOptions()
+    @Override
+    public RedisNode address() {
+        return new RedisNode(factory.getHostName(), factory.getPort());
+    }
+
+    @Override
+    public Wire connect(RedisNode node, boolean isSentinel) {
+        Client current = follow();
+        RedisURI.Builder uri = servers() instanceof RedisSocketConfiguration socket
+                ? RedisURI.Builder.socket(socket.getSocket())
+                : RedisURI.Builder.redis(requireNonNull(node.getHost()), requireNonNull(node.getPort()))
+                        .withSsl(settings.isUseSsl())
+                        .withVerifyPeer(settings.getVerifyMode())
+                        .withStartTls(settings.isStartTls());
+        uri.withDatabase(isSentinel || factory.isClusterAware() ? 0 : factory.getDatabase());
+        uri.withTimeout(settings.getCommandTimeout());
+        settings.getClientName().ifPresent(uri::withClientName);
+        Optional.ofNullable(isSentinel ? current.sentinelLogin() : current.login())
+                .ifPresent(uri::withAuthentication);
+        return new LettuceWire(current.ours().connect(INSTANCE, uri.build()));
+    }
+
+    /** A context that is stopped and started replaces its client. The old one's threads may be gone, or its password changed. */
+    private synchronized Client follow() {
+        if (factory.isRunning() && !client.theirs().equals(factory.getNativeClient())) {
+            close();
+            client = newClient();
+        }
+        return client;
+    }
+
+    private Client newClient() {
+        AbstractRedisClient theirs = factory.getRequiredNativeClient();
+        RedisClient ours = RedisClient.create(borrow(theirs.getResources()));
+        ours.setOptions(theirs.getOptions()
                 .mutate()
                 .autoReconnect(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
                 .timeoutOptions(TimeoutOptions.create())
                 .build());
-        Function<RedisURI, Wire> connect = uri -> new LettuceWire(client.connect(LettuceWire.CODEC, uri));
+        RedisCredentialsProviderFactory logins =
+                settings.getRedisCredentialsProviderFactory().orElse(new RedisCredentialsProviderFactory() {});
         RedisSentinelConfiguration sentinel = factory.getSentinelConfiguration();
-        if (sentinel == null) {
-            RedisURI uri = standaloneUri();
-            return new WireRunner(() -> connect.apply(uri), timeout, minReplicas, () -> shutDown(client));
-        }
-        RedisCredentialsProvider login = credentials.createCredentialsProvider(sentinel);
-        RedisCredentialsProvider sentinelLogin = credentials.createSentinelCredentialsProvider(sentinel);
-        Sentinels sentinels = new Sentinels(
-                sentinel,
-                node -> connect.apply(uri(at(node), sentinelLogin, 0)),
-                node -> connect.apply(uri(at(node), login, factory.getDatabase())),
-                timeout);
-        return new WireRunner(sentinels::connect, timeout, minReplicas, () -> {
-            shutDown(client);
-            sentinels.close();
-        });
-    }
-
-    private RedisURI standaloneUri() {
-        RedisSocketConfiguration socket = factory.getSocketConfiguration();
-        return uri(
-                socket == null
-                        ? at(new RedisNode(factory.getHostName(), factory.getPort()))
-                        : RedisURI.Builder.socket(socket.getSocket()),
-                credentials.createCredentialsProvider(socket == null ? factory.getStandaloneConfiguration() : socket),
-                factory.getDatabase());
-    }
-
-    private RedisURI.Builder at(RedisNode node) {
-        return RedisURI.Builder.redis(requireNonNull(node.getHost()), requireNonNull(node.getPort()))
-                .withSsl(settings.isUseSsl())
-                .withVerifyPeer(settings.getVerifyMode())
-                .withStartTls(settings.isStartTls());
-    }
-
-    private RedisURI uri(RedisURI.Builder address, @Nullable RedisCredentialsProvider login, int database) {
-        settings.getClientName().ifPresent(address::withClientName);
-        Optional.ofNullable(login).ifPresent(address::withAuthentication);
-        return address.withDatabase(database)
-                .withTimeout(settings.getCommandTimeout())
-                .build();
+        return new Client(
+                theirs,
+                ours,
+                logins.createCredentialsProvider(servers()),
+                sentinel == null ? null : logins.createSentinelCredentialsProvider(sentinel));
     }
 
     /** What is handed to the builder counts as borrowed, so shutting these down leaves the application's threads running. */
-    private ClientResources resources() {
-        ClientResources shared = theirs.getResources();
+    private static ClientResources borrow(ClientResources shared) {
         NettyCustomizer inherited = shared.nettyCustomizer();
         return shared.mutate()
                 .eventLoopGroupProvider(shared.eventLoopGroupProvider())
@@ -172,13 +173,53 @@ final class LettuceDriver {
     }
 
     /** The wait is bounded: if this is the last client on the shared threads, they may end before they can say so. */
-    private void shutDown(AbstractRedisClient client) {
+    @Override
+    public synchronized void close() {
         long timeout = settings.getShutdownTimeout().toMillis();
         long patience = timeout + 1000;
-        client.shutdownAsync(settings.getShutdownQuietPeriod().toMillis(), timeout, MILLISECONDS)
+        client.ours()
+                .shutdownAsync(settings.getShutdownQuietPeriod().toMillis(), timeout, MILLISECONDS)
                 .handle((done, failure) -> true)
                 .completeOnTimeout(false, patience, MILLISECONDS)
                 .join();
-        client.getResources().shutdown().awaitUninterruptibly(patience);
+        client.ours().getResources().shutdown().awaitUninterruptibly(patience);
+    }
+
+    private record LettuceWire(StatefulConnection<byte[], byte[]> connection) implements Wire {
+        @Override
+        public CompletableFuture<Object> send(Command command) {
+            CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(INSTANCE);
+            command.arguments().forEach(arguments::add);
+            CommandOutput<byte[], byte[], ?> output =
+                    switch (command.name()) {
+                        case "EVAL", "EVALSHA" -> new ValueOutput<>(INSTANCE);
+                        case "WAIT" -> new IntegerOutput<>(INSTANCE);
+                        default -> new ArrayOutput<>(INSTANCE);
+                    };
+            AsyncCommand<byte[], byte[], ?> sent = new AsyncCommand<>(
+                    new io.lettuce.core.protocol.Command<>(CommandType.valueOf(command.name()), output, arguments));
+            try {
+                connection.dispatch(sent);
+            } catch (RuntimeException e) {
+                return failedFuture(e);
+            }
+            return sent.<Object>thenApply(reply -> reply)
+                    .exceptionallyCompose(failure -> failure.getCause() instanceof RedisCommandExecutionException error
+                            ? completedFuture(error)
+                            : failedFuture(failure));
+        }
+
+        @Override
+        public boolean isOpen() {
+            return connection.isOpen();
+        }
+
+        @Override
+        public void close() {
+            // A client that shuts down closes its connections, and warns of a second closing.
+            if (!(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
+                connection.closeAsync();
+            }
+        }
     }
 }

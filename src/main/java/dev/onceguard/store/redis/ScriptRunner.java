@@ -13,25 +13,25 @@ interface ScriptRunner extends AutoCloseable {
     @Override
     void close();
 
-    /** Uses connections of its own where the driver and the topology allow it. */
+    /** Uses connections of its own where the driver and its settings allow it. */
     static ScriptRunner open(RedisConnectionFactory factory, Duration timeout, int minReplicas) {
-        ScriptRunner own = null;
+        Driver own = null;
         String driver = ClassUtils.getUserClass(factory).getSimpleName();
         if (driver.equals("LettuceConnectionFactory")) {
-            own = LettuceDriver.open(factory, timeout, minReplicas);
+            own = LettuceDriver.of(factory);
         } else if (driver.equals("JedisConnectionFactory")
                 && ClassUtils.isPresent(
                         "org.springframework.data.redis.connection.jedis.JedisClientBuilderCustomizer",
                         factory.getClass().getClassLoader())) {
-            own = JedisDriver.open(factory, timeout, minReplicas);
+            own = JedisDriver.of(factory);
         }
         if (own != null) {
-            return own;
+            return new PipelineRunner(own, timeout, minReplicas);
         }
         Assert.state(
                 minReplicas == 0,
                 "onceguard.redis.min-replicas needs WAIT on the socket that sent the claim, which this connection cannot give."
-                        + " Use a standalone or Sentinel Redis, through a Lettuce factory that starts early and has no replica reads, or through Jedis on Spring Boot 4.1 or newer; or set it to 0.");
+                        + " Use a Lettuce factory that starts early and has no replica reads, or Jedis on Spring Boot 4.1 or newer; or set it to 0.");
         return new SpringDataRunner(factory);
     }
 }

@@ -2,6 +2,7 @@ package dev.onceguard.store.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisClientApp;
@@ -107,6 +108,8 @@ class LettuceDriverTest {
         factory.start();
         try (ScriptRunner runner = ScriptRunner.open(factory, TIMEOUT, 0)) {
             assertThat(runner).isInstanceOf(SpringDataRunner.class);
+            assertThatThrownBy(() -> ScriptRunner.open(factory, TIMEOUT, 1))
+                    .hasMessageContaining("min-replicas needs WAIT");
         } finally {
             factory.destroy();
         }

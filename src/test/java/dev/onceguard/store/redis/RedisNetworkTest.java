@@ -27,6 +27,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.args.ClientType;
+import redis.clients.jedis.params.ClientKillParams;
 
 /** The guard's connections on a network that is slow, narrow or forgetful. */
 @ParameterizedClass
@@ -81,8 +83,11 @@ class RedisNetworkTest {
         await().until(() -> redis.<Boolean>ask(jedis -> jedis.exists(key)));
     }
 
-    private static void idle() {
-        await().pollDelay(Duration.ofMillis(200)).until(() -> true);
+    private static void assertFails(CompletableFuture<byte[]> call, boolean sent) {
+        await().until(call::isDone);
+        assertThatThrownBy(() -> Stages.await(call))
+                .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent())
+                        .isEqualTo(sent));
     }
 
     @Test
@@ -151,10 +156,7 @@ class RedisNetworkTest {
         redis.kill();
         proxy.cut();
 
-        await().until(call::isDone);
-        assertThatThrownBy(() -> Stages.await(call))
-                .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent())
-                        .isTrue());
+        assertFails(call, true);
     }
 
     @Test
@@ -184,40 +186,48 @@ class RedisNetworkTest {
         }
 
         others.forEach(RedisNetworkTest::assertAnswered);
-        for (CompletableFuture<byte[]> call : rejected) {
-            await().until(call::isDone);
-            assertThatThrownBy(() -> Stages.await(call))
-                    .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent())
-                            .isTrue());
-        }
+        rejected.forEach(call -> assertFails(call, true));
     }
 
-    /** Without the probe the socket would be given up only at its timeout, and the call would be answered too late. */
+    @Test
+    void aCallSurvivesAnIdleSocketThatRedisHasClosed() {
+        connect(NEVER);
+
+        assertThat(redis.<Long>ask(jedis -> jedis.clientKill(new ClientKillParams().type(ClientType.NORMAL))))
+                .isGreaterThanOrEqualTo(2);
+
+        assertAnswered(set("small", 1));
+        assertAnswered(set("large", MEGABYTE));
+    }
+
+    @Test
+    void aCallSurvivesASocketThatIsClosedAsItIsSent() {
+        connect(NEVER);
+        proxy.cutAfter.set("cut");
+
+        assertAnswered(set("cut", 1));
+
+        assertThat(proxy.cutAfter).hasNullValue();
+    }
+
+    @Test
+    void aCallToARedisThatIsDownCountsAsUnsent() {
+        client = RedisClientApp.start(driver, redis.property());
+        redis.kill();
+        runner = ScriptRunner.open(client.bean(RedisConnectionFactory.class), NEVER, 0);
+
+        assertFails(set("refused", 1), false);
+    }
+
     @Tag("full")
     @Test
-    void anIdleSocketThatWasDroppedSilentlyCostsNoCall() {
-        Duration timeout = Duration.ofSeconds(8);
-        connect(timeout);
-        idle();
+    void aSocketThatWasDroppedSilentlyIsClosedAtTheTimeoutAndTheNextCallOpensAnother() {
+        connect(Duration.ofSeconds(3));
         proxy.forgetConnections();
 
-        List<CompletableFuture<byte[]>> calls = List.of(set("small", 1), set("large", MEGABYTE));
+        assertFails(set("lost", 1), true);
 
-        assertThat(CompletableFuture.allOf(calls.toArray(CompletableFuture[]::new)))
-                .succeedsWithin(timeout.minusMillis(100));
-    }
-
-    @Tag("full")
-    @Test
-    void aSlowSocketIsNotTakenForADeadOne() {
-        connect(Duration.ofSeconds(6));
-        idle();
-        redis.ask(Jedis::configResetStat);
-        // A round trip takes longer than the quarter of the timeout after which a probe is doubted.
-        proxy.delayMillis = 1000;
-
-        assertAnswered(set("slow", 1));
-
-        assertThat(redis.calls("evalsha")).isOne();
+        assertAnswered(set("later", 1));
+        assertThat(redis.<Boolean>ask(jedis -> jedis.exists("lost"))).isFalse();
     }
 }
