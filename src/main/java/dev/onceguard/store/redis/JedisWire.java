@@ -10,8 +10,6 @@ import dev.onceguard.store.redis.Driver.Command;
 import dev.onceguard.store.redis.Driver.Wire;
 import java.io.IOException;
 import java.net.Socket;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -78,24 +76,20 @@ final class JedisWire implements Wire {
     }
 
     private void write() {
-        List<Exchange> batch = new ArrayList<>();
         try {
             // After a failure, the connection's own way to send would read from under the reader.
             RedisOutputStream output = new RedisOutputStream(socket.getOutputStream());
             while (failure == null) {
-                batch.add(unsent.take());
-                unsent.drainTo(batch);
-                for (Exchange exchange : batch) {
-                    unanswered.add(exchange);
-                    Protocol.sendCommand(output, translate(exchange.command()));
+                Exchange next = unsent.take();
+                unanswered.add(next);
+                Protocol.sendCommand(output, translate(next.command()));
+                if (unsent.isEmpty()) {
+                    output.flush();
+                    gatherUntil(next.reply());
                 }
-                output.flush();
-                gatherUntil(batch.get(batch.size() - 1).reply());
-                batch.clear();
             }
         } catch (Throwable e) {
             end(e);
-            batch.forEach(exchange -> exchange.reply().completeExceptionally(requireNonNullElse(failure, e)));
         }
     }
 
@@ -149,6 +143,6 @@ final class JedisWire implements Wire {
             // It is closed all the same.
         }
         unanswered.forEach(exchange -> exchange.reply().completeExceptionally(first));
-        List.copyOf(unsent).forEach(exchange -> exchange.reply().completeExceptionally(first));
+        unsent.forEach(exchange -> exchange.reply().completeExceptionally(first));
     }
 }
