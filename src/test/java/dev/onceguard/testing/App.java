@@ -10,7 +10,11 @@ import org.springframework.context.ConfigurableApplicationContext;
 public record App(ConfigurableApplicationContext context) implements Server {
     /** Properties are "name=value", and a later one replaces an earlier one. */
     public static App start(Class<?> source, String... properties) {
-        SpringApplication application = new SpringApplication(source);
+        return start(new SpringApplication(source), source, properties);
+    }
+
+    /** For an application of that source which a test has set up further. */
+    public static App start(SpringApplication application, Class<?> source, String... properties) {
         application.setRegisterShutdownHook(false);
         return new App(application.run(arguments(source, properties).toArray(String[]::new)));
     }
