@@ -1,0 +1,27 @@
+package dev.onceguard.engine;
+
+import java.util.List;
+
+/** Its store costs nothing, so it has the largest numbers. */
+class RecordStoreEngineTest extends EngineContract {
+    @Override
+    Site site() {
+        return new RowSite();
+    }
+
+    @Override
+    int manySteps() {
+        return 10_000;
+    }
+
+    @Override
+    int manyDue() {
+        return 3000;
+    }
+
+    /** Each change is a read and a swap. */
+    @Override
+    List<Integer> roundTrips() {
+        return List.of(4, 1);
+    }
+}

@@ -1,0 +1,25 @@
+package dev.onceguard.engine;
+
+import java.util.List;
+import java.util.Optional;
+
+import dev.onceguard.spi.RecordStore;
+
+/** A store that several instances share, as a test sees it from outside. */
+interface Site extends AutoCloseable {
+    List<String> properties();
+
+    /** The bean that an instance needs, if the store is not one of the library's. */
+    default Optional<RecordStore> own() {
+        return Optional.empty();
+    }
+
+    /** Leads the bean's calls through the link if it is the way to this store, and otherwise returns it as it is. */
+    Object tap(Object bean, Link link);
+
+    /** The bytes of each row under that prefix which has not expired. */
+    List<String> contents(String prefix);
+
+    @Override
+    void close();
+}
