@@ -67,6 +67,7 @@ public final class Benchmark {
         SCENARIOS.put("postgres", Benchmark::postgres);
         SCENARIOS.put("dbos", StepsBench::againstDbos);
         SCENARIOS.put("many-steps", StepsBench::many);
+        SCENARIOS.put("release-undoing", UndoingBench::run);
         SCENARIOS.put("finishing", FinishingBench::cost);
         SCENARIOS.put("lapse", FinishingBench::lapse);
         SCENARIOS.put("backlog", FinishingBench::backlog);
