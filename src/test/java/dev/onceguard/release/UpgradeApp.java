@@ -2,7 +2,6 @@ package dev.onceguard.release;
 
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Idempotent;
-import dev.onceguard.OnDuplicate;
 import dev.onceguard.Operation;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
@@ -14,7 +13,6 @@ import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.net.URL;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -69,12 +67,6 @@ public class UpgradeApp {
         return created(work(job, script, order));
     }
 
-    @Idempotent(value = "order", onDuplicate = OnDuplicate.REJECT)
-    @PostMapping("/reject")
-    public ResponseEntity<Receipt> reject(@RequestHeader String job, @RequestBody Order order) {
-        return created(work(job, "", order));
-    }
-
     @PostMapping("/bean")
     public ResponseEntity<Receipt> bean(
             @RequestHeader String job, @RequestHeader(required = false) String script, @RequestBody Order order) {
@@ -88,17 +80,6 @@ public class UpgradeApp {
                 Operation.of("order", job).withFingerprint(order).withNoRetryFor(List.of(SocketTimeoutException.class));
         return created(guard.run(operation, Receipt.class, attempt -> work(job, script, order))
                 .value());
-    }
-
-    public record Quote(Map<String, Object> rates) {}
-
-    @PostMapping("/fraction")
-    public Quote fraction(@RequestHeader String job) {
-        return guard.run(Operation.of("quote", job), Quote.class, attempt -> {
-                    Job.named(job).run("");
-                    return new Quote(Map.of("rate", 1.5));
-                })
-                .value();
     }
 
     @PostMapping("/issue")
