@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import lombok.SneakyThrows;
@@ -102,9 +103,9 @@ public final class Campaign {
                     store,
                     history.answered(),
                     history.answers.size(),
-                    stage.faults.values().stream().mapToInt(count -> count).sum(),
+                    history.faults.values().stream().mapToInt(count -> count).sum(),
                     history.violations.size(),
-                    stage.faults,
+                    history.faults,
                     history.outcomes);
             history.violationsByKind()
                     .values()
@@ -117,7 +118,11 @@ public final class Campaign {
 
     private void storm(Stage stage, int seconds, long seed, boolean faults) {
         long end = System.nanoTime() + SECONDS.toNanos(seconds);
-        BooleanSupplier over = () -> System.nanoTime() > end && history.answered() >= LEAST_ANSWERED;
+        // A restart or a store's fault keeps the instances busy for long, so that chance alone may never get to kill one.
+        long killAt = end - SECONDS.toNanos(seconds) * 2 / 3;
+        AtomicBoolean killOwed = new AtomicBoolean(faults);
+        BooleanSupplier over =
+                () -> System.nanoTime() > end && history.answered() >= LEAST_ANSWERED && !killOwed.get();
         List<Integer> direct = stage.instances.stream().map(AppProcess::port).toList();
         List<Integer> proxied =
                 stage.clientProxies.stream().map(FaultProxy::port).toList();
@@ -142,10 +147,13 @@ public final class Campaign {
         CompletableFuture<Void> operator = transactional || transfers
                 ? CompletableFuture.completedFuture(null)
                 : Together.inBackground(
-                        () -> new Operator(journal, new Random(seed)).settleUntil(over, stage.instances));
+                        () -> new Operator(journal, new Random(seed)).settleUntil(over, stage.current()));
         while (!over.getAsBoolean()) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(200 + random.nextInt(1000)));
-            if (faults) {
+            if (killOwed.get() && System.nanoTime() > killAt) {
+                stage.kill(random);
+                killOwed.set(false);
+            } else if (faults) {
                 stage.strike(random);
             }
         }
@@ -165,8 +173,12 @@ public final class Campaign {
         Set<String> unknown = ConcurrentHashMap.newKeySet();
         Together.run(Clients.COUNT, client -> {
             for (String job = jobs.poll(); job != null; job = jobs.poll()) {
-                if (!isDone(job, stage.instances.get(client % stage.instances.size()), ended)) {
+                if (!isDone(job, stage.current().get(client % stage.current().size()), ended)) {
                     unknown.add(job);
+                }
+                // The last release may refuse it, but must neither run it again nor give another answer.
+                if (stage.isMixed()) {
+                    clients.send(job, stage.instances.get(2).port());
                 }
             }
             return client;

@@ -4,20 +4,17 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.Idempotent;
-import dev.onceguard.testing.StoreInterceptor;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.file.Path;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
@@ -53,19 +50,6 @@ public class CampaignApp {
         return () -> ((ServletRequestAttributes) RequestContextHolder.currentRequestAttributes())
                 .getRequest()
                 .getHeader("User");
-    }
-
-    /** A guard that lets a duplicate through while the first is running, for the checker to catch. */
-    @Bean
-    @ConditionalOnProperty(name = "campaign.broken", havingValue = "redis")
-    static BeanPostProcessor breakTheGuard() {
-        return new StoreInterceptor(call -> {
-            Object result = call.proceed();
-            return result instanceof CompletableFuture<?> stage
-                    ? stage.thenApply(
-                            reply -> ClaimResult.IN_PROGRESS.equals(reply) ? new ClaimResult.Granted(1) : reply)
-                    : result;
-        });
     }
 
     @Idempotent(value = "work", noRetryFor = UncheckedIOException.class)

@@ -17,6 +17,7 @@ class CampaignTest {
     void twentySecondsOfFaultsBreakNoPromise(String store) {
         History history = Campaign.run(store, 20, 7, false);
         assertThat(history.violations).isEmpty();
+        assertThat(history.faults).containsKey(Stage.KILL);
         assertThat(history.outcomes)
                 .containsKeys("201", "409 in_progress")
                 .containsKey(store.startsWith("finishing") ? "402" : "201 replay");

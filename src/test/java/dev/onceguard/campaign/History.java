@@ -25,6 +25,8 @@ final class History {
 
     final Map<String, Set<String>> answers = new ConcurrentHashMap<>();
     final Map<String, LongAdder> outcomes = new ConcurrentSkipListMap<>();
+    /** How often each fault has struck. */
+    final Map<String, Integer> faults = new ConcurrentSkipListMap<>();
     /** Unguarded writes whose clients were told that they had succeeded. */
     final Queue<String> acknowledged = new ConcurrentLinkedQueue<>();
 

@@ -23,6 +23,9 @@ public class RandomErrors {
     // A request enters a few hundred methods, so a few requests in a hundred meet an Error.
     private static final int ONE_IN = 5000;
 
+    /** Every package, whatever its name, but the API's root, the wiring, the operator's side and the service. */
+    private static final String GUARD = "dev/onceguard/(?!autoconfigure/|observe/|service/)\\w+/.*\\.class";
+
     private static volatile boolean on;
 
     @PostMapping("/errors/{state}")
@@ -47,9 +50,7 @@ public class RandomErrors {
         Path from = Release.origin(Idempotent.class);
         Path to = Files.createTempDirectory("onceguard-classes");
         try (Stream<Path> files = Files.walk(from).map(from::relativize)) {
-            for (Path file : files.filter(
-                            path -> path.toString().matches("dev/onceguard/(core|method|http|web|store)/.*\\.class"))
-                    .toList()) {
+            for (Path file : files.filter(path -> path.toString().matches(GUARD)).toList()) {
                 Files.createDirectories(to.resolve(file).getParent());
                 Files.write(to.resolve(file), instrument(Files.readAllBytes(from.resolve(file))));
             }

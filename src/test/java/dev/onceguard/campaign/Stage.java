@@ -31,7 +31,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -42,6 +41,8 @@ import org.springframework.util.FileSystemUtils;
 
 /** A store, three instances, the proxies between them, and the faults that can befall each. */
 final class Stage implements AutoCloseable {
+    static final String KILL = "kill -9";
+
     /** Only a real OutOfMemoryError ends a process, and not one that the campaign throws. */
     private static final List<String> FLAGS = List.of("-XX:+ExitOnOutOfMemoryError");
 
@@ -50,7 +51,6 @@ final class Stage implements AutoCloseable {
     final List<AppProcess> instances;
 
     final List<FaultProxy> clientProxies;
-    final Map<String, Integer> faults = new ConcurrentSkipListMap<>();
     Database database;
     Provider provider;
     Market market;
@@ -115,6 +115,10 @@ final class Stage implements AutoCloseable {
                         "spring.datasource.hikari.initialization-fail-timeout=-1")));
                 storeFaults.put("store restart", this::restartDatabase);
             }
+        }
+        if (broken && kind.equals("redis")) {
+            // Instances that share no records, for the checker to catch.
+            properties.add("onceguard.key-prefix=${server.port}:");
         }
         if (kind.startsWith("checkout")) {
             openShop(properties);
@@ -227,7 +231,12 @@ final class Stage implements AutoCloseable {
         return Stream.concat(properties.stream(), Stream.of(more)).toList();
     }
 
-    private boolean isMixed() {
+    /** The instances of this version. The last release refuses the records that they write, and cannot list them. */
+    List<AppProcess> current() {
+        return isMixed() ? instances.subList(0, 2) : instances;
+    }
+
+    boolean isMixed() {
         return kind.equals("redis") || kind.equals("transactional") || kind.startsWith("checkout");
     }
 
@@ -278,7 +287,7 @@ final class Stage implements AutoCloseable {
                         () -> during(
                                 millis, () -> tell(current, "/errors/true"), () -> tell(current, "/errors/false")));
             case 13 -> begin("burst of large answers", history, () -> burst(current));
-            case 0 -> begin("kill -9" + whom, process, () -> restart(instance, "KILL"));
+            case 0 -> begin(KILL + whom, process, () -> restart(instance, "KILL"));
             case 1 -> begin("SIGTERM" + whom, process, () -> restart(instance, "TERM"));
             case 2, 3 ->
                 begin(
@@ -301,13 +310,20 @@ final class Stage implements AutoCloseable {
         }
     }
 
+    /** Kills an instance of this version, as soon as an earlier fault lets it. */
+    void kill(Random random) {
+        busy.getOrDefault(instances, CompletableFuture.completedFuture(0)).join();
+        AppProcess instance = current().get(random.nextInt(current().size()));
+        begin(KILL, instances, () -> restart(instance, "KILL"));
+    }
+
     /** Ten times a second, the next COMMIT reaches the work's database, and its connection is cut before the reply. */
     void loseCommitRepliesUntil(BooleanSupplier over) {
         while (!over.getAsBoolean()) {
             r2dbcProxy.cutAfter.set("COMMIT");
             LockSupport.parkNanos(MILLISECONDS.toNanos(100));
             if (r2dbcProxy.cutAfter.getAndSet(null) == null) {
-                faults.merge("lost COMMIT reply", 1, Integer::sum);
+                history.faults.merge("lost COMMIT reply", 1, Integer::sum);
             }
         }
     }
@@ -316,7 +332,7 @@ final class Stage implements AutoCloseable {
         CompletableFuture<?> earlier = busy.getOrDefault(victim, CompletableFuture.completedFuture(0));
         if (earlier.isDone()) {
             earlier.join();
-            faults.merge(name, 1, Integer::sum);
+            history.faults.merge(name, 1, Integer::sum);
             busy.put(victim, Together.inBackground(fault));
         }
     }
