@@ -16,10 +16,13 @@ import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Server;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -43,6 +46,7 @@ import tools.jackson.databind.JsonNode;
 @MethodSource("fleets")
 class RollingUpgradeTest {
     private static final String UNKNOWN = "409 outcome_unknown";
+    private static final Duration LEASE = Duration.ofSeconds(3);
 
     @Parameter(0)
     Release release;
@@ -64,7 +68,7 @@ class RollingUpgradeTest {
     void startBoth() throws IOException {
         List<String> properties = new ArrayList<>(List.of(
                 "upgrade.steps=" + !release.isBefore("0.2.0"),
-                "onceguard.lease=3s",
+                "onceguard.lease=" + LEASE,
                 "onceguard.store-timeout=20s",
                 "logging.level.org.apache.catalina=OFF",
                 "management.endpoints.web.exposure.include=onceguard",
@@ -86,6 +90,10 @@ class RollingUpgradeTest {
                 .as("the release runs its own classes, and cannot see this version's")
                 .hasSize(2)
                 .allMatch(origin -> origin.asString().startsWith(release.classes().toUri().getRawPath()));
+        if (!release.isBefore("0.2.0")) {
+            // The release has been in use. On a store that has no step record of 0.2.0, this version stops looking for them.
+            assertThat(Order.of("/steps", released).at(released).outcome()).isEqualTo("201");
+        }
     }
 
     private <T extends AutoCloseable> T own(T part) {
@@ -181,14 +189,19 @@ class RollingUpgradeTest {
     }
 
     @Test
-    void thisVersionWaitsForTheReleaseAndReplaysItsAnswer() {
-        for (Order order : orders(current)) {
-            CompletableFuture<Reply> first = order.beginAt(released);
-            assertThat(order.at(current).outcome()).as(order.route()).isEqualTo("409 in_progress");
+    void thisVersionWaitsWhileTheReleaseRenewsItsLeaseAndReplaysItsAnswer() {
+        Map<Order, CompletableFuture<Reply>> running = new LinkedHashMap<>();
+        orders(current).forEach(order -> running.put(order, order.beginAt(released)));
+        long pastTheLease = System.nanoTime() + LEASE.plusMillis(500).toNanos();
+        await().until(() -> {
+            assertThat(running.keySet()).extracting(order -> order.at(current).outcome()).containsOnly("409 in_progress");
+            return System.nanoTime() > pastTheLease;
+        });
+        running.forEach((order, first) -> {
             order.openAt(released);
             assertReplays(order, first.join());
             assertThat(order.runsAt(current)).isZero();
-        }
+        });
     }
 
     @Test
