@@ -2,7 +2,10 @@ package dev.onceguard;
 
 import org.jspecify.annotations.Nullable;
 
-/** Says who is calling. A bean of this type replaces the default, which is the authenticated principal's name. */
+/**
+ * Says who is calling. A bean of this type replaces the default, which is the authenticated principal's name. It must tell tenants
+ * apart too, since a repeat's issuer, tenant and credentials are then not compared with its record's.
+ */
 @FunctionalInterface
 public interface CallerResolver {
     /**

@@ -132,7 +132,7 @@ class ArchitectureTest {
     void springsPrivateFieldsAreReadInOnePlace() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(PrivateField|Fields|SetOrder|PlainParts|PlainData|SameValue)(\\$.*)?")
+                .haveNameNotMatching(".*\\.(PrivateField|ArgumentDigest|Fields|SetOrder|PlainParts|PlainData|SameValue)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Field.class, DirectFieldAccessor.class)

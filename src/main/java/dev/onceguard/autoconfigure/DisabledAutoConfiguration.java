@@ -1,6 +1,7 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.engine.Unguarded;
+import dev.onceguard.record.Sender;
 import dev.onceguard.run.PlainTransactions;
 import dev.onceguard.webflux.DefaultReactiveGuard;
 import dev.onceguard.webflux.ReactiveIdempotencyGuard;
@@ -31,7 +32,7 @@ public class DisabledAutoConfiguration {
     static class Reactive {
         @Bean
         ReactiveIdempotencyGuard onceguardReactiveGuard(Unguarded unguarded) {
-            return new DefaultReactiveGuard(unguarded, unguarded, Mono::empty);
+            return new DefaultReactiveGuard(unguarded, unguarded, Mono::empty, withLogin -> Mono.just(Sender.NONE));
         }
     }
 }

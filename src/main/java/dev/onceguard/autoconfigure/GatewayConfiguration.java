@@ -1,6 +1,8 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.engine.Guard;
+import dev.onceguard.webflux.gateway.GatewaySenders;
+import dev.onceguard.webflux.ReactiveSenders;
 import dev.onceguard.http.Admission;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.run.BusinessTypes;
@@ -44,8 +46,9 @@ class GatewayConfiguration {
             ExchangeOpener exchanges,
             RefusalWriter refusals,
             ReactiveCallerResolver callers,
+            ReactiveSenders senders,
             OnceguardProperties properties) {
-        return new GuardedProxy(guard, admission, exchanges, refusals, callers, properties.upstreamTimeout());
+        return new GuardedProxy(guard, admission, exchanges, refusals, callers, new GatewaySenders(senders), properties.upstreamTimeout());
     }
 
     @Bean
@@ -68,7 +71,7 @@ class GatewayConfiguration {
     }
 
     @Bean
-    StatusReaders onceguardStatusReaders(IdempotentGatewayFilterFactory filters, GuardedProxy proxy) {
-        return new StatusReaders(filters, proxy);
+    StatusReaders onceguardStatusReaders(IdempotentGatewayFilterFactory filters, GuardedProxy proxy, ReactiveSenders senders) {
+        return new StatusReaders(filters, proxy, senders);
     }
 }

@@ -1,5 +1,7 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.CallSenders;
+import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
@@ -90,9 +92,15 @@ class MethodConfiguration {
     }
 
     @Bean
+    CallSenders onceguardCallSenders(Senders senders, CallerResolver callers) {
+        CallerResolver handed = HandedCaller.before(callers);
+        return new CallSenders(withLogin -> senders.ofCall(ThreadOrigin.current(), handed, withLogin));
+    }
+
+    @Bean
     DefaultIdempotencyGuard onceguardIdempotencyGuard(
-            Guard guard, GuardEvents events, ResultJudge classifiers, JsonValues json, CallerResolver callers) {
-        return new DefaultIdempotencyGuard(guard, events, classifiers, json, HandedCaller.before(callers));
+            Guard guard, GuardEvents events, ResultJudge classifiers, JsonValues json, CallerResolver callers, CallSenders senders) {
+        return new DefaultIdempotencyGuard(guard, events, classifiers, json, HandedCaller.before(callers), senders);
     }
 
     @Bean
@@ -102,10 +110,11 @@ class MethodConfiguration {
             Expressions expressions,
             JsonValues json,
             CallerResolver callers,
+            CallSenders senders,
             PolicyRefusals refusals,
             Resumables resumables) {
         return new BeanMethodAdapter(
-                guard, classifiers, expressions, json, HandedCaller.before(callers), refusals, resumables);
+                guard, classifiers, expressions, json, HandedCaller.before(callers), senders, refusals, resumables);
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -1,5 +1,6 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.FailureClassifier;
 import dev.onceguard.http.CallerNames;
@@ -55,6 +56,12 @@ public class OnceguardAutoConfiguration {
     CallerNames onceguardCallerNames(OnceguardProperties properties) {
         OnceguardProperties.Caller caller = properties.caller();
         return new CallerNames(caller.claims(), caller.headers(), caller.session());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Senders onceguardSenders(OnceguardProperties properties, CallerResolver callers) {
+        return new Senders(properties.keyHeaders(), !(callers instanceof PrincipalCallers));
     }
 
     /** Ignoring the properties in silence would leave tenants together that their operator believes apart. */

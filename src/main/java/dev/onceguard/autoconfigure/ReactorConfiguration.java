@@ -1,5 +1,9 @@
 package dev.onceguard.autoconfigure;
 
+import reactor.core.publisher.Mono;
+import dev.onceguard.webflux.MonoMethodAdapter.SenderOfCall;
+import dev.onceguard.record.Sender;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
@@ -28,16 +32,28 @@ class ReactorConfiguration {
         return new ThreadCallers(HandedCaller.before(callers));
     }
 
+    /** Outside WebFlux. A guarded handler of Spring MVC leaves its sender in the Reactor context, as it does its caller. */
+    @Bean
+    @ConditionalOnMissingBean
+    SenderOfCall onceguardThreadSenders(CallSenders senders) {
+        return withLogin -> {
+            Sender ofThread = senders.current(withLogin);
+            return Mono.deferContextual(context -> Mono.just(context.<Sender>getOrEmpty(Sender.class)
+                    .map(handlers -> withLogin ? handlers : handlers.without(Sender.Part.LOGIN))
+                    .orElse(ofThread)));
+        };
+    }
+
     @Bean
     @Order(1)
     MonoMethodAdapter onceguardMonoMethodAdapter(
-            BeanMethodAdapter values, Guard guard, ReactiveCallerResolver callers, PolicyRefusals refusals) {
-        return new MonoMethodAdapter(values, guard, callers, refusals);
+            BeanMethodAdapter values, Guard guard, ReactiveCallerResolver callers, SenderOfCall senders, PolicyRefusals refusals) {
+        return new MonoMethodAdapter(values, guard, callers, senders, refusals);
     }
 
     @Bean
     ReactiveIdempotencyGuard onceguardReactiveGuard(
-            IdempotencyGuard guard, TokenGenerator tokens, ReactiveCallerResolver callers) {
-        return new DefaultReactiveGuard(guard, tokens, callers);
+            IdempotencyGuard guard, TokenGenerator tokens, ReactiveCallerResolver callers, SenderOfCall senders) {
+        return new DefaultReactiveGuard(guard, tokens, callers, senders);
     }
 }

@@ -2,6 +2,8 @@ package dev.onceguard.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.webflux.ReactiveSenders;
+import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.Operations;
 import dev.onceguard.engine.Inquiries;
@@ -43,8 +45,8 @@ class StatusConfiguration {
     static class Mvc {
         @Bean
         org.springframework.web.servlet.function.RouterFunction<?> onceguardStatusRoutes(
-                StatusRoute route, CallerResolver callers, OnceguardProperties properties) {
-            return MvcStatusRoute.at(requireNonNull(properties.statusPath()), route, callers);
+                StatusRoute route, CallerResolver callers, Senders senders, OnceguardProperties properties) {
+            return MvcStatusRoute.at(requireNonNull(properties.statusPath()), route, callers, senders, ThreadOrigin::current);
         }
     }
 
@@ -56,13 +58,14 @@ class StatusConfiguration {
         org.springframework.web.reactive.function.server.RouterFunction<?> onceguardStatusRoutes(
                 StatusRoute route,
                 ReactiveCallerResolver callers,
+                ReactiveSenders senders,
                 ObjectProvider<ReactiveStatusRoute.Readers> readers,
                 OnceguardProperties properties) {
             return ReactiveStatusRoute.at(
                     requireNonNull(properties.statusPath()),
                     route,
                     callers,
-                    readers.getIfAvailable(() -> ReactiveStatusRoute.WHOLE_HEADS));
+                    readers.getIfAvailable(() -> new ReactiveStatusRoute.Readers(senders)));
         }
     }
 

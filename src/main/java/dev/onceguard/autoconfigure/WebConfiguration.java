@@ -1,5 +1,7 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.CallSenders;
+import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
@@ -53,18 +55,21 @@ class WebConfiguration {
         return new UnguardedRoutes(demands, new MvcEndpoints(context), mappings);
     }
 
+    @Bean
+    GuardedRoutes onceguardGuardedRoutes(
+            OnceguardProperties properties, ObjectProvider<RequestMappingInfoHandlerMapping> mappings, GuardedHandlers handlers) {
+        return new GuardedRoutes(mappings, handlers, properties.filterOrder() == Ordered.LOWEST_PRECEDENCE);
+    }
+
     /** A plain filter bean, since Boot puts those after registration beans of the same order. */
     @Bean
     CaptureFilter onceguardFilter(
             OnceguardProperties properties,
-            ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
-            GuardedHandlers handlers,
+            GuardedRoutes routes,
             UnguardedRoutes unguarded,
             BufferBudget budget,
             RefusalResolver refusals) {
-        int order = properties.filterOrder();
-        GuardedRoutes routes = new GuardedRoutes(mappings, handlers, order == Ordered.LOWEST_PRECEDENCE);
-        return new CaptureFilter(order, routes, unguarded, budget, properties.httpSettings(), refusals);
+        return new CaptureFilter(properties.filterOrder(), routes, unguarded, budget, properties.httpSettings(), refusals);
     }
 
     @Bean
@@ -73,12 +78,15 @@ class WebConfiguration {
             Guard guard,
             HandlerInspector inspector,
             CallerResolver callers,
+            Senders senders,
+            CallSenders calls,
+            GuardedRoutes routes,
             Admission admission,
             PolicyRefusals refusals,
             OnceguardProperties properties,
             Resumables resumables) {
         return new HandlerMethodAdapter(
-                guard, inspector, callers, admission, refusals, properties.httpSettings(), resumables);
+                guard, inspector, callers, senders, ThreadOrigin::current, calls, routes, admission, refusals, properties.httpSettings(), resumables);
     }
 
     @Bean

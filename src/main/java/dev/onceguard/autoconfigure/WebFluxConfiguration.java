@@ -1,5 +1,10 @@
 package dev.onceguard.autoconfigure;
 
+import org.springframework.web.server.session.WebSessionManager;
+import org.springframework.web.server.session.DefaultWebSessionManager;
+import org.springframework.web.server.session.CookieWebSessionIdResolver;
+import dev.onceguard.webflux.ReactiveSenders;
+import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
@@ -70,6 +75,27 @@ class WebFluxConfiguration {
     }
 
     @Bean
+    Senders onceguardWebFluxSenders(OnceguardProperties properties, ReactiveCallerResolver callers) {
+        return new Senders(properties.keyHeaders(), !(callers instanceof ContextCallers));
+    }
+
+    @Bean
+    ReactiveSenders onceguardReactiveSenders(
+            Senders senders, ReactiveCallerResolver callers, ObjectProvider<WebSessionManager> sessions) {
+        return new ReactiveSenders(
+                senders,
+                callers,
+                sessions.getIfUnique() instanceof DefaultWebSessionManager manager
+                        ? manager.getSessionIdResolver()
+                        : new CookieWebSessionIdResolver());
+    }
+
+    @Bean
+    HandlerLookup onceguardHandlerLookup(ObjectProvider<RequestMappingInfoHandlerMapping> mappings, GuardedHandlers handlers) {
+        return new HandlerLookup(mappings, handlers);
+    }
+
+    @Bean
     RefusalWriter onceguardRefusalWriter(
             ObjectProvider<ReactiveRefusalRenderer> renderers, ObjectProvider<ServerCodecConfigurer> codecs) {
         return new RefusalWriter(renderers, codecs);
@@ -89,11 +115,10 @@ class WebFluxConfiguration {
     @Bean
     CaptureWebFilter onceguardWebFilter(
             OnceguardProperties properties,
-            ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
-            GuardedHandlers handlers,
+            HandlerLookup handlers,
             ExchangeOpener exchanges,
             ObjectProvider<ServerCodecConfigurer> codecs) {
-        return new CaptureWebFilter(properties.filterOrder(), new HandlerLookup(mappings, handlers), exchanges, codecs);
+        return new CaptureWebFilter(properties.filterOrder(), handlers, exchanges, codecs);
     }
 
     @Bean
@@ -127,7 +152,7 @@ class WebFluxConfiguration {
     @Bean
     @Order(0)
     WebFluxHandlerAdapter onceguardWebFluxHandlerAdapter(
-            HandlerInspector inspector, ReactiveCallerResolver callers, ExchangeOpener exchanges) {
-        return new WebFluxHandlerAdapter(inspector, callers, exchanges);
+            HandlerInspector inspector, ReactiveCallerResolver callers, ReactiveSenders senders, HandlerLookup handlers, ExchangeOpener exchanges) {
+        return new WebFluxHandlerAdapter(inspector, callers, senders, handlers, exchanges);
     }
 }

@@ -1,7 +1,5 @@
 package dev.onceguard.http;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.record.Submission;
@@ -11,7 +9,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +23,6 @@ public final class Admission {
     private final Set<String> warnedOfUnseen = ConcurrentHashMap.newKeySet();
     private final HttpSettings settings;
     private final RequestFingerprint fingerprints;
-    private final AtomicBoolean warnedOfAnonymous = new AtomicBoolean();
 
     public Admission(HttpSettings settings) {
         this.settings = settings;
@@ -70,11 +66,10 @@ public final class Admission {
     /**
      * Returns null if the request has no key. It is not for a policy whose key the application computes.
      *
-     * @param name null for an anonymous caller, who is warned of; empty for a key that is meant to be the same for everyone
+     * @param caller empty for an anonymous one
      */
     public @Nullable Submission submission(
-            Policy policy, IncomingRequest request, Digest fingerprint, @Nullable String name) {
-        String caller = requireNonNullElse(name, "");
+            Policy policy, IncomingRequest request, Digest fingerprint, String caller) {
         if (policy.debounce()) {
             return Submission.ofRequest(policy.type(), caller, fingerprint);
         }
@@ -84,11 +79,6 @@ public final class Admission {
         }
         if (policy.keySource() == Policy.KeySource.TOKEN) {
             return Submission.ofToken(policy.type(), key, caller, fingerprint);
-        }
-        if (name == null && !warnedOfAnonymous.get() && !warnedOfAnonymous.getAndSet(true)) {
-            log.warn("An anonymous caller sent a key for " + policy.type()
-                    + ". Anonymous callers count as one, so whoever repeats a key and its"
-                    + " request gets its answer. Have clients use random keys, or define a CallerResolver bean.");
         }
         return Submission.ofKey(policy.type(), key, caller, fingerprint);
     }

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -38,8 +37,6 @@ public final class CallerNames {
     private final List<String> claims;
     private final List<String> headers;
     private final boolean sessions;
-    private final AtomicReference<@Nullable String> firstIssuer = new AtomicReference<>();
-    private final AtomicBoolean warnedOfIssuers = new AtomicBoolean();
     private final AtomicBoolean warnedOfNoToken = new AtomicBoolean();
 
     public boolean countsSessions() {
@@ -49,12 +46,11 @@ public final class CallerNames {
     /** Returns null for an anonymous caller. The supplier gives the id of a session that exists already. */
     public @Nullable String of(
             @Nullable Principal login, Function<String, List<String>> header, Supplier<@Nullable String> session) {
-        Map<String, Object> token = login != null && SECURITY && OAUTH ? OAuth.claims(login) : Map.of();
+        Map<String, Object> token = claims(login);
         List<String> parts = new ArrayList<>();
         if (!claims.isEmpty() && !token.isEmpty()) {
             claims.forEach(claim -> parts.add(claim(token, claim)));
         } else {
-            warnOfSecondIssuer(token.get("iss"));
             String name = login == null ? null : SECURITY ? Security.name(login) : login.getName();
             if (name != null && !claims.isEmpty() && !warnedOfNoToken.getAndSet(true)) {
                 log.warn(
@@ -92,15 +88,9 @@ public final class CallerNames {
         return value;
     }
 
-    private void warnOfSecondIssuer(@Nullable Object issuer) {
-        if (issuer != null
-                && !firstIssuer.compareAndSet(null, issuer.toString())
-                && !issuer.toString().equals(firstIssuer.get())
-                && !warnedOfIssuers.getAndSet(true)) {
-            log.warn(
-                    "Callers come from more than one issuer, and two with the same subject count as one: each can get the"
-                            + " other's answers. Set onceguard.caller.claims=iss,sub.");
-        }
+    /** Empty unless the login holds a token. */
+    static Map<String, Object> claims(@Nullable Principal login) {
+        return login != null && SECURITY && OAUTH ? OAuth.claims(login) : Map.of();
     }
 
     /** Apart, so that an application without Spring Security never loads its classes. */

@@ -19,6 +19,12 @@ public final class PortableHeaders {
                         .orElse(List.of());
     }
 
+    public static List<String> names(HttpHeaders headers) {
+        List<String> names = new ArrayList<>();
+        headers.headerSet().forEach(header -> names.add(header.getKey()));
+        return names;
+    }
+
     public static void remove(HttpHeaders headers, String name) {
         if (headers.getFirst(name) != null) {
             headers.put(name, new ArrayList<>());

@@ -1,6 +1,7 @@
 package dev.onceguard.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Operations;
@@ -10,6 +11,8 @@ import dev.onceguard.record.Sender;
 import dev.onceguard.run.KnownTypes;
 import dev.onceguard.run.Policy;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Stages;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +31,11 @@ public final class StatusRoute {
     @SuppressWarnings("ArrayRecordComponent") // It is only ever written out.
     public record Reply(int status, MediaType type, byte[] json) {}
 
+    /** Says who asks. Where the rules of one type go by different credentials, it gives a sender for each. */
+    public interface Asking {
+        CompletableFuture<List<Sender>> senders(boolean keyMayCollide);
+    }
+
     private final Inquiries inquiries;
     private final KnownTypes known;
     private final HttpSettings settings;
@@ -44,6 +52,7 @@ public final class StatusRoute {
             String type,
             Function<String, List<String>> headers,
             String caller,
+            Asking asking,
             Function<Answer, @Nullable StoredResponse> reader) {
         KnownTypes.Uses uses = known.of(type);
         if (!uses.served()) {
@@ -56,15 +65,30 @@ public final class StatusRoute {
         if (key == null) {
             throw new IdempotencyException(RefusalCode.KEY_MISSING);
         }
+        boolean token = uses.sources().contains(Policy.KeySource.TOKEN) && RecordId.isTokenOf(type, key);
+        return asking.senders(Senders.mayCollide(token ? Policy.KeySource.TOKEN : Policy.KeySource.CLIENT, key))
+                .thenCompose(senders -> asAnyOf(senders, sender -> answer(cancels, type, caller, key, sender, reader)));
+    }
+
+    private static CompletableFuture<Reply> asAnyOf(List<Sender> senders, Function<Sender, CompletableFuture<Reply>> ask) {
+        return ask.apply(senders.get(0)).exceptionallyCompose(failure -> senders.size() > 1
+                        && Stages.cause(failure) instanceof IdempotencyException refusal
+                        && refusal.code() == RefusalCode.OUTCOME_UNKNOWN
+                ? asAnyOf(senders.subList(1, senders.size()), ask)
+                : failedFuture(failure));
+    }
+
+    private CompletableFuture<Reply> answer(
+            boolean cancels, String type, String caller, String key, Sender sender, Function<Answer, @Nullable StoredResponse> reader) {
         return cancels
                 ? inquiries
-                        .cancel(type, caller, key, Sender.NONE)
+                        .cancel(type, caller, key, sender)
                         .thenApply(standing -> reply(
                                 !standing.accepted() ? 409 : standing.state() == Operations.State.CANCELLED ? 200 : 202,
                                 standing,
                                 reader))
                 : inquiries
-                        .status(type, caller, key, Sender.NONE)
+                        .status(type, caller, key, sender)
                         .thenApply(
                                 found -> found.map(standing -> reply(200, standing, reader))
                                         .orElseGet(

@@ -3,6 +3,8 @@ package dev.onceguard.method;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.function.Supplier;
+import dev.onceguard.record.Sender;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.OnDuplicate;
@@ -46,6 +48,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
     private final Expressions expressions;
     private final JsonValues json;
     private final CallerResolver callers;
+    private final CallSenders senders;
     private final PolicyRefusals refusals;
     private final Resumables resumables;
 
@@ -104,7 +107,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
     }
 
     private @Nullable Object execute(GuardedMethod method, MethodInvocation invocation) throws Throwable {
-        Submission submission = submission(method, invocation.getArguments(), callers);
+        Submission submission = submission(method, invocation.getArguments(), callers, () -> senders.current(CallSenders.countsLogin(method)));
         Resumable resumable = resumables.of(
                 method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
         try (ValueCall call = call(method, resumable, invocation::proceed)) {
@@ -118,13 +121,15 @@ public final class BeanMethodAdapter implements MethodAdapter {
     }
 
     /** Returns null if the key is missing. */
-    public @Nullable Submission submission(GuardedMethod method, @Nullable Object[] arguments, CallerResolver caller) {
-        return method.policy().debounce()
-                ? Submission.ofRequest(
-                        method.policy().type(),
-                        requireNonNullElse(caller.currentCaller(), ""),
-                        json.digest(method.work().arguments(arguments)))
-                : expressions.submission(method, arguments, "", caller);
+    public @Nullable Submission submission(GuardedMethod method, @Nullable Object[] arguments, CallerResolver caller, Supplier<Sender> sender) {
+        if (method.policy().debounce()) {
+            return Submission.ofRequest(
+                    method.policy().type(),
+                    requireNonNullElse(caller.currentCaller(), ""),
+                    json.digest(method.work().arguments(arguments)));
+        }
+        Submission submission = expressions.submission(method, arguments, "", caller);
+        return submission == null ? null : CallSenders.sent(submission, sender.get(), method.work().arguments(arguments));
     }
 
     /** The body of a reactive method gives its Mono as a future. */

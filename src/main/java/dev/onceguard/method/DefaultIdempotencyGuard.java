@@ -29,6 +29,7 @@ public final class DefaultIdempotencyGuard implements IdempotencyGuard {
     private final ResultJudge classifier;
     private final JsonValues json;
     private final CallerResolver callers;
+    private final CallSenders senders;
 
     @Override
     public <T extends @Nullable Object, E extends Exception> Result<T> run(
@@ -68,10 +69,11 @@ public final class DefaultIdempotencyGuard implements IdempotencyGuard {
             return null;
         }
         Digest request = operation.fingerprint() == null ? Digest.NONE : json.digest(operation.fingerprint());
-        return operation.token()
+        Submission submission = operation.token()
                 ? Submission.ofToken(
                         operation.businessType(), key, requireNonNullElse(callers.currentCaller(), ""), request)
                 : Submission.ofKey(operation.businessType(), key, "", request);
+        return submission.withSender(senders.current(false));
     }
 
     @Override

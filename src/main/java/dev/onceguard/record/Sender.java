@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.Assert;
 
 /**
  * Digests of who sent a submission. Two parties can send the same key and request, and so name one record. Its sender tells them
@@ -23,14 +22,16 @@ public record Sender(Map<Part, Long> digests) {
     /** Stands for a part that applies and is empty, such as no tenant header at all. It takes no room in a record. */
     private static final long EMPTY = 0;
 
-    /** The order and the widths are stored. A part that a client can fill as it likes has the 8 bytes that no search can match. */
+    /** The order and the widths in bytes are stored. What a client may know and can fill as it likes has the 8 that no search can match. */
     @RequiredArgsConstructor
     public enum Part {
-        APPLICATION(4, "another application", "Give each application its own onceguard.key-prefix, or set the same one in both if they are meant to share records"),
-        TENANT(8, "another tenant or issuer", "Name the caller by onceguard.caller.claims and onceguard.caller.headers, or by a CallerResolver bean"),
-        CREDENTIALS(8, "other credentials or another session", "Have clients use random UUIDs as keys, or name the caller by a CallerResolver bean. For a webhook whose credentials rotate, have that return null"),
-        HANDLER(4, "another handler, which a header has chosen", "Give each of those handlers a business type of its own"),
-        HOST(8, "another host", "Give each host a rule with a business type of its own"),
+        APPLICATION(3, "another application", "Give each application its own onceguard.key-prefix, or set the same one in both if they are meant to share records"),
+        TENANT(8, "another tenant or issuer", "Name the caller by onceguard.caller.claims=iss,sub and onceguard.caller.headers, or by a CallerResolver bean. Outside a handler, put the tenant into the key"),
+        CREDENTIALS(6, "a sender with other credentials", "Have clients use random UUIDs as keys, or name the caller by a CallerResolver bean. For a webhook whose credentials rotate, have that return null. In a gateway, name the login's headers in the rule's credentials"),
+        /** A record that was made without a session is bound to none, since its own request may have begun one. */
+        SESSION(5, "another session", "Have clients use random UUIDs as keys, or name the caller by onceguard.caller.session=true or a CallerResolver bean"),
+        HANDLER(3, "another handler, which a header has chosen", "Give each of those handlers a business type of its own"),
+        HOST(8, "another host", "Set onceguard.caller.headers=Host, so that each host has keys of its own"),
         LOGIN(8, "another login with other arguments", "Put #caller into the key, or give the method a fingerprint"),
         /** Counts only together with the login. */
         ARGUMENTS(4, "", "");
@@ -53,7 +54,15 @@ public record Sender(Map<Part, Long> digests) {
     /** With no texts, the part applies and is empty, which differs from any other value. */
     public Sender with(Part part, List<String> texts) {
         long digest = texts.isEmpty() ? EMPTY : Digest.of(texts.toArray(String[]::new)).high() >>> (64 - 8 * part.width);
-        return and(new Sender(Map.of(part, digest)));
+        Map<Part, Long> all = copy();
+        all.put(part, digest);
+        return new Sender(all);
+    }
+
+    public Sender without(Part part) {
+        Map<Part, Long> rest = copy();
+        rest.remove(part);
+        return new Sender(rest);
     }
 
     /** Adds the other's parts. */
@@ -61,12 +70,16 @@ public record Sender(Map<Part, Long> digests) {
         if (digests.isEmpty() || other.digests.isEmpty()) {
             return digests.isEmpty() ? other : this;
         }
-        Map<Part, Long> all = new EnumMap<>(digests);
+        Map<Part, Long> all = copy();
         all.putAll(other.digests);
         return new Sender(all);
     }
 
-    /** Returns the first part which shows that the repeat is somebody else's, or null if none does. */
+    private Map<Part, Long> copy() {
+        return digests.isEmpty() ? new EnumMap<>(Part.class) : new EnumMap<>(digests);
+    }
+
+    /** Call it on the record's sender. Returns the first part which shows that the repeat is somebody else's, or null if none does. */
     public @Nullable Part differenceFrom(Sender repeat) {
         for (Part part : Part.values()) {
             if (part != Part.ARGUMENTS && differs(part, repeat) && (part != Part.LOGIN || differs(Part.ARGUMENTS, repeat))) {
@@ -79,7 +92,7 @@ public record Sender(Map<Part, Long> digests) {
     private boolean differs(Part part, Sender other) {
         Long own = digests.get(part);
         Long others = other.digests.get(part);
-        return own != null && others != null && !own.equals(others);
+        return own != null && others != null && !own.equals(others) && !(part == Part.SESSION && own == EMPTY);
     }
 
     /** Which parts it has, which of those are not empty, and their digests. */
@@ -95,23 +108,24 @@ public record Sender(Map<Part, Long> digests) {
         for (Part part : Part.values()) {
             if ((filled & part.bit()) != 0) {
                 long digest = requireNonNull(digests.get(part));
-                if (part.width == Long.BYTES) {
-                    out.writeLong(digest);
-                } else {
-                    out.writeInt((int) digest);
+                for (int i = part.width - 1; i >= 0; i--) {
+                    out.writeByte((int) (digest >>> (8 * i)));
                 }
             }
         }
     }
 
     static Sender read(ByteBuffer in) {
-        int present = Byte.toUnsignedInt(in.get());
+        int present = in.get();
         int filled = in.get();
-        Assert.isTrue(present >> Part.values().length == 0, "It has an unknown part");
         Map<Part, Long> digests = new EnumMap<>(Part.class);
         for (Part part : Part.values()) {
             if ((present & part.bit()) != 0) {
-                digests.put(part, (filled & part.bit()) == 0 ? EMPTY : part.width == Long.BYTES ? in.getLong() : Integer.toUnsignedLong(in.getInt()));
+                long digest = EMPTY;
+                for (int i = 0; i < part.width && (filled & part.bit()) != 0; i++) {
+                    digest = (digest << 8) | Byte.toUnsignedInt(in.get());
+                }
+                digests.put(part, digest);
             }
         }
         return new Sender(digests);

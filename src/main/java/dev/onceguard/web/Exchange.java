@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import org.springframework.web.method.HandlerMethod;
 import dev.onceguard.budget.Buffer;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.Fingerprint;
@@ -17,7 +18,7 @@ final class Exchange implements AsyncListener {
 
     /** What the interceptor learnt before the arguments were bound. */
     record Arrival(
-            GuardedMethod method, ServletIncomingRequest incoming, DispatcherType dispatch, Fingerprint fingerprint) {}
+            GuardedMethod method, HandlerMethod handler, ServletIncomingRequest incoming, DispatcherType dispatch, Fingerprint fingerprint) {}
 
     /** Counts the request's body and its answer, until the response is complete. */
     final BufferBudget.Account account;

@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.record.Sender;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.RouteIndex;
 import jakarta.servlet.http.HttpServletRequest;
@@ -53,6 +54,10 @@ public final class GuardedRoutes {
         }
     }
 
+    Sender choiceOf(HandlerMethod handler) {
+        return index.obtain().choiceOf(handler);
+    }
+
     private boolean askSpring(HttpServletRequest request, PathContainer path) throws Exception {
         HttpServletRequest trial = new TrialRequestWrapper(request);
         ServletRequestPathUtils.parseAndCache(trial);
@@ -73,7 +78,9 @@ public final class GuardedRoutes {
             routes.add(new RouteIndex.Route(
                     patterns == null ? Set.of() : patterns.getPatterns(),
                     info.getMethodsCondition().getMethods(),
-                    handler));
+                    handler,
+                    List.of(info.getHeadersCondition().getExpressions(), info.getConsumesCondition().getExpressions(), info.getProducesCondition().getExpressions()),
+                    info.getCustomCondition() != null));
         }));
         return new RouteIndex(routes, handlers);
     }

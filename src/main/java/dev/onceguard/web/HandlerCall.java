@@ -2,6 +2,7 @@ package dev.onceguard.web;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.BufferBudget;
@@ -28,6 +29,7 @@ final class HandlerCall implements GuardedCall {
     private final MethodInvocation invocation;
     private final Exchange exchange;
     private final @Nullable String caller;
+    private final CallSenders senders;
     private final HandlerInspector inspector;
     private final int responseLimit;
     private final @Nullable Resumable resumable;
@@ -73,7 +75,7 @@ final class HandlerCall implements GuardedCall {
                 !(exchange.delivery != null && handler.policy().transactional() && AsyncWork.isAsync(result)),
                 "a transaction cannot follow an async result. Return the value itself");
         handler.requireBlocking(!AsyncWork.isAsync(result));
-        return handler.work().isReactive() && result != null ? MonoResults.asCurrentWork(result, caller) : result;
+        return handler.work().isReactive() && result != null ? MonoResults.asCurrentWork(result, caller, senders.current(true)) : result;
     }
 
     @Override

@@ -1,5 +1,9 @@
 package dev.onceguard.web;
 
+import java.util.function.Supplier;
+import dev.onceguard.method.CallSenders;
+import dev.onceguard.http.Senders;
+import dev.onceguard.http.Origin;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.engine.Guard;
@@ -41,6 +45,10 @@ public final class HandlerMethodAdapter implements MethodAdapter {
     private final Guard guard;
     private final HandlerInspector inspector;
     private final CallerResolver callers;
+    private final Senders senders;
+    private final Supplier<Origin> origins;
+    private final CallSenders calls;
+    private final GuardedRoutes routes;
     private final Admission admission;
     private final PolicyRefusals refusals;
     private final HttpSettings settings;
@@ -124,12 +132,16 @@ public final class HandlerMethodAdapter implements MethodAdapter {
         String caller = callers.currentCaller();
         Submission submission = inspector.submission(
                 method, arrival.incoming(), arrival.fingerprint(), invocation.getArguments(), caller);
+        if (submission != null && !method.policy().debounce()) {
+            boolean mayCollide = Senders.mayCollide(method.policy().keySource(), submission.key());
+            submission = submission.withSender(senders.ofRequest(origins.get(), mayCollide).and(routes.choiceOf(arrival.handler())));
+        }
         Resumable resumable = resumables.of(
                 method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
         return guard.execute(
                 method.policy(),
                 submission,
-                new HandlerCall(method, invocation, exchange, caller, inspector, settings.responseSize(), resumable));
+                new HandlerCall(method, invocation, exchange, caller, calls, inspector, settings.responseSize(), resumable));
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.onceguard.web;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.record.Sender;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.method.Futures;
 import dev.onceguard.run.CurrentWork;
@@ -16,10 +17,10 @@ final class MonoResults {
     private MonoResults() {}
 
     /** The work leaves the request's thread, so what that thread knows goes into the Reactor context. */
-    static Object asCurrentWork(Object result, @Nullable String caller) {
+    static Object asCurrentWork(Object result, @Nullable String caller, Sender sender) {
         CallerResolver known = () -> caller;
         return ReactiveWork.of(CurrentWork.entry(), (Mono<?>) result)
-                .contextWrite(Context.of(CallerResolver.class, known));
+                .contextWrite(Context.of(CallerResolver.class, known, Sender.class, sender));
     }
 
     /** The container's timeout cancels its subscription, which must not cancel the work. */

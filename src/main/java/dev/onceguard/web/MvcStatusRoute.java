@@ -2,6 +2,11 @@ package dev.onceguard.web;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.function.Supplier;
+import java.util.concurrent.CompletableFuture;
+import java.util.List;
+import dev.onceguard.http.Senders;
+import dev.onceguard.http.Origin;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.http.StatusRoute;
 import dev.onceguard.http.StoredResponse;
@@ -18,13 +23,14 @@ import org.springframework.web.servlet.function.ServerResponse;
 public final class MvcStatusRoute {
     private MvcStatusRoute() {}
 
-    public static RouterFunction<ServerResponse> at(String path, StatusRoute route, CallerResolver callers) {
+    public static RouterFunction<ServerResponse> at(String path, StatusRoute route, CallerResolver callers, Senders senders, Supplier<Origin> origins) {
         HandlerFunction<ServerResponse> handler = request -> {
             StatusRoute.Reply reply = Stages.await(route.answer(
                     request.method().equals(HttpMethod.DELETE),
                     request.pathVariable("type"),
                     name -> Collections.list(request.servletRequest().getHeaders(name)),
                     requireNonNullElse(callers.currentCaller(), ""),
+                    mayCollide -> CompletableFuture.completedFuture(List.of(senders.ofRequest(origins.get(), mayCollide))),
                     StoredResponse::headOf));
             return ServerResponse.status(reply.status())
                     .cacheControl(CacheControl.noStore())

@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
@@ -18,6 +19,7 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
     private final IdempotencyGuard guard;
     private final TokenGenerator tokens;
     private final ReactiveCallerResolver callers;
+    private final MonoMethodAdapter.SenderOfCall senders;
 
     @Override
     public Mono<Attempt> currentAttempt() {
@@ -31,15 +33,14 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
 
     @Override
     public <T> Mono<T> blocking(Callable<? extends @Nullable T> code) {
-        return callers.currentCaller()
-                .defaultIfEmpty("")
-                .flatMap(caller -> Mono.deferContextual(context -> {
+        return Mono.zip(callers.currentCaller().defaultIfEmpty(""), senders.ofCall(true))
+                .flatMap(who -> Mono.deferContextual(context -> {
                     CompletableFuture<@Nullable T> result = new CompletableFuture<>();
                     context.<BlockingCode>getOrEmpty(BlockingCode.class).ifPresent(work -> work.add(result));
                     // Not as a Mono's own task, which a cancel would interrupt with its effect half done.
                     GuardThreads.WORK.schedule(() -> {
                         try {
-                            result.complete(CarriedCaller.as(caller, () -> within(context, code)));
+                            result.complete(CarriedCaller.as(who.getT1(), () -> CallSenders.as(who.getT2(), () -> within(context, code))));
                         } catch (Throwable e) {
                             result.completeExceptionally(e);
                         }

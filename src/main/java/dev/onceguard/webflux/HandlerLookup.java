@@ -1,5 +1,7 @@
 package dev.onceguard.webflux;
 
+import org.springframework.web.reactive.HandlerMapping;
+import dev.onceguard.record.Sender;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.RouteIndex;
 import dev.onceguard.method.GuardedMethod;
@@ -42,6 +44,11 @@ public final class HandlerLookup {
                 .mapNotNull(handler -> handlers.find(handler, method, () -> path));
     }
 
+    /** For a request that has been given its handler. */
+    Sender choiceOf(ServerWebExchange exchange) {
+        return index.obtain().choiceOf(exchange.getRequiredAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE));
+    }
+
     private List<RequestMappingInfoHandlerMapping> mappings() {
         return beans.orderedStream().toList();
     }
@@ -52,7 +59,9 @@ public final class HandlerLookup {
                 .forEach((info, handler) -> routes.add(new RouteIndex.Route(
                         info.getPatternsCondition().getPatterns(),
                         info.getMethodsCondition().getMethods(),
-                        handler))));
+                        handler,
+                    List.of(info.getHeadersCondition().getExpressions(), info.getConsumesCondition().getExpressions(), info.getProducesCondition().getExpressions()),
+                    info.getCustomCondition() != null))));
         return new RouteIndex(routes, handlers);
     }
 }

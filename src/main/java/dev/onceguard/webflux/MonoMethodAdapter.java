@@ -2,6 +2,8 @@ package dev.onceguard.webflux;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.record.Sender;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.method.BeanMethodAdapter;
@@ -22,9 +24,15 @@ import reactor.core.publisher.Mono;
 /** Guards a method that is no HTTP handler, and returns a Mono or suspends. An empty Mono is a result like any other. */
 @RequiredArgsConstructor
 public final class MonoMethodAdapter implements MethodAdapter {
+    /** Says who makes a call from reactive code. Ask on the calling thread, which outside WebFlux is the one that knows. */
+    public interface SenderOfCall {
+        Mono<Sender> ofCall(boolean withLogin);
+    }
+
     private final BeanMethodAdapter values;
     private final Guard guard;
     private final ReactiveCallerResolver callers;
+    private final SenderOfCall senders;
     private final PolicyRefusals refusals;
 
     @Override
@@ -43,10 +51,11 @@ public final class MonoMethodAdapter implements MethodAdapter {
         GuardedMethod method = requireNonNull(annotated);
         Locale locale = LocaleContextHolder.getLocale();
         Mono<String> caller = method.needsCaller() ? callers.currentCaller() : Mono.empty();
-        return caller.singleOptional()
-                .flatMap(name -> GuardSubscriber.serve(guard, subscriber -> {
+        Mono<Sender> sender = method.policy().debounce() ? Mono.just(Sender.NONE) : senders.ofCall(CallSenders.countsLogin(method));
+        return Mono.zip(caller.singleOptional(), sender)
+                .flatMap(who -> GuardSubscriber.serve(guard, subscriber -> {
                     Submission submission =
-                            values.submission(method, invocation.getArguments(), () -> name.orElse(null));
+                            values.submission(method, invocation.getArguments(), () -> who.getT1().orElse(null), who::getT2);
                     return Mono.using(
                             () -> values.call(method, null, () -> subscriber
                                     .start(() -> Monos.proceed(invocation))

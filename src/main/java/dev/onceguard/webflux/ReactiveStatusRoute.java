@@ -1,5 +1,8 @@
 package dev.onceguard.webflux;
 
+import lombok.RequiredArgsConstructor;
+import java.util.List;
+import dev.onceguard.record.Sender;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StatusRoute;
 import dev.onceguard.http.StoredResponse;
@@ -17,13 +20,19 @@ import reactor.core.publisher.Mono;
 
 /** Serves {@code onceguard.status-path} under WebFlux, and in a gateway. */
 public final class ReactiveStatusRoute {
-    /** Says how much of a stored answer one request may see. */
-    public interface Readers {
-        Mono<Function<Answer, @Nullable StoredResponse>> of(ServerWebExchange exchange, String type);
-    }
+    /** Says who asks, and how much of a stored answer they may see. By default that is as for the application's own handlers. */
+    @RequiredArgsConstructor
+    public static class Readers {
+        private final ReactiveSenders senders;
 
-    /** For an application's own handlers, whose callers it has checked itself. */
-    public static final Readers WHOLE_HEADS = (exchange, type) -> Mono.just(StoredResponse::headOf);
+        protected Mono<List<Sender>> senders(ServerWebExchange exchange, String type, boolean keyMayCollide) {
+            return senders.ofRequest(exchange, keyMayCollide).map(List::of);
+        }
+
+        protected Mono<Function<Answer, @Nullable StoredResponse>> of(ServerWebExchange exchange, String type) {
+            return Mono.just(StoredResponse::headOf);
+        }
+    }
 
     private ReactiveStatusRoute() {}
 
@@ -32,7 +41,7 @@ public final class ReactiveStatusRoute {
         HandlerFunction<ServerResponse> handler = request -> {
             String type = request.pathVariable("type");
             ServerWebExchange exchange = request.exchange();
-            return Mono.zip(callers.currentCaller().defaultIfEmpty(""), readers.of(exchange, type))
+            return Mono.zip(callers.currentCaller().defaultIfEmpty(""), readers.of(exchange, type), Mono.deferContextual(Mono::just))
                     .flatMap(known -> Mono.fromFuture(
                             route.answer(
                                     request.method().equals(HttpMethod.DELETE),
@@ -40,6 +49,7 @@ public final class ReactiveStatusRoute {
                                     name -> PortableHeaders.values(
                                             exchange.getRequest().getHeaders(), name),
                                     known.getT1(),
+                                    mayCollide -> readers.senders(exchange, type, mayCollide).contextWrite(known.getT3()).toFuture(),
                                     known.getT2()),
                             true))
                     .flatMap(reply -> ServerResponse.status(reply.status())

@@ -1,5 +1,7 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.record.Submission;
+import dev.onceguard.http.Senders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.routes.GuardedHandlers;
@@ -21,6 +23,8 @@ import reactor.core.publisher.Mono;
 public final class WebFluxHandlerAdapter implements MethodAdapter {
     private final HandlerInspector inspector;
     private final ReactiveCallerResolver callers;
+    private final ReactiveSenders senders;
+    private final HandlerLookup handlers;
     private final ExchangeOpener exchanges;
 
     @Override
@@ -61,7 +65,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
             }
             return callers.currentCaller()
                     .singleOptional()
-                    .flatMap(caller -> execute(arrival.method(), arrival.exchange(), invocation, caller.orElse(null)))
+                    .flatMap(caller -> submit(arrival, context.get(ServerWebExchange.class), invocation, caller.orElse(null)))
                     .onErrorResume(IdempotencyException.class, refusal -> {
                         // Exception handlers never see a refusal.
                         arrival.exchange()
@@ -74,11 +78,24 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
         });
     }
 
+    private Mono<Object> submit(
+            CaptureWebFilter.Arrival arrival, ServerWebExchange request, MethodInvocation invocation, @Nullable String caller) {
+        GuardedMethod method = arrival.method();
+        GuardedExchange exchange = arrival.exchange();
+        Submission submission =
+                inspector.submission(method, exchange.incoming(), exchange.fingerprint(), invocation.getArguments(), caller);
+        if (submission == null || method.policy().debounce()) {
+            return execute(method, exchange, invocation, submission);
+        }
+        return senders.ofRequest(request, Senders.mayCollide(method.policy().keySource(), submission.key()))
+                .flatMap(sender -> execute(method, exchange, invocation, submission.withSender(sender.and(handlers.choiceOf(request)))));
+    }
+
     private Mono<Object> execute(
-            GuardedMethod method, GuardedExchange exchange, MethodInvocation invocation, @Nullable String caller) {
+            GuardedMethod method, GuardedExchange exchange, MethodInvocation invocation, @Nullable Submission submission) {
         @Nullable Object[] arguments = invocation.getArguments();
         return exchange.execute(
-                inspector.submission(method, exchange.incoming(), exchange.fingerprint(), arguments, caller),
+                submission,
                 method.work(),
                 () -> Monos.proceed(invocation),
                 (run, work) -> {

@@ -33,7 +33,6 @@ import org.springframework.web.context.request.ServletRequestAttributes;
 /** The names of callers, which are a stored format. */
 @ExtendWith(OutputCaptureExtension.class)
 class CallersTest {
-    private static final String SECOND_ISSUER = "more than one issuer";
     private static final Authentication GUEST =
             new AnonymousAuthenticationToken("key", "anonymousUser", AuthorityUtils.createAuthorityList("GUEST"));
 
@@ -190,18 +189,6 @@ class CallersTest {
                     request.setRequestedSessionIdValid(false);
                 }))
                 .isNull();
-    }
-
-    @Test
-    void aSecondIssuerIsWarnedOfOnceUnlessClaimsAreSet(CapturedOutput log) {
-        configure("onceguard.caller.claims=iss,sub");
-        List.of("north", "south").forEach(issuer -> name(token(issuer, "ann")));
-        configure();
-        List.of("ann", "bob").forEach(subject -> name(token("north", subject)));
-        assertThat(log.getAll()).doesNotContain(SECOND_ISSUER);
-
-        List.of("south", "south", "west").forEach(issuer -> name(token(issuer, "ann")));
-        assertThat(log.getAll()).containsOnlyOnce(SECOND_ISSUER).contains("onceguard.caller.claims=iss,sub");
     }
 
     @ParameterizedTest

@@ -1,5 +1,7 @@
 package dev.onceguard.http.routes;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.onceguard.Idempotent;
 import dev.onceguard.method.Policies;
 import dev.onceguard.run.Policy;
@@ -35,6 +37,7 @@ import org.springframework.web.util.pattern.PathPatternParser;
  *
  * @param name what messages call it
  * @param annotation its attributes
+ * @param credentials null unless it names them
  */
 public record RouteRule(
         String name,
@@ -44,7 +47,7 @@ public record RouteRule(
         Idempotent annotation,
         Policy policy,
         Statuses releaseFor,
-        List<String> credentials,
+        @Nullable List<String> credentials,
         List<String> hosts,
         @Nullable String upstream) {
     static final List<String> METHODS = List.of("GET", "POST", "PUT", "PATCH", "DELETE");
@@ -88,7 +91,7 @@ public record RouteRule(
         check(
                 name + ".credentials",
                 () -> Assert.isTrue(
-                        settings.credentials().stream().allMatch(each -> each.matches("(?i)(cookie *: *)?[^\\s:;=]+")),
+                        requireNonNullElse(settings.credentials(), List.<String>of()).stream().allMatch(each -> each.matches("(?i)(cookie *: *)?[^\\s:;=]+")),
                         "it takes names of headers, and Cookie:name for one cookie"));
         check(
                 name + ".hosts",
@@ -139,7 +142,7 @@ public record RouteRule(
                 annotation,
                 Policies.of(annotation, placeholders),
                 Statuses.NONE,
-                List.of(),
+                null,
                 List.of(),
                 null);
     }

@@ -29,7 +29,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param retention How long the record is kept after the run.
  * @param transactional Whether the work and its record commit together.
  * @param releaseFor In a gateway: the backend's redirects and 5xx statuses that mean it had no effect.
- * @param credentials In a gateway: the headers that a replay must share with the first request, unless its caller is verified. Cookie:name stands for one cookie.
+ * @param credentials In a gateway: the headers that a replay must share with the first request, unless its caller is verified. Cookie:name stands for one cookie. By default they are Authorization, Cookie and X-Api-Key.
  * @param hosts In a gateway: the host names that it covers, in which * stands for any text. With none it covers all.
  * @param upstream In the stand-alone gateway: the backend for its hosts and paths, in place of onceguard.upstream.
  */
@@ -51,10 +51,7 @@ public record RouteSettings(
         @Nullable String retention,
         @Nullable Boolean transactional,
         @DefaultValue List<String> releaseFor,
-
-        @DefaultValue({"Authorization", "Cookie", "X-Api-Key"})
-        List<String> credentials,
-
+        @Nullable List<String> credentials,
         @DefaultValue List<String> hosts,
         @Nullable String upstream) {
     /** The business type of a gateway's rule that names none. */

@@ -1,5 +1,7 @@
 package dev.onceguard.webflux.gateway;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.http.PortableHeaders;
@@ -31,6 +33,7 @@ import org.springframework.util.StringUtils;
 /** How a backend's answer is judged, kept, and given again to one request. */
 final class BackendAnswers implements Keeping {
     private static final int HEAD = 17;
+    private static final List<String> USUAL_CREDENTIALS = List.of("Authorization", "Cookie", "X-Api-Key");
     private static final Pattern GZIP =
             Pattern.compile("(?i)(^|,)\\s*(x-)?gzip\\s*(,|$|;\\s*q=(?!0(\\.0*)?\\s*(,|$)))");
 
@@ -106,9 +109,9 @@ final class BackendAnswers implements Keeping {
     }
 
     /** The formula is a stored format. */
-    private static Digest credentials(RouteRule rule, HttpHeaders asked) {
+    static Digest credentials(RouteRule rule, HttpHeaders asked) {
         Digester digester = new Digester().text("credentials");
-        for (String name : rule.credentials()) {
+        for (String name : requireNonNullElse(rule.credentials(), USUAL_CREDENTIALS)) {
             int colon = name.indexOf(':');
             List<String> values = colon < 0
                     ? PortableHeaders.values(asked, name)

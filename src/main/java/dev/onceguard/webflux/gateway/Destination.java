@@ -40,13 +40,18 @@ public record Destination(String host, List<List<PathContainer>> readings) {
         // A parser of URLs takes //a/orders for the path /orders on the host a.
         boolean mayNameHost =
                 split.size() > 1 && TWO_SLASHES.matcher(path.value()).lookingAt();
-        String host = requireNonNullElse(request.getHeaders().getFirst(HttpHeaders.HOST), "");
         return new Destination(
-                AFTER_HOST.matcher(host.toLowerCase(Locale.ROOT)).replaceFirst(""),
+                hostOf(request),
                 Stream.of(resolved(split), literal, resolved(split.subList(mayNameHost ? 1 : 0, split.size())))
                         .distinct()
                         .map(Destination::spellings)
                         .toList());
+    }
+
+    /** In lower case, with no port. */
+    static String hostOf(ServerHttpRequest request) {
+        String host = requireNonNullElse(request.getHeaders().getFirst(HttpHeaders.HOST), "");
+        return AFTER_HOST.matcher(host.toLowerCase(Locale.ROOT)).replaceFirst("");
     }
 
     private static List<String> resolved(List<String> segments) {

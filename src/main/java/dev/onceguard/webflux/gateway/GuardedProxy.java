@@ -41,6 +41,7 @@ public final class GuardedProxy {
     private final ExchangeOpener exchanges;
     private final RefusalWriter refusals;
     private final ReactiveCallerResolver callers;
+    private final GatewaySenders senders;
     private final Duration timeout;
 
     Mono<Void> serve(RouteRule rule, ServerWebExchange exchange, GatewayFilterChain chain) {
@@ -68,7 +69,8 @@ public final class GuardedProxy {
                                             guarded.fingerprint().digest(),
                                             answers.caller(caller.getT1())));
                             passage.submitted(submission);
-                            return send(submission, guarded, exchange, chain, answers, passage);
+                            return senders.sent(submission, rule, exchange)
+                                    .flatMap(sent -> send(sent.orElse(null), guarded, exchange, chain, answers, passage));
                         })
                         .onErrorResume(IdempotencyException.class, refusal -> {
                             guarded.refuse(exchanges.counted(exchange, policy, refusal));

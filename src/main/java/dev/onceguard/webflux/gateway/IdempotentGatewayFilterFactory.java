@@ -1,5 +1,6 @@
 package dev.onceguard.webflux.gateway;
 
+import java.util.Optional;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.method.GuardInterceptor;
@@ -65,7 +66,7 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
             RouteRule.check(rule.name(), () -> checks.check(policy, null));
             types.add(policy.type());
             checks.serve(policy);
-            applied.put(List.of(policy.type(), rule.credentials()), rule);
+            applied.put(List.of(policy.type(), Optional.ofNullable(rule.credentials())), rule);
         }
         return new IdempotentGatewayFilter(rules, proxy);
     }

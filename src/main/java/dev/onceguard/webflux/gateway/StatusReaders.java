@@ -1,5 +1,7 @@
 package dev.onceguard.webflux.gateway;
 
+import dev.onceguard.webflux.ReactiveSenders;
+import dev.onceguard.record.Sender;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.routes.RouteRule;
@@ -7,22 +9,34 @@ import dev.onceguard.store.Answer;
 import dev.onceguard.webflux.ReactiveStatusRoute;
 import java.util.List;
 import java.util.function.Function;
-import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** In a gateway, a client that asks about its key sees the status and the location only if it would get the replay. */
-@RequiredArgsConstructor
-public final class StatusReaders implements ReactiveStatusRoute.Readers {
+public final class StatusReaders extends ReactiveStatusRoute.Readers {
     private final IdempotentGatewayFilterFactory filters;
     private final GuardedProxy proxy;
+    private final GatewaySenders senders;
+
+    public StatusReaders(IdempotentGatewayFilterFactory filters, GuardedProxy proxy, ReactiveSenders senders) {
+        super(senders);
+        this.filters = filters;
+        this.proxy = proxy;
+        this.senders = new GatewaySenders(senders);
+    }
 
     @Override
-    public Mono<Function<Answer, @Nullable StoredResponse>> of(ServerWebExchange exchange, String type) {
+    protected Mono<List<Sender>> senders(ServerWebExchange exchange, String type, boolean keyMayCollide) {
+        List<RouteRule> rules = filters.rulesOf(type);
+        return rules.isEmpty() ? super.senders(exchange, type, keyMayCollide) : senders.asking(rules, exchange, keyMayCollide);
+    }
+
+    @Override
+    protected Mono<Function<Answer, @Nullable StoredResponse>> of(ServerWebExchange exchange, String type) {
         List<RouteRule> rules = filters.rulesOf(type);
         if (rules.isEmpty()) {
-            return ReactiveStatusRoute.WHOLE_HEADS.of(exchange, type);
+            return super.of(exchange, type);
         }
         Cors.prepareForOwnAnswer(exchange);
         return proxy.isVerified().map(verified -> answer -> {

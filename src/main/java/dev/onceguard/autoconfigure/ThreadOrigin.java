@@ -1,0 +1,57 @@
+package dev.onceguard.autoconfigure;
+
+import dev.onceguard.http.Origin;
+import jakarta.servlet.http.HttpServletRequest;
+import java.security.Principal;
+import java.util.Collections;
+import org.jspecify.annotations.Nullable;
+import org.springframework.security.authentication.AnonymousAuthenticationToken;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+
+/** The calling thread's servlet request, and the login of Spring Security or else of that request, where the application has them. */
+final class ThreadOrigin {
+    private static final boolean SECURITY = present("org.springframework.security.core.context.SecurityContextHolder");
+    private static final boolean SERVLET = present("jakarta.servlet.Servlet")
+            && present("org.springframework.web.context.request.ServletRequestAttributes");
+
+    private ThreadOrigin() {}
+
+    private static boolean present(String name) {
+        return ClassUtils.isPresent(name, ThreadOrigin.class.getClassLoader());
+    }
+
+    static Origin current() {
+        Principal login = SECURITY ? FromSecurity.login() : null;
+        return SERVLET ? FromServlet.origin(login) : Origin.outsideRequest(login);
+    }
+
+    private static final class FromSecurity {
+        static @Nullable Principal login() {
+            Authentication login = SecurityContextHolder.getContext().getAuthentication();
+            return login == null || login instanceof AnonymousAuthenticationToken || !login.isAuthenticated()
+                    ? null
+                    : login;
+        }
+    }
+
+    private static final class FromServlet {
+        static Origin origin(@Nullable Principal login) {
+            if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes)) {
+                return Origin.outsideRequest(login);
+            }
+            HttpServletRequest request = attributes.getRequest();
+            Principal container = login == null || login.getName() == null ? request.getUserPrincipal() : null;
+            return new Origin(
+                    container != null ? container : login,
+                    true,
+                    () -> Collections.list(request.getHeaderNames()),
+                    header -> Collections.list(request.getHeaders(header)),
+                    // A session that this very request made is one that its retry may not have.
+                    () -> request.isRequestedSessionIdValid() ? request.getRequestedSessionId() : null);
+        }
+    }
+}

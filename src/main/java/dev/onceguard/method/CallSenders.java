@@ -1,0 +1,61 @@
+package dev.onceguard.method;
+
+import dev.onceguard.record.Sender;
+import dev.onceguard.record.Sender.Part;
+import dev.onceguard.record.Submission;
+import java.util.List;
+import java.util.concurrent.Callable;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/** Says who makes a call of a bean method or of plain code. */
+@RequiredArgsConstructor
+public final class CallSenders {
+    /** Reads the request and the login of the calling thread. */
+    public interface OfThread {
+        Sender read(boolean withLogin);
+    }
+
+    private static final ThreadLocal<Sender> HANDED = new ThreadLocal<>();
+
+    private final OfThread ofThread;
+
+    /** Runs blocking code for reactive code, on a thread that has neither its request nor its login. */
+    public static <T extends @Nullable Object> T as(Sender sender, Callable<T> code) throws Exception {
+        HANDED.set(sender);
+        try {
+            return code.call();
+        } finally {
+            HANDED.remove();
+        }
+    }
+
+    /** A fingerprint says by itself what must be the same, whoever calls. */
+    public static boolean countsLogin(GuardedMethod method) {
+        return method.annotation().fingerprint().isEmpty();
+    }
+
+    /** It never fails. */
+    public Sender current(boolean withLogin) {
+        Sender handed = HANDED.get();
+        if (handed != null) {
+            return withLogin ? handed : handed.without(Part.LOGIN);
+        }
+        try {
+            return ofThread.read(withLogin);
+        } catch (RuntimeException ended) {
+            // The application has passed its request on to this thread, and the container has since taken that back.
+            return Sender.NONE;
+        }
+    }
+
+    /** Arguments count only beside a login. Those that cannot be read count as different whenever the login is. */
+    static Submission sent(Submission submission, Sender sender, @Nullable Object[] arguments) {
+        Long login = sender.digests().get(Part.LOGIN);
+        if (login == null) {
+            return submission.withSender(sender);
+        }
+        String digest = ArgumentDigest.of(arguments);
+        return submission.withSender(sender.with(Part.ARGUMENTS, List.of(digest != null ? digest : login.toString())));
+    }
+}
