@@ -83,7 +83,10 @@ class RouteFilterTest {
                                     "[0]=Idempotent=small",
                                     "[1].name=RequestSize",
                                     "[1].args.maxSize=4B"),
-                            route(8, "/bare", Gateways.address(backend.port())))
+                            route(8, "/bare", Gateways.address(backend.port())),
+                            route(9, "/money", Gateways.address(backend.port()), "[0]=Idempotent=money"),
+                            Stream.of(GATEWAY + "routes[9].predicates[1]=Header=Action,refund"),
+                            route(10, "/money", Gateways.address(backend.port()), "[0]=Idempotent=money"))
                     .flatMap(Function.identity())
                     .toArray(String[]::new));
 
@@ -107,6 +110,14 @@ class RouteFilterTest {
         assertThat(backend.lastOf(job).target()).isEqualTo("/orders");
         assertThat(job.withoutKey(gateway, "/shop/orders").outcome()).isEqualTo("400 key_missing");
         assertThat(gateway.get("/shop/orders").outcome()).isEqualTo("201");
+    }
+
+    @Test
+    void aRouteThatAHeaderHasChosenGetsNoOtherRoutesAnswer() {
+        Call capture = job.at(gateway, "/money");
+        assertThat(List.of(capture, capture.header("Action", "refund"), capture.header("Action", "any")))
+                .extracting(Call::outcome)
+                .containsExactly("201", "409 outcome_unknown", "201 replay");
     }
 
     @Test
