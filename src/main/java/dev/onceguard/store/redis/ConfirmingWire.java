@@ -15,7 +15,7 @@ import lombok.RequiredArgsConstructor;
 @RequiredArgsConstructor
 @SuppressWarnings("FutureReturnValueIgnored") // Only the callbacks matter.
 final class ConfirmingWire implements Wire {
-    private static final Set<Script> GRANTING = EnumSet.of(Script.CLAIM, Script.SWAP, Script.HINT);
+    private static final Set<Script> GRANTING = EnumSet.of(Script.SWAP, Script.HINT);
 
     private final Wire wire;
     private final int wanted;
