@@ -106,6 +106,11 @@ public final class Engine implements AutoCloseable {
         return leases.size();
     }
 
+    /** Whether it runs nothing, and owes the store nothing. */
+    public boolean isIdle() {
+        return running() == 0 && pending() == 0;
+    }
+
     /** The writes that the store has not confirmed. */
     public int pending() {
         return backlog.size();

@@ -43,7 +43,7 @@ public final class OrderlyShutdown implements SmartLifecycle, AutoCloseable {
         stop();
         Threads.named("shutdown")
                 .newThread(() -> {
-                    while (engine.running() + engine.pending() > 0 && !closed) {
+                    while (!engine.isIdle() && !closed) {
                         LockSupport.parkNanos(MILLISECONDS.toNanos(20));
                     }
                     stopped.run();

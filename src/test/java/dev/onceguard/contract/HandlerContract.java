@@ -1,5 +1,6 @@
 package dev.onceguard.contract;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -41,7 +42,7 @@ abstract class HandlerContract extends HttpContract {
     @AfterEach
     void nothingIsLeft() {
         await().until(() -> server().bean(BufferBudget.class).used() == 0
-                && server().bean(StoreClient.class).isIdle());
+                && server().bean(Engine.class).isIdle());
     }
 
     @ParameterizedTest

@@ -439,7 +439,7 @@ abstract class SealingContract {
     void aJournalThatIsCopiedToAnotherRecordIsHeld(String route) {
         Purchase other = Purchase.of(app, route);
         other.call().send();
-        Slot.Versioned theirs = (Slot.Versioned) new StoredOperation(app, "pay", other.key()).slot();
+        Slot.Row theirs = (Slot.Row) new StoredOperation(app, "pay", other.key()).slot();
         Purchase purchase = Purchase.of(app, route);
         purchase.call().send();
         StoredOperation stored = new StoredOperation(app, "pay", purchase.key());

@@ -51,7 +51,7 @@ abstract class FinishingContract extends UndoingContract {
 
         assertThat(shop.standing()).isEqualTo(ALL_FOUR);
         assertThat(shop.tries).containsOnly("first ann true").hasSize(3);
-        assertThat(stored.journal().plan()).as("its arguments are erased").isNull();
+        assertThat(stored.record().plan()).as("its arguments are erased").isNull();
         assertThat(told(ask("DELETE", "checkout").header("User", "ann"))).isEqualTo("409 done");
         assertThat(stored("checkout").counted("finished")).isEqualTo(before + 1);
         Reply receipt = call.send();
@@ -133,7 +133,7 @@ abstract class FinishingContract extends UndoingContract {
         pay("checkout").send();
         List<Long> pauses = new ArrayList<>();
         for (int i = 0; i < 11; i++) {
-            pauses.add(((Slot.Versioned) stored("checkout").slot()).pause() / 1000);
+            pauses.add(((Slot.Row) stored("checkout").slot()).pause() / 1000);
             after(Duration.ofSeconds(pauses.get(i)), stored("checkout"));
         }
         after(Duration.ofMinutes(4), stored("checkout"));
@@ -190,7 +190,7 @@ abstract class FinishingContract extends UndoingContract {
         stored("checkout")
                 .change(
                         RecordId.ofPage(
-                                stored("checkout").journal().plan().arguments().page()),
+                                stored("checkout").record().plan().arguments().page()),
                         page -> Slot.EMPTY);
 
         background("checkout");

@@ -108,7 +108,7 @@ abstract class OperatorContract extends StatusContract {
         assertThat(shop.calls).hasSize(calls);
         Answer left = stored("kept").slot() instanceof Slot.Done done
                 ? done.answer()
-                : stored("kept").journal().answer().bytes();
+                : stored("kept").record().answer().bytes();
         assertThat(left.bytes().length).as("nothing, or nothing in a seal").isIn(0, 45);
         assertThat(log.getAll())
                 .contains("An operator (olga) erased what the record "

@@ -1,5 +1,6 @@
 package dev.onceguard.finishing;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -60,7 +61,7 @@ class RedisFinishingTest extends OperatorContract {
         for (double score : new double[] {1, 1.5}) {
             redis.ask(client -> client.zadd(key, score, hint));
 
-            List<RecordId> due = app.bean(TimedStore.class).await(store -> store.due(1, Set.of()));
+            List<RecordId> due = app.bean(Engine.class).store.await(store -> store.due(1, Set.of()));
 
             assertThat(due).isEmpty();
             assertThat(hints()).isEqualTo(score == 1 ? 1 : 0);

@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -189,7 +190,7 @@ class BeanMethodTest {
     void interruptedWorkIsRecordedAndItsCallerSeesTheFlag() {
         shipping.notify(job, "interrupt");
         assertThat(Thread.interrupted()).isTrue();
-        assertThat(app.bean(StoreClient.class).isIdle()).isTrue();
+        assertThat(app.bean(Engine.class).isIdle()).isTrue();
         shipping.notify(job, "");
         assertThat(job.runs()).isOne();
     }

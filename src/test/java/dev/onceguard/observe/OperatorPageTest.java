@@ -1,5 +1,6 @@
 package dev.onceguard.observe;
 
+import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -202,7 +203,7 @@ class OperatorPageTest {
     @Test
     void tenThousandEntriesComeOldestFirstWithProgressAndCanBeFilteredByCaller() {
         Duration day = Duration.ofDays(1);
-        TimedStore store = app.bean(TimedStore.class);
+        TimedStore store = app.bean(Engine.class).store;
         Together.run(10, thread -> {
             IntStream.range(1000 * thread, 1000 * thread + 1000)
                     .forEach(i -> store.await(target -> target.doubt(new Claim(

@@ -1,5 +1,6 @@
 package dev.onceguard.pressure;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -70,7 +71,7 @@ class ErrorsInTheGuardTest {
     void theRunEndsAndTheBacklogGoesOn(String step, String script, String first, String retry) {
         AtomicInteger left = fail(step, step.equals("claim") ? 1 : 3);
         assertThat(job.at(app, "/charge").header("Script", script).outcome()).isEqualTo(first);
-        await().until(app.bean(StoreClient.class)::isIdle);
+        await().until(app.bean(Engine.class)::isIdle);
         assertThat(job.at(app, "/charge").outcome()).isEqualTo(retry);
         assertThat(left).hasValueLessThanOrEqualTo(0);
     }
@@ -86,7 +87,7 @@ class ErrorsInTheGuardTest {
         assertThat(budget.used()).isBetween(8L << 20, 16L << 20);
 
         ERRORS_LEFT.clear();
-        await().until(() -> app.bean(StoreClient.class).isIdle() && budget.used() == 0);
+        await().until(() -> app.bean(Engine.class).isIdle() && budget.used() == 0);
         assertThat(calls).extracting(Call::outcome).containsOnly("200 replay", "409 duplicate");
     }
 
@@ -118,7 +119,7 @@ class ErrorsInTheGuardTest {
         assertThat(app.bean(Application.class).neverCompleted(job.id)).isNotDone();
         await().until(() -> {
             System.gc();
-            return app.bean(StoreClient.class).isIdle();
+            return app.bean(Engine.class).isIdle();
         });
     }
 }

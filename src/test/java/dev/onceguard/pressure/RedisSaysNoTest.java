@@ -1,5 +1,6 @@
 package dev.onceguard.pressure;
 
+import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -84,7 +85,7 @@ class RedisSaysNoTest {
             assertThat(app.get(HEALTH).send().text()).contains("DOWN", "Redis is full");
             assertThat(Together.run(20, i -> app.post("/charge").newKey().outcome()))
                     .containsOnly("503 store_unavailable");
-            assertThat(app.bean(StoreClient.class).pending())
+            assertThat(app.bean(Engine.class).pending())
                     .as("releases of refused claims")
                     .isZero();
 
@@ -129,7 +130,7 @@ class RedisSaysNoTest {
             Set<String> others = new HashSet<>();
             await().pollInterval(Duration.ofMillis(1)).pollInSameThread().until(() -> {
                 others.add(app.post("/charge").newKey().outcome());
-                return first.isDone() && app.bean(StoreClient.class).pending() == 0;
+                return first.isDone() && app.bean(Engine.class).pending() == 0;
             });
             assertThat(first.join().response().body()).hasSize(3 << 20);
             assertThat(call.outcome()).isEqualTo("409 duplicate");
@@ -174,7 +175,7 @@ class RedisSaysNoTest {
             assertThat(without.apply("scan")).containsExactly("201", "200", "503 0");
             assertThat(without.apply("getrange")).containsExactly("201", "200", "200 1");
             assertThat(without.apply("info")).containsExactly("201", "200", "200 1 partial");
-            assertThat(app.bean(StoreClient.class).pending()).isZero();
+            assertThat(app.bean(Engine.class).pending()).isZero();
         }
     }
 

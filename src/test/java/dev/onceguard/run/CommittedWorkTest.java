@@ -1,5 +1,6 @@
 package dev.onceguard.run;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -121,7 +122,7 @@ class CommittedWorkTest {
         });
         Call call = job.at(app, "/fine");
         assertThat(List.of(call.outcome(), call.outcome())).containsExactly("200", "200 replay");
-        assertThat(app.bean(StoreClient.class).isIdle()).isTrue();
+        assertThat(app.bean(Engine.class).isIdle()).isTrue();
         broken.set(false);
     }
 }

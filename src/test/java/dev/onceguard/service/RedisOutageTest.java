@@ -1,5 +1,6 @@
 package dev.onceguard.service;
 
+import dev.onceguard.engine.Engine;
 import static dev.onceguard.service.TokenService.issue;
 import static dev.onceguard.service.TokenService.spend;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -63,7 +64,7 @@ class RedisOutageTest {
             assertThat(replies.get(0).header("Retry-After")).isEqualTo("1");
             cure.run();
             // No request prompts these releases, as when the retries go to another instance.
-            await().atMost(Duration.ofSeconds(30)).until(service.bean(StoreClient.class)::isIdle);
+            await().atMost(Duration.ofSeconds(30)).until(service.bean(Engine.class)::isIdle);
             assertThat(tokens).allMatch(token -> redis.ask(client -> client.exists("idempotent:" + token)));
             await().atMost(Duration.ofSeconds(30))
                     .until(

@@ -1,5 +1,6 @@
 package dev.onceguard.steps;
 
+import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -316,7 +317,7 @@ abstract class JournalContract extends StepsContract {
     }
 
     private List<RecordId> pages() {
-        EntryLog entries = stored().journal().entries();
+        EntryLog entries = stored().record().entries();
         return Stream.concat(
                         entries.pages().stream().map(EntryLog.Page::id),
                         entries.all().stream()
@@ -331,7 +332,7 @@ abstract class JournalContract extends StepsContract {
         Object first = attempt(5, this::manySteps);
         List<RecordId> pages = pages();
         assertThat(pages).hasSizeGreaterThan(11);
-        assertThat(((Slot.Versioned) stored().slot()).body().bytes()).hasSizeLessThan(4096);
+        assertThat(((Slot.Row) stored().slot()).body().bytes()).hasSizeLessThan(4096);
 
         Operation lasting = pay().withFingerprint(5).withRetention(Duration.ofDays(100));
         run(lasting, () -> manySteps() + Job.create().run("fail"));
@@ -385,7 +386,7 @@ abstract class JournalContract extends StepsContract {
                 day,
                 0,
                 Claim.SMALL_ANSWER);
-        app.bean(TimedStore.class).await(store -> store.claim(claim));
+        app.bean(Engine.class).store.await(store -> store.claim(claim));
         return claim;
     }
 
@@ -394,7 +395,7 @@ abstract class JournalContract extends StepsContract {
         Claim old = oldStep();
         assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo(RefusalCode.IN_PROGRESS);
 
-        app.bean(TimedStore.class).await(store -> store.complete(old, new Answer("J\"old\"".getBytes(UTF_8))));
+        app.bean(Engine.class).store.await(store -> store.complete(old, new Answer("J\"old\"".getBytes(UTF_8))));
 
         assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo("old");
         assertThat(job.runs()).isZero();
@@ -403,7 +404,7 @@ abstract class JournalContract extends StepsContract {
     @Test
     void aDoubtOfTheLastReleaseIsHeldOrLookedUpWithItsLagAndItsOwnerCanNoLongerWrite() {
         Claim old = oldStep();
-        TimedStore store = app.bean(TimedStore.class);
+        TimedStore store = app.bean(Engine.class).store;
         store.await(target -> target.doubt(old));
         Step<String> searchable =
                 Step.of("charge", String.class).withLookup(attempt -> Optional.empty(), Duration.ofMinutes(1));
@@ -416,7 +417,7 @@ abstract class JournalContract extends StepsContract {
         stored().age(Duration.ofMinutes(1));
 
         assertThat(run(pay(), checkout)).isEqualTo("2 " + old.submission().derivedKey());
-        assertThat(stored().slot(old.id())).isInstanceOf(Slot.Versioned.class);
+        assertThat(stored().slot(old.id())).isInstanceOf(Slot.Row.class);
     }
 
     @Test
@@ -431,13 +432,13 @@ abstract class JournalContract extends StepsContract {
                 day,
                 0,
                 Claim.SMALL_ANSWER);
-        app.bean(TimedStore.class).await(store -> store.claim(paused));
+        app.bean(Engine.class).store.await(store -> store.claim(paused));
 
         await().until(() -> run(pay(), () -> step("charge", job, "")), "charge1"::equals);
 
         assertThat(stored().slot(oldStep().id()))
                 .as("the old owner's claim wrote nothing")
-                .isInstanceOf(Slot.Versioned.class);
+                .isInstanceOf(Slot.Row.class);
     }
 
     @Test
@@ -451,7 +452,7 @@ abstract class JournalContract extends StepsContract {
     @Test
     void aDoubtOfTheLastReleaseStaysSettled() {
         Claim old = oldStep();
-        app.bean(TimedStore.class).await(store -> store.doubt(old));
+        app.bean(Engine.class).store.await(store -> store.doubt(old));
         run(pay(), () -> step("charge", job, ""));
 
         assertThat(settle("rerun", null)).isEqualTo("200");

@@ -1,5 +1,6 @@
 package dev.onceguard.steps;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -37,7 +38,7 @@ class RedisStepsTest extends JournalContract {
 
     @Test
     void aStepCostsOneWriteAndOneLookForItsOldRecord() {
-        await().until(app.bean(StoreClient.class)::isIdle);
+        await().until(app.bean(Engine.class)::isIdle);
         Callable<Long> measured = () -> {
             long before = redis.calls("evalsha");
             IntStream.range(0, 20).forEach(i -> steps.runWithoutResult(Step.of("send:" + i), attempt -> {}));
@@ -61,7 +62,7 @@ class RedisStepsTest extends JournalContract {
                     }
                 }))
                 .isEqualTo(RefusalCode.STORE_UNAVAILABLE);
-        await().until(app.bean(StoreClient.class)::isIdle);
+        await().until(app.bean(Engine.class)::isIdle);
 
         Callable<?> retry = () -> steps.run(step, attempt -> job.run(""));
         assertThat(List.of(attempt(6, retry), attempt(5, retry), job.runs()))
@@ -79,7 +80,7 @@ class RedisStepsTest extends JournalContract {
                         "onceguard.store-timeout=500ms",
                         "onceguard.key-prefix="
                                 + app.bean(OnceguardProperties.class).keyPrefix())) {
-            await().until(() -> cutOff.bean(TimedStore.class)
+            await().until(() -> cutOff.bean(Engine.class).store
                     .call(Store::describe)
                     .handle((up, down) -> down == null)
                     .join());

@@ -1,5 +1,8 @@
 package dev.onceguard.steps;
 
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.store.Store;
+import dev.onceguard.engine.Engine;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.engine.Settlements;
@@ -28,17 +31,18 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
     }
 
     public Slot slot(RecordId name) {
-        return app.bean(TimedStore.class).await(store -> store.read(name));
+        return app.bean(Engine.class).store.await(store -> store.read(name, Store.WHOLE));
     }
 
-    public Journal journal() {
-        return app.bean(Settlements.class).find(id).journal();
+    public OperationRecord record() {
+ return app.bean(Engine.class).records.read(id, Store.WHOLE).join().record();
     }
 
-    public void change(RecordId name, Function<Slot.Versioned, Slot> change) {
+    public void change(RecordId name, Function<Slot.Row, Slot> change) {
         await().until(() -> {
-            Slot.Versioned seen = (Slot.Versioned) slot(name);
-            return app.bean(TimedStore.class).await(store -> store.swap(name, seen, change.apply(seen)));
+            Slot.Row seen = (Slot.Row) slot(name);
+Slot next = change.apply(seen);
+return app.bean(Engine.class).store.await(store -> store.swap(name, seen, next, 0)).isStill(next);
         });
     }
 

@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -88,7 +89,7 @@ class AsyncHandlerTest {
         Call call = job.at(impatient, "/async/future");
         assertThat(job.begin(call, "").join().status()).isEqualTo(503);
         await().until(call::outcome, "409 outcome_unknown"::equals);
-        assertThat(impatient.bean(StoreClient.class).isIdle()).isTrue();
+        assertThat(impatient.bean(Engine.class).isIdle()).isTrue();
         job.open();
     }
 
@@ -97,7 +98,7 @@ class AsyncHandlerTest {
         // Tomcat drops the connection of an interrupted thread, which shows that the flag was kept.
         assertThatThrownBy(job.at(app, "/charge").header("Script", "interrupt")::send)
                 .isInstanceOf(IOException.class);
-        assertThat(app.bean(StoreClient.class).isIdle()).isTrue();
+        assertThat(app.bean(Engine.class).isIdle()).isTrue();
         assertThat(job.at(impatient, "/charge").outcome()).isEqualTo("201 replay");
     }
 }

@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -207,7 +208,7 @@ class RedisFailoverTest {
             load.awaitSuccesses();
             assertThat(load.finish())
                     .isSubsetOf("200", "201", "200 replay", "201 replay", "409 in_progress", "503 store_unavailable");
-            await().until(app.bean(StoreClient.class)::isIdle);
+            await().until(app.bean(Engine.class)::isIdle);
             assertThat(load.sent)
                     .extracting(each -> each.call().send().status())
                     .isSubsetOf(200, 201);

@@ -1,5 +1,6 @@
 package dev.onceguard.web;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -94,7 +95,7 @@ class StoreFaultTest {
 
             redis.start();
 
-            await().until(app.bean(StoreClient.class)::isIdle);
+            await().until(app.bean(Engine.class)::isIdle);
             Reply retry = call.send();
             assertThat(List.of(retry.outcome(), retry.text()))
                     .containsExactly("201 replay", first.join().text());

@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -78,7 +79,7 @@ class ReactiveTransactionTest {
     }
 
     private static void awaitVerdicts() {
-        await().until(app.bean(StoreClient.class)::isIdle);
+        await().until(app.bean(Engine.class)::isIdle);
     }
 
     private long rows() {

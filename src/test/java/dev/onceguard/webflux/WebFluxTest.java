@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -27,7 +28,7 @@ class WebFluxTest {
     @AfterEach
     void nothingIsLeft() {
         await().until(() -> app.bean(BufferBudget.class).used() == 0
-                && app.bean(StoreClient.class).isIdle());
+                && app.bean(Engine.class).isIdle());
     }
 
     @Test
@@ -135,7 +136,7 @@ class WebFluxTest {
         assertThat(call.header("Impatient", "yes").header("Script", "wait").outcome())
                 .isEqualTo("500");
         job.open();
-        await().until(() -> app.bean(StoreClient.class).isIdle());
+        await().until(() -> app.bean(Engine.class).isIdle());
         assertThat(call.outcome()).isEqualTo(retry);
         assertThat(job.runs()).isOne();
     }

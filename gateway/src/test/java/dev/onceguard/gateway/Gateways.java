@@ -1,5 +1,6 @@
 package dev.onceguard.gateway;
 
+import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -57,7 +58,7 @@ final class Gateways {
     static void awaitIdle(App gateway) {
         await().pollDelay(Duration.ZERO)
                 .until(() -> gateway.bean(BufferBudget.class).used() == 0
-                        && gateway.bean(StoreClient.class).isIdle());
+                        && gateway.bean(Engine.class).isIdle());
     }
 
     static String gunzip(Reply reply) throws IOException {
