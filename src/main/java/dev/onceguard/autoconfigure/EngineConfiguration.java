@@ -1,5 +1,6 @@
 package dev.onceguard.autoconfigure;
 
+import org.springframework.context.ApplicationContext;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.Steps;
@@ -58,7 +59,8 @@ class EngineConfiguration {
 
     @Bean
     Engine onceguardEngine(
-            Store store,
+ApplicationContext context,
+Store store,
             OnceguardProperties properties,
             GuardEvents events,
             BufferBudget budget,
@@ -68,7 +70,7 @@ class EngineConfiguration {
             ObjectProvider<DoubtResolver> resolvers) {
         Engine engine = new Engine(
                 store,
-                properties.settings(),
+                properties.settings(ApplicationSender.of(context)),
                 new Engine.Surroundings(events, budget, json, transactions, plain, SingletonSupplier.of(() -> resolvers.orderedStream().toList())));
         properties.businessTypes().forEach(engine.types::add);
         return engine;

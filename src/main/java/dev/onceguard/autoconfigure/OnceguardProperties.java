@@ -221,7 +221,7 @@ public record OnceguardProperties(
                 property + " must be names of headers");
     }
 
-    Settings settings() {
+    Settings settings(Sender application) {
         return new Settings(
                 tokenTtl,
                 retention,
@@ -237,7 +237,7 @@ public record OnceguardProperties(
                         .<Class<? extends Throwable>>map(type -> type.asSubclass(Throwable.class))
                         .toList(),
                 encryption.keys(),
-                Sender.NONE);
+application);
     }
 
     HttpSettings httpSettings() {

@@ -98,21 +98,21 @@ public final class RecordFormat {
     OperationRecord record(RecordId id, Slot.Row row) {
         String name = id.opaque();
         ByteBuffer body = ByteBuffer.wrap(row.body());
-        OperationRecord headed = row.kind() == Slot.Kind.FINAL
-                ? null
-                : Bytes.unlessDamaged(() -> headed(id, row, envelopes.open("heading " + name, Bytes.take(body, body.getInt()))));
-        OperationRecord whole = Bytes.unlessDamaged(() -> {
-            if (row.kind() == Slot.Kind.FINAL) {
-                return done(id, row.life(), envelopes.open("done " + name, row.body()));
-            }
-            return headed == null ? null : whole(headed, row, envelopes.open("record " + name, Bytes.rest(body)));
-        });
-        return whole != null ? whole : headed != null ? headed : unreadable(id, row).build();
+        if (row.kind() == Slot.Kind.FINAL) {
+// Whatever has become of its body, its row says that it is done.
+OperationRecord done = Bytes.unlessDamaged(() -> done(id, row.life(), envelopes.open("done " + name, row.body())));
+return done != null ? done : OperationRecord.unopened(id, row.life());
+}
+OperationRecord headed = Bytes.unlessDamaged(() -> headed(id, row, envelopes.open("heading " + name, Bytes.take(body, body.getInt()))));
+if (headed == null) {
+return unreadable(id, row).build();
+}
+OperationRecord whole = Bytes.unlessDamaged(() -> whole(headed, row, envelopes.open("record " + name, Bytes.rest(body))));
+return whole != null ? whole : headed;
     }
 
-    private static OperationRecord done(RecordId id, long life, @Nullable ByteBuffer in) {
-        return in == null
-                ? OperationRecord.unopened(id, life)
+    private static @Nullable OperationRecord done(RecordId id, long life, @Nullable ByteBuffer in) {
+ return in == null ? null
                 : OperationRecord.done(id, Digest.read(in), Sender.read(in), life)
                         .spender(new String(Bytes.take(in, in.get()), US_ASCII))
                         .answer(Payload.of(new Answer(Bytes.rest(in))))

@@ -1,5 +1,6 @@
 package dev.onceguard.run;
 
+import dev.onceguard.record.Payload;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.record.Edit;
@@ -57,7 +58,8 @@ public final class LateResults {
                 .round(known.round())
                 .tries(known.tries())
                 .expiresAt(life.toMillis())
-                .entries(EntryLog.EMPTY.with(result))
+                // The result itself must not outlive the operation, and erasing that would miss it here.
+.entries(EntryLog.EMPTY.with(result.withResult(Payload.NONE)))
                 .build();
         return records.change(Edit.of(Found.vacant(id, Slot.EMPTY)), found -> found.slot() instanceof Slot.Empty ? late : null)
                 .thenApply(outcome -> {

@@ -1,5 +1,7 @@
 package dev.onceguard.bench;
 
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.record.Claim;
@@ -62,7 +64,7 @@ final class FailoverBench {
         private final String name;
         private final RedisStore store;
         private final TimedStore timed;
-        private final List<Claim> granted = new CopyOnWriteArrayList<>();
+        private final List<RecordId> granted = new CopyOnWriteArrayList<>();
         private final List<CompletableFuture<Boolean>> runs = new CopyOnWriteArrayList<>();
         private final Threads.Repeated timer;
 
@@ -74,14 +76,14 @@ final class FailoverBench {
         }
 
         private CompletableFuture<Boolean> runNewKey() {
-            Submission key = Submission.ofKey("order", UUID.randomUUID().toString(), "", Digest.of("request"));
-            Claim claim = new Claim(key, UUID.randomUUID(), Claim.Mode.HOLD, HOUR, HOUR, HOUR, 0, Claim.SMALL_ANSWER);
-            return timed.call(target -> target.claim(claim))
-                    .thenCompose(result -> {
-                        granted.add(claim);
-                        return timed.call(target -> target.complete(claim, Answer.NONE));
-                    })
-                    .handle((done, failure) -> failure == null);
+RecordId id = RecordId.ofKey("order", "", UUID.randomUUID().toString());
+Slot.Row done = Slot.Row.ofFinal(2, HOUR.toMillis(), new byte[0]);
+Slot.Row running = done.withKind(Slot.Kind.RUNNING).withVersion(1);
+return timed.call(target -> target.swap(id, Slot.EMPTY, running, 0)).thenCompose(held -> {
+granted.add(id);
+return timed.call(target -> target.swap(id, running, done, 0));
+})
+                    .handle((held, failure) -> failure == null);
         }
 
         void awaitGrant() {
@@ -93,8 +95,7 @@ final class FailoverBench {
             timer.close();
             runs.forEach(Stages::await);
             long lost = granted.stream()
-                    .filter(claim ->
-                            timed.await(target -> target.find(claim.id())).isEmpty())
+                    .filter(id -> timed.await(target -> target.read(id, 0)) instanceof Slot.Empty)
                     .count();
             System.out.printf(
                     Locale.ROOT,

@@ -1,5 +1,6 @@
 package dev.onceguard.bench;
 
+import dev.onceguard.store.Store;
 import dev.onceguard.engine.Engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -168,7 +169,7 @@ final class FinishingBench {
                 Stream.concat(Stream.of(store), Stream.of("onceguard.finishing.threads=0", "logging.level.root=OFF"))
                         .toArray(String[]::new))) {
             IntStream.range(0, 10).forEach(i -> app.post("/abandoned").newKey().send());
-            Supplier<List<RecordId>> look = () -> app.bean(Engine.class).store.await(target -> target.due(32, Set.of()));
+            Supplier<List<Store.Due>> look = () -> app.bean(Engine.class).store.await(target -> target.due(0, 32));
             await().until(() -> look.get().size() == 10);
             for (int[] range : new int[][] {{0, 1000}, {1000, 1_000_000}}) {
                 addDone.accept(range[0], range[1]);

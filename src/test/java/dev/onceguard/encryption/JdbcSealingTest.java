@@ -31,24 +31,4 @@ class JdbcSealingTest extends SealingContract {
         return all.toString();
     }
 
-    @Override
-    byte[] answer(RecordId id) {
-        return database.sql()
-                .sql("SELECT answer FROM onceguard_record WHERE id = ?")
-                .param(rowId(id))
-                .query((row, number) -> row.getBytes(1))
-                .single();
-    }
-
-    @Override
-    void replaceAnswer(RecordId id, byte[] answer) {
-        database.sql()
-                .sql("UPDATE onceguard_record SET answer = ? WHERE id = ?")
-                .params(answer, rowId(id))
-                .update();
-    }
-
-    private static String rowId(RecordId id) {
-        return "idempotent:" + (id.isToken() ? id.name() : "{" + id.name() + "}");
-    }
 }

@@ -32,18 +32,4 @@ class MemorySealingTest extends SealingContract {
         return all.toString();
     }
 
-    @Override
-    byte[] answer(RecordId id) {
-        ByteBuffer data = ByteBuffer.wrap(rows().read(id.opaque()).row().data());
-        // Past the format, the bars, the expiry, the kind and the fingerprint, and then past the spender.
-        data.position(2 + 24 * data.get(1) + 8 + 1 + 16);
-        Bytes.take(data, data.getInt());
-        return Bytes.take(data, data.getInt());
-    }
-
-    @Override
-    void replaceAnswer(RecordId id, byte[] answer) {
-        byte[] data = rows().read(id.opaque()).row().data();
-        System.arraycopy(answer, 0, data, data.length - answer.length, answer.length);
-    }
 }

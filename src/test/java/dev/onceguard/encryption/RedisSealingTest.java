@@ -23,21 +23,4 @@ class RedisSealingTest extends SealingContract {
                 .collect(Collectors.joining("\n")));
     }
 
-    @Override
-    byte[] answer(RecordId id) {
-        return redis.ask(client -> client.getrange(key(id), offset(id), -1));
-    }
-
-    @Override
-    void replaceAnswer(RecordId id, byte[] answer) {
-        redis.ask(client -> client.setrange(key(id), offset(id), answer));
-    }
-
-    private static byte[] key(RecordId id) {
-        return ("idempotent:{" + (id.isToken() ? "idempotent:" : "") + id.name() + "}").getBytes(ISO_8859_1);
-    }
-
-    private static int offset(RecordId id) {
-        return id.isToken() ? 44 : 22;
-    }
 }

@@ -1,5 +1,6 @@
 package dev.onceguard.encryption;
 
+import dev.onceguard.engine.Engine;
 import static dev.onceguard.encryption.CardApp.CARD;
 import static dev.onceguard.encryption.CardApp.KEY_A;
 import static dev.onceguard.encryption.CardApp.KEY_B;
@@ -62,18 +63,12 @@ abstract class SealingContract {
     /** All that the store holds, with a character for each byte. */
     abstract String contents();
 
-    abstract byte[] answer(RecordId id);
-
-    /** Puts an answer of the same length in place of the record's. */
-    abstract void replaceAnswer(RecordId id, byte[] answer);
-
     /** Sees what goes to the store, and is the application's resolver. */
     @Import(CardApp.class)
     static class Probe {
-        final List<Claim> claims = new CopyOnWriteArrayList<>();
-        final List<Answer> completions = new CopyOnWriteArrayList<>();
+        final List<Slot.Row> completions = new CopyOnWriteArrayList<>();
         final List<DoubtResolver.Doubt> doubts = new CopyOnWriteArrayList<>();
-        final AtomicBoolean shortenNextLease = new AtomicBoolean();
+        
         final AtomicBoolean loseNextCompletion = new AtomicBoolean();
 
         @Bean
@@ -88,10 +83,8 @@ abstract class SealingContract {
         static StoreInterceptor interceptor(ObjectProvider<Probe> probes) {
             return new StoreInterceptor(call -> {
                 Object[] arguments = call.getArguments();
-                if (call.getMethod().getName().equals("claim")) {
-                    arguments[0] = probes.getObject().claiming((Claim) arguments[0]);
-                } else if (call.getMethod().getName().equals("complete")) {
-                    probes.getObject().completions.add((Answer) arguments[1]);
+                if (call.getMethod().getName().equals("swap") && arguments[2] instanceof Slot.Row next && next.kind() == Slot.Kind.FINAL) {
+probes.getObject().completions.add(next);
                     if (probes.getObject().loseNextCompletion.getAndSet(false)) {
                         return ((CompletableFuture<?>) call.proceed())
                                 .thenCompose(applied -> CompletableFuture.failedFuture(new SocketTimeoutException()));
@@ -101,20 +94,6 @@ abstract class SealingContract {
             });
         }
 
-        private Claim claiming(Claim claim) {
-            claims.add(claim);
-            Duration lease = shortenNextLease.getAndSet(false) ? Duration.ofMillis(1) : claim.lease();
-            return new Claim(
-                    claim.submission(),
-                    claim.stored(),
-                    claim.owner(),
-                    claim.mode(),
-                    lease,
-                    claim.retention(),
-                    claim.tokenTtl(),
-                    claim.startedAt(),
-                    claim.answerRoom());
-        }
     }
 
     @BeforeAll
@@ -136,15 +115,23 @@ abstract class SealingContract {
         ReflectionUtils.doWithFields(
                 Keyring.class,
                 field -> ReflectionTestUtils.setField(
-                        app.bean(Sealing.class).keys(),
+                        ReflectionTestUtils.getField(app.bean(Engine.class), "keys"),
                         field.getName(),
                         ReflectionTestUtils.getField(other, field.getName())),
                 field -> !Modifier.isStatic(field.getModifiers()));
     }
 
-    private Submission lastSubmission() {
-        return probe.claims.get(probe.claims.size() - 1).submission();
-    }
+    private StoredOperation stored(Purchase purchase) {
+return new StoredOperation(app, "pay", purchase.key());
+}
+
+private byte[] body(Purchase purchase) {
+return ((Slot.Row) stored(purchase).slot()).body();
+}
+
+private void replaceBody(Purchase purchase, byte[] body) {
+stored(purchase).change(stored(purchase).id(), seen -> seen.withBody(body).withVersion(seen.version() + 1));
+}
 
     Stream<String> transactional() {
         return Stream.empty();
@@ -163,12 +150,8 @@ abstract class SealingContract {
     }
 
     private List<String> secrets(Purchase purchase) {
-        Digest request = probe.claims.stream()
-                .map(Claim::submission)
-                .filter(submission -> submission.key().contains(purchase.key()))
-                .findFirst()
-                .orElseThrow()
-                .request();
+        Digest request = stored(purchase).record().submission().request();
+assertThat(request).isNotEqualTo(Digest.NONE);
         return List.of(CARD, request.text(), new String(request.bytes(), ISO_8859_1), purchase.derivedKey());
     }
 
@@ -198,10 +181,9 @@ abstract class SealingContract {
 
     /** Returns once the run's lease has lapsed. Its work waits to be opened. */
     private CompletableFuture<Reply> lapse(Purchase purchase) {
-        probe.shortenNextLease.set(true);
+        
         CompletableFuture<Reply> first = purchase.job().begin(purchase.call(), "fail");
-        RecordId id = lastSubmission().id();
-        await().until(() -> app.bean(Doubts.class).find(id).lapsed());
+        stored(purchase).age(Duration.ofMinutes(1));
         return first;
     }
 
@@ -373,11 +355,11 @@ abstract class SealingContract {
     @ParameterizedTest
     @ValueSource(strings = {"/key", "/token", "/bean"})
     void anAnswerThatIsCopiedToAnotherRecordIsADuplicate(String route) {
-        Purchase.of(app, route).call().send();
-        byte[] theirs = answer(lastSubmission().id());
+        Purchase other = Purchase.of(app, route);
+other.call().send();
         Purchase purchase = Purchase.of(app, route);
         purchase.call().send();
-        replaceAnswer(lastSubmission().id(), theirs);
+        replaceBody(purchase, body(other));
         assertThat(List.of(purchase.call().outcome(), purchase.other().outcome()))
                 .containsOnly(DUPLICATE);
         assertThat(purchase.job().runs()).isOne();
@@ -389,15 +371,14 @@ abstract class SealingContract {
     void anAnswerThatIsChangedByABitIsADuplicate(String route) {
         Purchase purchase = Purchase.of(app, route);
         Reply first = purchase.call().send();
-        RecordId id = lastSubmission().id();
-        byte[] whole = answer(id);
+        byte[] whole = body(purchase);
         for (int bit : new int[] {0, 1, 2, 3, 4, 5, 6, 7, 8, 8 * 13, 8 * whole.length - 1}) {
             byte[] changed = whole.clone();
             changed[bit / 8] ^= (byte) (1 << (bit % 8));
-            replaceAnswer(id, changed);
+            replaceBody(purchase, changed);
             assertThat(purchase.call().outcome()).as("bit %d", bit).isEqualTo(DUPLICATE);
         }
-        replaceAnswer(id, whole);
+        replaceBody(purchase, whole);
         assertThat(purchase.call().send().text()).isEqualTo(first.text());
         assertThat(purchase.job().runs()).isOne();
     }
@@ -439,12 +420,10 @@ abstract class SealingContract {
     void aJournalThatIsCopiedToAnotherRecordIsHeld(String route) {
         Purchase other = Purchase.of(app, route);
         other.call().send();
-        Slot.Row theirs = (Slot.Row) new StoredOperation(app, "pay", other.key()).slot();
+        
         Purchase purchase = Purchase.of(app, route);
         purchase.call().send();
-        StoredOperation stored = new StoredOperation(app, "pay", purchase.key());
-
-        stored.change(stored.id(), seen -> seen.withBody(theirs.body()));
+        replaceBody(purchase, body(other));
 
         assertThat(List.of(purchase.call().outcome(), purchase.other().outcome()))
                 .containsOnly(UNKNOWN);
@@ -452,13 +431,13 @@ abstract class SealingContract {
     }
 
     @Test
-    void aCompletionThatIsSentAgainHasTheSameBytes() {
+    void anEndThatIsSentAgainChangesNothing() {
         Purchase purchase = Purchase.of(app, "/key");
         probe.loseNextCompletion.set(true);
         Reply first = purchase.call().send();
         await().until(() -> probe.completions.size() > 1);
-        assertThat(probe.completions)
-                .containsOnly(new Answer(answer(lastSubmission().id())));
+        await().until(app.bean(Engine.class)::isIdle);
+assertThat(body(purchase)).isEqualTo(probe.completions.get(0).body());
         assertRepeats(purchase, first);
     }
 }

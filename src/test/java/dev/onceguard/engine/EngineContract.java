@@ -34,10 +34,7 @@ abstract class EngineContract {
         return 600;
     }
 
-    /** The calls to the store for a first request, and for a replay. */
-    List<Integer> roundTrips() {
-        return List.of(2, 1);
-    }
+    
 
     @BeforeAll
     void start() {
@@ -61,7 +58,7 @@ abstract class EngineContract {
                 Stream.generate(() -> rig.order("plain")).limit(REQUESTS).toList();
 
         assertThat(List.of(callsForEach(orders, "200"), callsForEach(orders, "200 replay")))
-                .isEqualTo(roundTrips());
+                .isEqualTo(rig.site.roundTrips());
     }
 
     /** Rounded, since a timer may make a call meanwhile. */

@@ -64,13 +64,13 @@ final class ForeignWorkCase {
             await().untilAsserted(
                             () -> assertThat(plain.bean(Payouts.class).finished()).containsExactly("own"));
 
-            // The names alone have 22 bytes each, so this allows for less than half of one look at all of them.
+            
             await().atMost(WINDOW.multipliedBy(4).plusSeconds(2))
                     .untilAsserted(() -> assertThat(link.during(() -> throughout(WINDOW, () -> {}))
                                     .bytes())
                             .as("bytes in " + WINDOW)
                             .isPositive()
-                            .isLessThan(10L * count));
+                            .isLessThan((long) site.idleBytes() * count));
 
             begin(plain, "later");
             await().untilAsserted(() ->

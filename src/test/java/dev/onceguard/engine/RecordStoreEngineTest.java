@@ -19,9 +19,4 @@ class RecordStoreEngineTest extends EngineContract {
         return 3000;
     }
 
-    /** Each change is a read and a swap. */
-    @Override
-    List<Integer> roundTrips() {
-        return List.of(4, 1);
-    }
 }

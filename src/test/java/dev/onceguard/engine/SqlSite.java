@@ -21,8 +21,14 @@ record SqlSite(Database database) implements Site {
         return List.of(database.with());
     }
 
-    @Override
-    public Object tap(Object bean, Link link) {
+    /** An insert that loses does not say to what, so a read follows it. */
+@Override
+public List<Integer> roundTrips() {
+return List.of(2, 2);
+}
+
+@Override
+public Object tap(Object bean, Link link) {
         if (!(bean instanceof DataSource pool)) {
             return bean;
         }

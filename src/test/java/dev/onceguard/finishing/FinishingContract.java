@@ -58,7 +58,7 @@ abstract class FinishingContract extends UndoingContract {
         assertThat(List.of(receipt.outcome(), call.outcome(), call.send().text()))
                 .containsExactly("201", "201 replay", receipt.text());
         assertThat(shop.calls).containsExactly("reserve", "charge", "save", "save", "save", "ship");
-        assertThat(stored.slot()).isInstanceOf(Slot.Done.class);
+        assertThat(stored.isFinal()).isTrue();
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.onceguard.finishing;
 
+import dev.onceguard.record.Payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.steps.StoredOperation;
@@ -106,10 +107,7 @@ abstract class OperatorContract extends StatusContract {
 
         assertThat(pay("kept").outcome()).isEqualTo("409 duplicate");
         assertThat(shop.calls).hasSize(calls);
-        Answer left = stored("kept").slot() instanceof Slot.Done done
-                ? done.answer()
-                : stored("kept").record().answer().bytes();
-        assertThat(left.bytes().length).as("nothing, or nothing in a seal").isIn(0, 45);
+        assertThat(stored("kept").record().answer()).isEqualTo(Payload.NONE);
         assertThat(log.getAll())
                 .contains("An operator (olga) erased what the record "
                         + stored("kept").id().name());

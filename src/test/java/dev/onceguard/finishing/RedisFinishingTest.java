@@ -1,5 +1,6 @@
 package dev.onceguard.finishing;
 
+import dev.onceguard.store.Store;
 import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -35,7 +36,7 @@ class RedisFinishingTest extends OperatorContract {
     }
 
     private long hints() {
-        String key = app.bean(OnceguardProperties.class).keyPrefix() + "due";
+        String key = app.bean(OnceguardProperties.class).keyPrefix() + "due3";
         return redis.ask(client -> client.zrange(key, 0, -1)).stream()
                 .filter(hint -> hint.endsWith(stored("checkout").id().name()))
                 .count();
@@ -56,12 +57,12 @@ class RedisFinishingTest extends OperatorContract {
 
     @Test
     void aHintWithNoJournalIsRemovedOnlyAtASecondLook() {
-        String key = app.bean(OnceguardProperties.class).keyPrefix() + "due";
+        String key = app.bean(OnceguardProperties.class).keyPrefix() + "due3";
         String hint = UUID.randomUUID() + stored("checkout").id().name();
         for (double score : new double[] {1, 1.5}) {
             redis.ask(client -> client.zadd(key, score, hint));
 
-            List<RecordId> due = app.bean(Engine.class).store.await(store -> store.due(1, Set.of()));
+            List<Store.Due> due = app.bean(Engine.class).store.await(store -> store.due(0, 1));
 
             assertThat(due).isEmpty();
             assertThat(hints()).isEqualTo(score == 1 ? 1 : 0);

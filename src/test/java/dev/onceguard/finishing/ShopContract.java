@@ -1,5 +1,6 @@
 package dev.onceguard.finishing;
 
+import dev.onceguard.engine.Engine;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.steps.Resumer;
@@ -56,7 +57,7 @@ abstract class ShopContract {
     /** Lets that much time pass, and has the background make a try if one is due by then. */
     void after(Duration time, StoredOperation stored) {
         stored.age(time);
-        app.bean(Resumer.class).resume(stored.id());
+        app.bean(Engine.class).resumer.resume(stored.id());
     }
 
     void background(String type) {

@@ -1,5 +1,7 @@
 package dev.onceguard.observe;
 
+import dev.onceguard.record.Ownership;
+import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -202,19 +204,8 @@ class OperatorPageTest {
 
     @Test
     void tenThousandEntriesComeOldestFirstWithProgressAndCanBeFilteredByCaller() {
-        Duration day = Duration.ofDays(1);
-        TimedStore store = app.bean(Engine.class).store;
-        Together.run(10, thread -> {
-            IntStream.range(1000 * thread, 1000 * thread + 1000)
-                    .forEach(i -> store.await(target -> target.doubt(new Claim(
-                            Submission.ofKey("many", "key " + i, "user " + i, Digest.NONE),
-                            UUID.randomUUID(),
-                            Claim.Mode.HOLD,
-                            day,
-                            day,
-                            day,
-                            1000L * i,
-                            0))));
+Together.run(10, thread -> {
+IntStream.range(1000 * thread, 1000 * thread + 1000).forEach(i -> StoredOperation.plant(app, Submission.ofKey("many", "key " + i, "user " + i, Digest.NONE), 1000L * i, Ownership::doubted));
             return thread;
         });
         visit("?type=many");

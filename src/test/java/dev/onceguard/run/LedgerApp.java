@@ -1,5 +1,6 @@
 package dev.onceguard.run;
 
+import dev.onceguard.store.RecordId;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Idempotent;
 import dev.onceguard.testing.Database;
@@ -31,7 +32,12 @@ public class LedgerApp {
         this.guard = guard;
     }
 
-    public static Database database(String kind) {
+    /** The id of a key's row in the guard's table. */
+static String rowId(String type, String key) {
+return "idempotent:{" + RecordId.ofKey(type, "", key).name() + "}";
+}
+
+public static Database database(String kind) {
         Database database = new Database(kind);
         database.sql()
                 .sql("CREATE TABLE effects (job VARCHAR(64), id VARCHAR(64), attempt INTEGER)")

@@ -98,8 +98,8 @@ class ThreadsOfARunTest {
         // While this transaction locks the record's row, the completion cannot be stored.
         app.bean(TransactionTemplate.class).executeWithoutResult(status -> {
             app.bean(JdbcClient.class)
-                    .sql("UPDATE onceguard_record SET attempt = 1 WHERE business_key = ?")
-                    .param(job.id)
+                    .sql("UPDATE onceguard_record SET attempt = 1 WHERE id = ?")
+.param(LedgerApp.rowId("later", job.id))
                     .update();
             work.complete("done");
             assertThat(callback).isNotDone();

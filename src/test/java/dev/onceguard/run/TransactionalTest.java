@@ -100,8 +100,8 @@ class TransactionalTest {
     void anOwnerThatLostItsRecordRollsBackAndSaysNothingOfItsRow() {
         CompletableFuture<Reply> first = job.begin(job.at(app, "/row"), "");
         database.sql()
-                .sql("DELETE FROM onceguard_record WHERE business_key = ?")
-                .param(job.id)
+                .sql("DELETE FROM onceguard_record WHERE id = ?")
+.param(LedgerApp.rowId("row", job.id))
                 .update();
         Reply successor = job.at(app, "/row").send();
         job.open();
@@ -186,12 +186,12 @@ class TransactionalTest {
     @Test
     void aRecordThatCannotBeWrittenInTheCallersCommitIsARefusal() {
         Operation operation =
-                Operation.of("refused", job.id).withTransactional(true).withRetention(Duration.ofMillis(77_777));
+                Operation.of("refused", job.id).withTransactional(true);
         Runnable call = () ->
                 app.bean(TransactionTemplate.class).executeWithoutResult(status -> insertGuarded(app, operation, ""));
         database.sql()
                 .sql(
-                        "ALTER TABLE onceguard_record ADD CONSTRAINT never_done CHECK (state <> 'D' OR retention <> 77777)")
+                        "ALTER TABLE onceguard_record ADD CONSTRAINT never_done CHECK (state <> 'F' OR id <> '" + LedgerApp.rowId("refused", job.id) + "')")
                 .update();
         try {
             assertThatThrownBy(call::run)
@@ -248,9 +248,7 @@ class TransactionalTest {
                             @Override
                             public void afterCommit() {
                                 assertThat(database.count(
-                                                "SELECT COUNT(*) FROM onceguard_record WHERE business_key = ?", job.id))
-                                        .as("records not yet done")
-                                        .isZero();
+                                                "SELECT COUNT(*) FROM onceguard_record WHERE id = ? AND state = 'F'", LedgerApp.rowId("listener", job.id))).as("records that are done").isOne();
                             }
                         }));
         assertThat(rows(database, job)).hasSize(1);

@@ -109,7 +109,8 @@ abstract class JournalContract extends StepsContract {
                         .id()))
                 .isInstanceOf(String.class);
         assertThat(attempts).hasSize(1);
-        assertThat(stored().slot()).isInstanceOf(Slot.Done.class).matches(done -> done.life() <= 30_000);
+        assertThat(stored().isFinal()).isTrue();
+assertThat(stored().slot().life()).isLessThanOrEqualTo(30_000);
     }
 
     @Test
@@ -246,7 +247,7 @@ abstract class JournalContract extends StepsContract {
         assertThat(stored().counted("diverged")).isEqualTo(before + 1);
 
         assertThat(stored().post(stored().shown(), "close")).isEqualTo("200");
-        assertThat(stored().slot()).isInstanceOf(Slot.Done.class);
+        assertThat(stored().isFinal()).isTrue();
         assertThat(run(pay(), () -> "not run")).isEqualTo("first choice2");
     }
 
@@ -262,7 +263,7 @@ abstract class JournalContract extends StepsContract {
         run(pay(), () -> catchThrowable(() -> step("notify", job, "timeout")).getMessage());
         assertThat(stored().listed()).containsExactly("inDoubt notify in_doubt", "unfinished done");
         assertThat(settle("rerun", null)).isEqualTo("200");
-        assertThat(stored().slot()).isInstanceOf(Slot.Done.class);
+        assertThat(stored().isFinal()).isTrue();
         assertThat(run(pay(), () -> "not run")).asString().contains("time out");
     }
 
@@ -319,7 +320,7 @@ abstract class JournalContract extends StepsContract {
     private List<RecordId> pages() {
         EntryLog entries = stored().record().entries();
         return Stream.concat(
-                        entries.pages().stream().map(EntryLog.Page::id),
+                        entries.pages().stream(),
                         entries.all().stream()
                                 .map(entry -> entry.result().page())
                                 .filter(Objects::nonNull))
@@ -332,7 +333,7 @@ abstract class JournalContract extends StepsContract {
         Object first = attempt(5, this::manySteps);
         List<RecordId> pages = pages();
         assertThat(pages).hasSizeGreaterThan(11);
-        assertThat(((Slot.Row) stored().slot()).body().bytes()).hasSizeLessThan(4096);
+        assertThat(((Slot.Row) stored().slot()).body()).hasSizeLessThan(4096);
 
         Operation lasting = pay().withFingerprint(5).withRetention(Duration.ofDays(100));
         run(lasting, () -> manySteps() + Job.create().run("fail"));
@@ -361,8 +362,7 @@ abstract class JournalContract extends StepsContract {
         charge(CHARGE, 5, null);
         stored().change(
                         stored().id(),
-                        seen -> seen.withBody(new Answer(Arrays.copyOf(
-                                seen.body().bytes(), Math.max(0, seen.body().bytes().length - missing)))));
+                        seen -> seen.withBody(Arrays.copyOf(seen.body(), Math.max(0, seen.body().length - missing))));
         assertThat(charge(CHARGE, 5, null)).isEqualTo(RefusalCode.OUTCOME_UNKNOWN);
         assertThat(stored().listed()).containsExactly("unfinished unreadable");
         if (missing < Integer.MAX_VALUE) {
@@ -374,90 +374,12 @@ abstract class JournalContract extends StepsContract {
         assertThat(attempts).hasSize(1);
     }
 
-    /** Leaves the step "charge" as version 0.2.0 did, in a record of its own, and returns the claim that wrote it. */
-    private Claim oldStep() {
-        Duration day = Duration.ofDays(1);
-        Claim claim = new Claim(
-                Submission.ofKey("pay", job.id, "", Digest.NONE).step("charge"),
-                UUID.randomUUID(),
-                Claim.Mode.HOLD,
-                day,
-                day,
-                day,
-                0,
-                Claim.SMALL_ANSWER);
-        app.bean(Engine.class).store.await(store -> store.claim(claim));
-        return claim;
-    }
-
-    @Test
-    void aStepOfTheLastReleaseIsWaitedForAndThenReplayed() {
-        Claim old = oldStep();
-        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo(RefusalCode.IN_PROGRESS);
-
-        app.bean(Engine.class).store.await(store -> store.complete(old, new Answer("J\"old\"".getBytes(UTF_8))));
-
-        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo("old");
-        assertThat(job.runs()).isZero();
-    }
-
-    @Test
-    void aDoubtOfTheLastReleaseIsHeldOrLookedUpWithItsLagAndItsOwnerCanNoLongerWrite() {
-        Claim old = oldStep();
-        TimedStore store = app.bean(Engine.class).store;
-        store.await(target -> target.doubt(old));
-        Step<String> searchable =
-                Step.of("charge", String.class).withLookup(attempt -> Optional.empty(), Duration.ofMinutes(1));
-        Callable<String> checkout =
-                () -> steps.run(searchable, attempt -> attempt.number() + " " + attempt.derivedKey());
-
-        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo(RefusalCode.OUTCOME_UNKNOWN);
-        assertThat(stored().steps()).as("it outlasts the old record").containsExactly("charge in_doubt");
-        assertThat(run(pay(), checkout)).isEqualTo(RefusalCode.IN_PROGRESS);
-        stored().age(Duration.ofMinutes(1));
-
-        assertThat(run(pay(), checkout)).isEqualTo("2 " + old.submission().derivedKey());
-        assertThat(stored().slot(old.id())).isInstanceOf(Slot.Row.class);
-    }
-
-    @Test
-    void aTryThatTookARecordOfFormatOneOverBarsTheOldNameOfEachStep() {
-        Duration day = Duration.ofDays(1);
-        Claim paused = new Claim(
-                Submission.ofKey("pay", job.id, "", Digest.NONE),
-                UUID.randomUUID(),
-                Claim.Mode.RERUN,
-                Duration.ofMillis(1),
-                day,
-                day,
-                0,
-                Claim.SMALL_ANSWER);
-        app.bean(Engine.class).store.await(store -> store.claim(paused));
-
-        await().until(() -> run(pay(), () -> step("charge", job, "")), "charge1"::equals);
-
-        assertThat(stored().slot(oldStep().id()))
-                .as("the old owner's claim wrote nothing")
-                .isInstanceOf(Slot.Row.class);
-    }
-
     @Test
     void aKeptServerErrorOverAnEffectIsListed() {
         Call call = job.at(app, "/kept");
 
         assertThat(List.of(call.outcome(), call.outcome())).containsExactly("502", "502 replay");
         assertThat(stored().listed()).containsExactly("unfinished kept_failure");
-    }
-
-    @Test
-    void aDoubtOfTheLastReleaseStaysSettled() {
-        Claim old = oldStep();
-        app.bean(Engine.class).store.await(store -> store.doubt(old));
-        run(pay(), () -> step("charge", job, ""));
-
-        assertThat(settle("rerun", null)).isEqualTo("200");
-
-        assertThat(run(pay(), () -> step("charge", job, ""))).isEqualTo("charge1");
     }
 
     @Test

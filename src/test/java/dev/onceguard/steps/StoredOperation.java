@@ -1,5 +1,12 @@
 package dev.onceguard.steps;
 
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.Submission;
+import dev.onceguard.record.Ownership;
+import dev.onceguard.record.Edit;
+import java.util.function.BiFunction;
+import java.util.UUID;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.store.Store;
 import dev.onceguard.engine.Engine;
@@ -34,7 +41,20 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
         return app.bean(Engine.class).store.await(store -> store.read(name, Store.WHOLE));
     }
 
-    public OperationRecord record() {
+    /** Whether nothing is left of it but its answer. */
+public boolean isFinal() {
+return slot() instanceof Slot.Row row && row.kind() == Slot.Kind.FINAL;
+}
+
+/** Writes what a claim that was made at that time would, with a change. It returns the claim. */
+public static Claim plant(App app, Submission submission, long startedAt, BiFunction<OperationRecord, Long, OperationRecord> change) {
+Duration day = Duration.ofDays(1);
+Claim claim = new Claim(submission, null, UUID.randomUUID(), Claim.Mode.HOLD, true, day, day, day, day, startedAt);
+app.bean(Engine.class).records.change(Edit.of(Found.vacant(claim.id(), Slot.EMPTY)), found -> change.apply(Ownership.claimed(Found.vacant(claim.id(), Slot.EMPTY).record(), claim, found.now()), found.now())).join();
+return claim;
+}
+
+public OperationRecord record() {
  return app.bean(Engine.class).records.read(id, Store.WHOLE).join().record();
     }
 

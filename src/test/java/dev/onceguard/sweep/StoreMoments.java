@@ -1,5 +1,6 @@
 package dev.onceguard.sweep;
 
+import dev.onceguard.store.Slot;
 import dev.onceguard.record.Claim;
 import dev.onceguard.store.RecordId;
 import java.util.Map;
@@ -22,15 +23,19 @@ final class StoreMoments implements MethodInterceptor {
 
     @Override
     public Object invoke(MethodInvocation call) throws Throwable {
-        return switch (call.getMethod().getName()) {
-            case "claim" -> between(Moment.CLAIM_SENT, call, Moment.CLAIM_APPLIED);
-            case "complete" -> between(Moment.RECORD_SENT, call, Moment.RECORD_APPLIED);
-            default -> call.proceed();
-        };
+        if (call.getMethod().getName().equals("swap") && call.getArguments()[2] instanceof Slot.Row next) {
+if (next.kind() == Slot.Kind.FINAL) {
+return between(Moment.RECORD_SENT, call, Moment.RECORD_APPLIED);
+}
+if (next.kind() == Slot.Kind.RUNNING && !(call.getArguments()[1] instanceof Slot.Row seen && seen.owner().equals(next.owner()))) {
+return between(Moment.CLAIM_SENT, call, Moment.CLAIM_APPLIED);
+}
+}
+return call.proceed();
     }
 
     private CompletableFuture<?> between(Moment sent, MethodInvocation call, Moment applied) {
-        Trial trial = owners.computeIfAbsent(((Claim) call.getArguments()[0]).id(), id -> current.get());
+        Trial trial = owners.computeIfAbsent((RecordId) call.getArguments()[0], id -> current.get());
         return trial.track(trial.pass(sent)
                         .then(Mono.fromFuture(() -> proceed(call)))
                         .delayUntil(reply -> trial.pass(applied)))
