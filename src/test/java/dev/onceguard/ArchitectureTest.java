@@ -1,5 +1,6 @@
 package dev.onceguard;
 
+import dev.onceguard.engine.Engine;
 import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
@@ -32,23 +33,26 @@ class ArchitectureTest {
 
     @ParameterizedTest(name = "{0} imports none of {1}")
     @CsvSource({
-        "dev.onceguard, spi client store core method http web webflux observe autoconfigure service",
-        "dev.onceguard.client, store method http web webflux observe autoconfigure service",
-        "dev.onceguard.spi, client store core method http web webflux observe autoconfigure service",
-        "dev.onceguard.store.., core method http web webflux observe autoconfigure service",
-        "dev.onceguard.core, core.transaction core.journal core.steps",
-        "dev.onceguard.core.journal, core.journal.store core.budget",
-        "dev.onceguard.core.journal.., core.steps core.transaction",
-        "dev.onceguard.core.., client method http web webflux observe autoconfigure service",
-        "dev.onceguard.method.., http web webflux observe autoconfigure service",
-        "dev.onceguard.http.., web webflux observe autoconfigure service",
-        "dev.onceguard.web.., webflux observe autoconfigure service",
-        "dev.onceguard.webflux.., web observe autoconfigure service",
-        "dev.onceguard.webflux, webflux.gateway",
-        "dev.onceguard.observe.., http web webflux autoconfigure service",
-        "dev.onceguard.kafka, method http web webflux observe autoconfigure service",
-        "dev.onceguard.autoconfigure.., service",
-        "dev.onceguard.service.., store core method http web webflux observe autoconfigure"
+"dev.onceguard, spi client store record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.spi, client store record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.store.., client record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.record, record.legacy",
+"dev.onceguard.record.., client budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.budget, client run steps engine transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.run, client steps engine transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.steps, client engine transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.engine, client transaction method http web webflux observe kafka autoconfigure service",
+"dev.onceguard.client, store record steps engine method http web webflux observe autoconfigure service",
+"dev.onceguard.transaction, steps engine method http web webflux observe autoconfigure service",
+"dev.onceguard.method.., http web webflux observe autoconfigure service",
+"dev.onceguard.http.., web webflux observe autoconfigure service",
+"dev.onceguard.web.., webflux observe autoconfigure service",
+"dev.onceguard.webflux.., web observe autoconfigure service",
+"dev.onceguard.webflux, webflux.gateway",
+"dev.onceguard.observe.., http web webflux autoconfigure service",
+"dev.onceguard.kafka, method http web webflux observe autoconfigure service",
+"dev.onceguard.autoconfigure.., service",
+"dev.onceguard.service.., store record budget run steps engine transaction method http web webflux observe autoconfigure"
     })
     void importsRunOneWay(String from, String forbidden) {
         String[] packages = Stream.of(forbidden.split(" "))
@@ -68,7 +72,7 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideInAnyPackage(
-                        "dev.onceguard", "dev.onceguard.store..", "dev.onceguard.core..", "dev.onceguard.method..")
+                        "dev.onceguard", "dev.onceguard.store..", "dev.onceguard.record..", "dev.onceguard.run", "dev.onceguard.steps", "dev.onceguard.engine", "dev.onceguard.method..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("jakarta.servlet..", "org.springframework.web..", "org.springframework.http..")
@@ -79,7 +83,9 @@ class ArchitectureTest {
     @CsvSource({
         "dev.onceguard.http, jakarta.servlet.. org.springframework.web.. reactor..",
         "dev.onceguard.client, jakarta.. reactor.. tools.jackson.databind.. com.fasterxml..",
-        "dev.onceguard.core, org.springframework.transaction.."
+        "dev.onceguard.run, org.springframework.transaction..",
+"dev.onceguard.steps, org.springframework.transaction..",
+"dev.onceguard.engine, org.springframework.transaction.."
     })
     void aPackageIsFreeOfAFramework(String from, String frameworks) {
         noClasses()
@@ -92,7 +98,12 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyOnePackageNeedsKafka() {
+void onlyTheConstructorOfTheEngineKnowsTheReadersOfEarlierFormats() {
+noClasses().that().resideOutsideOfPackage("dev.onceguard.record.legacy").and().doNotBelongToAnyOf(Engine.class).should().dependOnClassesThat().resideInAPackage("dev.onceguard.record.legacy").check(SOURCE);
+}
+
+@Test
+void onlyOnePackageNeedsKafka() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("dev.onceguard.kafka")
@@ -123,7 +134,7 @@ class ArchitectureTest {
                 .that()
                 .doNotBelongToAnyOf(Run.class)
                 .should()
-                .callMethodWhere(target(name("of")).and(target(owner(name("dev.onceguard.core.Verdict")))))
+                .callMethodWhere(target(name("of")).and(target(owner(name("dev.onceguard.run.Verdict")))))
                 .check(SOURCE);
     }
 

@@ -37,9 +37,9 @@ public record Claim(
         SPEND
     }
 
-    /** The same attempt, as it runs one of its steps. */
+    /** The same attempt, as it runs one of its steps. A step may be new however old its key is. */
     public Claim forStep(String name) {
-        return withSubmission(submission.step(name));
+        return new Claim(submission.step(name), forwarded, owner, mode, true, lease, retention, unsettledLife, tokenTtl, startedAt);
     }
 
     public RecordId id() {

@@ -5,7 +5,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A result, an answer or the arguments, as a journal holds them. A large one is moved to a page when the journal is written.
+ * A result, an answer or the arguments, as a record holds them. A large one is moved to a page when the record is written.
  *
  * @param bytes none if they are on the page
  */

@@ -8,7 +8,7 @@ import dev.onceguard.store.Slot;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** When the background takes a journal up, and what its deadline does. Each is a pure function. */
+/** When the background takes a record up, and what its deadline does. Each is a pure function. */
 public final class Schedule {
     private static final long FIRST_PAUSE = 1000;
     private static final long LONGEST_PAUSE = 5 * 60 * 1000;

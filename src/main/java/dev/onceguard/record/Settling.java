@@ -7,7 +7,7 @@ import dev.onceguard.store.Slot;
 import java.util.Set;
 import org.springframework.util.Assert;
 
-/** What an operator or a resolver does to a journal that no try is running. Each is a pure function, and refuses a slip. */
+/** What an operator or a resolver does to a record that no try is running. Each is a pure function, and refuses a slip. */
 public final class Settling {
     private Settling() {}
 

@@ -7,7 +7,7 @@ import java.util.stream.Collectors;
 import lombok.With;
 
 /**
- * What a journal says of one step. Times are on the record's clock.
+ * What a record says of one step. Times are on the record's clock.
  *
  * @param calls how many calls have been made since it was last known to have had no effect
  * @param caller the try whose call the entry describes, or nobody if that is not known

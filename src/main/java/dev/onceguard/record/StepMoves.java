@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How an entry changes. Each is a pure function that is safe to apply twice, and to a journal in which another has changed
+ * How an entry changes. Each is a pure function that is safe to apply twice, and to a record in which another has changed
  * that entry meanwhile.
  */
 public final class StepMoves {
@@ -86,7 +86,7 @@ public final class StepMoves {
     }
 
     /**
-     * A try that has lost the journal gives the result of its own call. Returns null if that comes too late, since the step
+     * A try that has lost the record gives the result of its own call. Returns null if that comes too late, since the step
      * has been called again or settled without it, and the call may then have been a second effect.
      */
     public static @Nullable OperationRecord supplied(OperationRecord record, StepEntry done) {

@@ -9,7 +9,7 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /**
- * What a {@link Step} says of itself, as far as its journal cares.
+ * What a {@link Step} says of itself, as far as its record cares.
  *
  * @param lag in milliseconds
  */

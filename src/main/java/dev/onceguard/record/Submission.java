@@ -11,8 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What was submitted.
  *
- * @param key the key or the token. A step's is its name, a line feed and its operation's key, so that no store needs
- *     a field for the name
+ * @param key the key or the token. A step's is its name, a line feed and its operation's key
  * @param caller empty for an anonymous caller, and for a key that is the same for everyone
  * @param request what must match on a repeat
  */

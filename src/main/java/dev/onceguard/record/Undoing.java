@@ -3,7 +3,7 @@ package dev.onceguard.record;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
 
-/** How a journal is undone. Each is a pure function that is safe to apply twice. */
+/** How a record is undone. Each is a pure function that is safe to apply twice. */
 public final class Undoing {
     private Undoing() {}
 

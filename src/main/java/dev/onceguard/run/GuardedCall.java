@@ -1,12 +1,11 @@
 package dev.onceguard.run;
 
 import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.engine.Guard;
 import dev.onceguard.record.Forwarded;
 import dev.onceguard.store.Answer;
 import org.jspecify.annotations.Nullable;
 
-/** One call of guarded work, as the adapter that knows its framework presents it to the {@link Guard}. */
+/** One call of guarded work, as the adapter that knows its framework presents it to the guard. */
 public interface GuardedCall {
     /** The annotated method, whose {@code @Transactional} counts as the work's own. Plain code has none. */
     @Nullable

@@ -4,7 +4,7 @@ package dev.onceguard.run;
 public enum Verdict {
     /** Repeats get its answer or {@code duplicate}. */
     DONE,
-    /** The record is removed and its token put back, so a retry runs. */
+    /** A retry runs. Unless a step may have had its effect, the key is freed and the token put back. */
     RELEASED,
     /** Repeats get {@code outcome_unknown}. */
     IN_DOUBT;

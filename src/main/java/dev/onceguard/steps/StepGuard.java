@@ -16,7 +16,7 @@ import lombok.SneakyThrows;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** Finds the operation that is running on this thread, and refuses a step that its journal could not keep truthfully. */
+/** Finds the operation that is running on this thread, and refuses a step that its record could not keep truthfully. */
 @RequiredArgsConstructor
 public final class StepGuard {
     private final StepRunner runner;

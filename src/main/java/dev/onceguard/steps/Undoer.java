@@ -31,7 +31,7 @@ public final class Undoer {
     private final GuardEvents events;
 
     /**
-     * Stores the decision, and undoes all that it can. The journal then says how far it has come, so what stopped it is only
+     * Stores the decision, and undoes all that it can. The record then says how far it has come, so what stopped it is only
      * logged. Past a point of no return it does nothing.
      */
     @SuppressWarnings("FutureReturnValueIgnored") // The try's end carries the change.

@@ -82,7 +82,7 @@ final class FinishingBench {
                                 .start();
                     })
                     .toList();
-            await().until(() -> redis.<Long>ask(client -> client.zcard("idempotent:due")) == firsts.size());
+            await().until(() -> redis.<Long>ask(client -> client.zcard("idempotent:due3")) == firsts.size());
             owner.kill();
             JsonNode delays = await().atMost(Duration.ofMinutes(1))
                     .until(() -> survivor.get("/delays").send().json(), all -> all.size() == firsts.size());
@@ -119,7 +119,7 @@ final class FinishingBench {
             String heapDuring = two.get("/heap").send().text();
             assertThat(left).as("the backlog outlasts the measurement").isPositive();
             await().atMost(Duration.ofMinutes(5))
-                    .until(() -> redis.<Long>ask(client -> client.zcard("idempotent:due")) == 0);
+                    .until(() -> redis.<Long>ask(client -> client.zcard("idempotent:due3")) == 0);
             long seconds = NANOSECONDS.toSeconds(System.nanoTime() - start);
             assertThat(finished.getAsLong()).as("each ends once").isEqualTo(BACKLOG * 3L / 2);
             double after = rate.getAsDouble();

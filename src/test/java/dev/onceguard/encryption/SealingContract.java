@@ -183,7 +183,7 @@ assertThat(request).isNotEqualTo(Digest.NONE);
     private CompletableFuture<Reply> lapse(Purchase purchase) {
         
         CompletableFuture<Reply> first = purchase.job().begin(purchase.call(), "fail");
-        stored(purchase).age(Duration.ofMinutes(1));
+        stored(purchase).age(Duration.ofHours(2));
         return first;
     }
 

@@ -30,7 +30,7 @@ abstract class RedisEngineContract extends EngineContract {
                 Stream.generate(() -> rig.order("token")).limit(REQUESTS).toList();
 
         assertThat(List.of(callsForEach(orders, "200"), callsForEach(orders, "200 replay")))
-                .isEqualTo(roundTrips());
+                .isEqualTo(rig.site.roundTrips());
     }
 
     /** Format 1 took 22 bytes and the answer, which has 6 bytes around a JSON body. The headers are all part of the sender. */

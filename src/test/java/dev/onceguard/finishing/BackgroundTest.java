@@ -89,7 +89,7 @@ class BackgroundTest {
         shop.job.open();
         closing.join();
 
-        assertThat(redis.<Long>ask(client -> client.zcard("shop:due"))).isZero();
+        assertThat(redis.<Long>ask(client -> client.zcard("shop:due3"))).isZero();
         assertThat(shop.standing()).hasSize(4);
     }
 

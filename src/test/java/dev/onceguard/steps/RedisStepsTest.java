@@ -37,15 +37,19 @@ class RedisStepsTest extends JournalContract {
     }
 
     @Test
-    void aStepCostsOneWriteAndOneLookForItsOldRecord() {
+    void aStepCostsOneWrite() {
         await().until(app.bean(Engine.class)::isIdle);
-        Callable<Long> measured = () -> {
+Callable<Long> measured = () -> {
             long before = redis.calls("evalsha");
             IntStream.range(0, 20).forEach(i -> steps.runWithoutResult(Step.of("send:" + i), attempt -> {}));
             return redis.calls("evalsha") - before;
         };
         // A result that has waited for a while is written by itself.
-        assertThat((Long) attempt(5, measured)).isBetween(40L, 55L);
+        // The first steps of an instance also look for records of version 0.2.0.
+await().untilAsserted(() -> {
+newJob();
+assertThat((Long) attempt(5, measured)).isBetween(20L, 35L);
+});
         assertThat(attempt(5, measured)).isEqualTo(0L);
     }
 
@@ -61,7 +65,7 @@ class RedisStepsTest extends JournalContract {
                         proxy.cut();
                     }
                 }))
-                .isEqualTo(RefusalCode.STORE_UNAVAILABLE);
+                .isEqualTo(RefusalCode.IN_PROGRESS);
         await().until(app.bean(Engine.class)::isIdle);
 
         Callable<?> retry = () -> steps.run(step, attempt -> job.run(""));

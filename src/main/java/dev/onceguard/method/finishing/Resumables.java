@@ -13,7 +13,7 @@ import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** Gives each call of a method with {@code finishWithin} what its journal needs. */
+/** Gives each call of a method with {@code finishWithin} what its record needs. */
 @RequiredArgsConstructor
 public final class Resumables {
     private final Map<WorkMethod, StoredArguments> byMethod = new ConcurrentHashMap<>();

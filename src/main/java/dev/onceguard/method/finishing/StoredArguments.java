@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.util.ClassUtils;
 
-/** The arguments of one method as a journal holds them. They go by name, so that two which change places are not mixed up. */
+/** The arguments of one method as a record holds them. They go by name, so that two which change places are not mixed up. */
 final class StoredArguments {
     /** A login, as far as the background knows it. */
     private record NamedPrincipal(String name) implements Principal {
