@@ -1,6 +1,5 @@
 package dev.onceguard;
 
-import dev.onceguard.engine.Engine;
 import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
@@ -12,6 +11,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.Run;
 import dev.onceguard.store.Store;
@@ -33,26 +33,26 @@ class ArchitectureTest {
 
     @ParameterizedTest(name = "{0} imports none of {1}")
     @CsvSource({
-"dev.onceguard, spi client store record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.spi, client store record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.store.., client record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.record, record.legacy",
-"dev.onceguard.record.., client budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.budget, client run steps engine transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.run, client steps engine transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.steps, client engine transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.engine, client transaction method http web webflux observe kafka autoconfigure service",
-"dev.onceguard.client, store record steps engine method http web webflux observe autoconfigure service",
-"dev.onceguard.transaction, steps engine method http web webflux observe autoconfigure service",
-"dev.onceguard.method.., http web webflux observe autoconfigure service",
-"dev.onceguard.http.., web webflux observe autoconfigure service",
-"dev.onceguard.web.., webflux observe autoconfigure service",
-"dev.onceguard.webflux.., web observe autoconfigure service",
-"dev.onceguard.webflux, webflux.gateway",
-"dev.onceguard.observe.., http web webflux autoconfigure service",
-"dev.onceguard.kafka, method http web webflux observe autoconfigure service",
-"dev.onceguard.autoconfigure.., service",
-"dev.onceguard.service.., store record budget run steps engine transaction method http web webflux observe autoconfigure"
+        "dev.onceguard, spi client store record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.spi, client store record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.store.., client record budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.record, record.legacy",
+        "dev.onceguard.record.., client budget run steps engine transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.budget, client run steps engine transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.run, client steps engine transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.steps, client engine transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.engine, client transaction method http web webflux observe kafka autoconfigure service",
+        "dev.onceguard.client, store record steps engine method http web webflux observe autoconfigure service",
+        "dev.onceguard.transaction, steps engine method http web webflux observe autoconfigure service",
+        "dev.onceguard.method.., http web webflux observe autoconfigure service",
+        "dev.onceguard.http.., web webflux observe autoconfigure service",
+        "dev.onceguard.web.., webflux observe autoconfigure service",
+        "dev.onceguard.webflux.., web observe autoconfigure service",
+        "dev.onceguard.webflux, webflux.gateway",
+        "dev.onceguard.observe.., http web webflux autoconfigure service",
+        "dev.onceguard.kafka, method http web webflux observe autoconfigure service",
+        "dev.onceguard.autoconfigure.., service",
+        "dev.onceguard.service.., store record budget run steps engine transaction method http web webflux observe autoconfigure"
     })
     void importsRunOneWay(String from, String forbidden) {
         String[] packages = Stream.of(forbidden.split(" "))
@@ -72,7 +72,13 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideInAnyPackage(
-                        "dev.onceguard", "dev.onceguard.store..", "dev.onceguard.record..", "dev.onceguard.run", "dev.onceguard.steps", "dev.onceguard.engine", "dev.onceguard.method..")
+                        "dev.onceguard",
+                        "dev.onceguard.store..",
+                        "dev.onceguard.record..",
+                        "dev.onceguard.run",
+                        "dev.onceguard.steps",
+                        "dev.onceguard.engine",
+                        "dev.onceguard.method..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("jakarta.servlet..", "org.springframework.web..", "org.springframework.http..")
@@ -84,8 +90,8 @@ class ArchitectureTest {
         "dev.onceguard.http, jakarta.servlet.. org.springframework.web.. reactor..",
         "dev.onceguard.client, jakarta.. reactor.. tools.jackson.databind.. com.fasterxml..",
         "dev.onceguard.run, org.springframework.transaction..",
-"dev.onceguard.steps, org.springframework.transaction..",
-"dev.onceguard.engine, org.springframework.transaction.."
+        "dev.onceguard.steps, org.springframework.transaction..",
+        "dev.onceguard.engine, org.springframework.transaction.."
     })
     void aPackageIsFreeOfAFramework(String from, String frameworks) {
         noClasses()
@@ -98,12 +104,20 @@ class ArchitectureTest {
     }
 
     @Test
-void onlyTheConstructorOfTheEngineKnowsTheReadersOfEarlierFormats() {
-noClasses().that().resideOutsideOfPackage("dev.onceguard.record.legacy").and().doNotBelongToAnyOf(Engine.class).should().dependOnClassesThat().resideInAPackage("dev.onceguard.record.legacy").check(SOURCE);
-}
+    void onlyTheConstructorOfTheEngineKnowsTheReadersOfEarlierFormats() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.onceguard.record.legacy")
+                .and()
+                .doNotBelongToAnyOf(Engine.class)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.onceguard.record.legacy")
+                .check(SOURCE);
+    }
 
-@Test
-void onlyOnePackageNeedsKafka() {
+    @Test
+    void onlyOnePackageNeedsKafka() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("dev.onceguard.kafka")
@@ -143,7 +157,8 @@ void onlyOnePackageNeedsKafka() {
     void springsPrivateFieldsAreReadInOnePlace() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(PrivateField|ArgumentDigest|Fields|SetOrder|PlainParts|PlainData|SameValue)(\\$.*)?")
+                .haveNameNotMatching(
+                        ".*\\.(PrivateField|ArgumentDigest|Fields|SetOrder|PlainParts|PlainData|SameValue)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Field.class, DirectFieldAccessor.class)

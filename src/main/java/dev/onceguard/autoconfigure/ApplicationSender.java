@@ -20,7 +20,8 @@ final class ApplicationSender {
             return Sender.NONE;
         }
         String name = properties.bind("spring.application.name", String.class).orElse("");
-        return Sender.NONE.with(Sender.Part.APPLICATION, name == null || name.isBlank() ? mainClass(context) : List.of(name));
+        return Sender.NONE.with(
+                Sender.Part.APPLICATION, name == null || name.isBlank() ? mainClass(context) : List.of(name));
     }
 
     /** The class with {@code @SpringBootApplication}, which is the same under any launcher, in a WAR and in a test. */

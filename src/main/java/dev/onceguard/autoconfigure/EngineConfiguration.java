@@ -1,6 +1,5 @@
 package dev.onceguard.autoconfigure;
 
-import org.springframework.context.ApplicationContext;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.Steps;
@@ -32,6 +31,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -46,7 +46,8 @@ class EngineConfiguration {
     }
 
     @Bean
-    GuardEvents onceguardEvents(ObjectProvider<ObservationRegistry> registries, ObjectProvider<ObservationHandler<?>> handlers) {
+    GuardEvents onceguardEvents(
+            ObjectProvider<ObservationRegistry> registries, ObjectProvider<ObservationHandler<?>> handlers) {
         return new GuardEvents(new GuardObservations(registries, handlers));
     }
 
@@ -59,8 +60,8 @@ class EngineConfiguration {
 
     @Bean
     Engine onceguardEngine(
-ApplicationContext context,
-Store store,
+            ApplicationContext context,
+            Store store,
             OnceguardProperties properties,
             GuardEvents events,
             BufferBudget budget,
@@ -71,7 +72,9 @@ Store store,
         Engine engine = new Engine(
                 store,
                 properties.settings(ApplicationSender.of(context)),
-                new Engine.Surroundings(events, budget, json, transactions, plain, SingletonSupplier.of(() -> resolvers.orderedStream().toList())));
+                new Engine.Surroundings(events, budget, json, transactions, plain, SingletonSupplier.of(() -> resolvers
+                        .orderedStream()
+                        .toList())));
         properties.businessTypes().forEach(engine.types::add);
         return engine;
     }
@@ -118,7 +121,11 @@ Store store,
 
     @Bean
     FinishingMethods onceguardFinishingMethods(
-            ConfigurableListableBeanFactory beans, MethodRegistry methods, GuardInterceptor interceptor, JsonValues json, Engine engine) {
+            ConfigurableListableBeanFactory beans,
+            MethodRegistry methods,
+            GuardInterceptor interceptor,
+            JsonValues json,
+            Engine engine) {
         return new FinishingMethods(beans, methods, interceptor, json, engine);
     }
 

@@ -1,15 +1,15 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.engine.Guard;
-import dev.onceguard.webflux.gateway.GatewaySenders;
-import dev.onceguard.webflux.ReactiveSenders;
 import dev.onceguard.http.Admission;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.run.BusinessTypes;
 import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.ReactiveCallerResolver;
+import dev.onceguard.webflux.ReactiveSenders;
 import dev.onceguard.webflux.RefusalWriter;
 import dev.onceguard.webflux.gateway.ClientProtections;
+import dev.onceguard.webflux.gateway.GatewaySenders;
 import dev.onceguard.webflux.gateway.GuardedProxy;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilterFactory;
 import dev.onceguard.webflux.gateway.Sending;
@@ -48,7 +48,14 @@ class GatewayConfiguration {
             ReactiveCallerResolver callers,
             ReactiveSenders senders,
             OnceguardProperties properties) {
-        return new GuardedProxy(guard, admission, exchanges, refusals, callers, new GatewaySenders(senders), properties.upstreamTimeout());
+        return new GuardedProxy(
+                guard,
+                admission,
+                exchanges,
+                refusals,
+                callers,
+                new GatewaySenders(senders),
+                properties.upstreamTimeout());
     }
 
     @Bean
@@ -71,7 +78,8 @@ class GatewayConfiguration {
     }
 
     @Bean
-    StatusReaders onceguardStatusReaders(IdempotentGatewayFilterFactory filters, GuardedProxy proxy, ReactiveSenders senders) {
+    StatusReaders onceguardStatusReaders(
+            IdempotentGatewayFilterFactory filters, GuardedProxy proxy, ReactiveSenders senders) {
         return new StatusReaders(filters, proxy, senders);
     }
 }

@@ -1,14 +1,14 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.method.CallSenders;
-import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
+import dev.onceguard.http.Senders;
 import dev.onceguard.http.routes.CoveredHandlers;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.method.BeanMethodAdapter;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.DefaultIdempotencyGuard;
 import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardInterceptor;
@@ -99,7 +99,12 @@ class MethodConfiguration {
 
     @Bean
     DefaultIdempotencyGuard onceguardIdempotencyGuard(
-            Guard guard, GuardEvents events, ResultJudge classifiers, JsonValues json, CallerResolver callers, CallSenders senders) {
+            Guard guard,
+            GuardEvents events,
+            ResultJudge classifiers,
+            JsonValues json,
+            CallerResolver callers,
+            CallSenders senders) {
         return new DefaultIdempotencyGuard(guard, events, classifiers, json, HandedCaller.before(callers), senders);
     }
 

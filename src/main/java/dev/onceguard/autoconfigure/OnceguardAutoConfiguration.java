@@ -1,9 +1,9 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.FailureClassifier;
 import dev.onceguard.http.CallerNames;
+import dev.onceguard.http.Senders;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.webflux.CarriedCaller;
 import org.springframework.beans.factory.ObjectProvider;

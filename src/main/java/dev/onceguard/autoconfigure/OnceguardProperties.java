@@ -237,7 +237,7 @@ public record OnceguardProperties(
                         .<Class<? extends Throwable>>map(type -> type.asSubclass(Throwable.class))
                         .toList(),
                 encryption.keys(),
-application);
+                application);
     }
 
     HttpSettings httpSettings() {

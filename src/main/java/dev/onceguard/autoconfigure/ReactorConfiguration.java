@@ -1,18 +1,17 @@
 package dev.onceguard.autoconfigure;
 
-import reactor.core.publisher.Mono;
-import dev.onceguard.webflux.MonoMethodAdapter.SenderOfCall;
-import dev.onceguard.record.Sender;
-import dev.onceguard.method.CallSenders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.method.BeanMethodAdapter;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.PolicyRefusals;
+import dev.onceguard.record.Sender;
 import dev.onceguard.run.HandedCaller;
 import dev.onceguard.webflux.DefaultReactiveGuard;
 import dev.onceguard.webflux.MonoMethodAdapter;
+import dev.onceguard.webflux.MonoMethodAdapter.SenderOfCall;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.ReactiveIdempotencyGuard;
 import dev.onceguard.webflux.ThreadCallers;
@@ -21,6 +20,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.annotation.Order;
+import reactor.core.publisher.Mono;
 
 /** Wires methods that return a Mono or suspend, in any application that has Reactor. */
 @Configuration(proxyBeanMethods = false)
@@ -47,7 +47,11 @@ class ReactorConfiguration {
     @Bean
     @Order(1)
     MonoMethodAdapter onceguardMonoMethodAdapter(
-            BeanMethodAdapter values, Guard guard, ReactiveCallerResolver callers, SenderOfCall senders, PolicyRefusals refusals) {
+            BeanMethodAdapter values,
+            Guard guard,
+            ReactiveCallerResolver callers,
+            SenderOfCall senders,
+            PolicyRefusals refusals) {
         return new MonoMethodAdapter(values, guard, callers, senders, refusals);
     }
 

@@ -2,18 +2,18 @@ package dev.onceguard.autoconfigure;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.webflux.ReactiveSenders;
-import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.Operations;
 import dev.onceguard.engine.Inquiries;
 import dev.onceguard.http.DefaultOperations;
+import dev.onceguard.http.Senders;
 import dev.onceguard.http.StatusRoute;
 import dev.onceguard.http.routes.StatusNotes;
 import dev.onceguard.run.BusinessTypes;
 import dev.onceguard.run.KnownTypes;
 import dev.onceguard.web.MvcStatusRoute;
 import dev.onceguard.webflux.ReactiveCallerResolver;
+import dev.onceguard.webflux.ReactiveSenders;
 import dev.onceguard.webflux.ReactiveStatusRoute;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -46,7 +46,8 @@ class StatusConfiguration {
         @Bean
         org.springframework.web.servlet.function.RouterFunction<?> onceguardStatusRoutes(
                 StatusRoute route, CallerResolver callers, Senders senders, OnceguardProperties properties) {
-            return MvcStatusRoute.at(requireNonNull(properties.statusPath()), route, callers, senders, ThreadOrigin::current);
+            return MvcStatusRoute.at(
+                    requireNonNull(properties.statusPath()), route, callers, senders, ThreadOrigin::current);
         }
     }
 

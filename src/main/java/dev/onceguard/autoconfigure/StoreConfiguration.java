@@ -38,8 +38,7 @@ class StoreConfiguration {
         }
         boolean slice = beans.getBeanNamesForType(WebSliceAutoConfiguration.class, false, false).length > 0;
         return switch (slice ? "memory" : properties.store().strip().toLowerCase(Locale.ROOT)) {
-            case "memory" ->
-                RowStore.inMemory(properties.memory().maxSize().toBytes());
+            case "memory" -> RowStore.inMemory(properties.memory().maxSize().toBytes());
             case "jdbc" -> {
                 if (!ClassUtils.isPresent(
                                 "org.springframework.jdbc.datasource.DataSourceUtils", beans.getBeanClassLoader())

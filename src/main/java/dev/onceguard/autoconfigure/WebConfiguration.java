@@ -1,14 +1,14 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.method.CallSenders;
-import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
+import dev.onceguard.http.Senders;
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.run.GuardEvents;
@@ -57,7 +57,9 @@ class WebConfiguration {
 
     @Bean
     GuardedRoutes onceguardGuardedRoutes(
-            OnceguardProperties properties, ObjectProvider<RequestMappingInfoHandlerMapping> mappings, GuardedHandlers handlers) {
+            OnceguardProperties properties,
+            ObjectProvider<RequestMappingInfoHandlerMapping> mappings,
+            GuardedHandlers handlers) {
         return new GuardedRoutes(mappings, handlers, properties.filterOrder() == Ordered.LOWEST_PRECEDENCE);
     }
 
@@ -69,7 +71,8 @@ class WebConfiguration {
             UnguardedRoutes unguarded,
             BufferBudget budget,
             RefusalResolver refusals) {
-        return new CaptureFilter(properties.filterOrder(), routes, unguarded, budget, properties.httpSettings(), refusals);
+        return new CaptureFilter(
+                properties.filterOrder(), routes, unguarded, budget, properties.httpSettings(), refusals);
     }
 
     @Bean
@@ -86,7 +89,17 @@ class WebConfiguration {
             OnceguardProperties properties,
             Resumables resumables) {
         return new HandlerMethodAdapter(
-                guard, inspector, callers, senders, ThreadOrigin::current, calls, routes, admission, refusals, properties.httpSettings(), resumables);
+                guard,
+                inspector,
+                callers,
+                senders,
+                ThreadOrigin::current,
+                calls,
+                routes,
+                admission,
+                refusals,
+                properties.httpSettings(),
+                resumables);
     }
 
     @Bean

@@ -1,15 +1,11 @@
 package dev.onceguard.autoconfigure;
 
-import org.springframework.web.server.session.WebSessionManager;
-import org.springframework.web.server.session.DefaultWebSessionManager;
-import org.springframework.web.server.session.CookieWebSessionIdResolver;
-import dev.onceguard.webflux.ReactiveSenders;
-import dev.onceguard.http.Senders;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.CallerNames;
+import dev.onceguard.http.Senders;
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
@@ -21,6 +17,7 @@ import dev.onceguard.webflux.ExchangeOpener;
 import dev.onceguard.webflux.HandlerLookup;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.ReactiveRefusalRenderer;
+import dev.onceguard.webflux.ReactiveSenders;
 import dev.onceguard.webflux.RecaptureMapping;
 import dev.onceguard.webflux.RefusalWriter;
 import dev.onceguard.webflux.RequestCopy;
@@ -46,6 +43,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.session.CookieWebSessionIdResolver;
+import org.springframework.web.server.session.DefaultWebSessionManager;
+import org.springframework.web.server.session.WebSessionManager;
 
 /** Wires WebFlux, where the application runs on it. */
 @Configuration(proxyBeanMethods = false)
@@ -91,7 +91,8 @@ class WebFluxConfiguration {
     }
 
     @Bean
-    HandlerLookup onceguardHandlerLookup(ObjectProvider<RequestMappingInfoHandlerMapping> mappings, GuardedHandlers handlers) {
+    HandlerLookup onceguardHandlerLookup(
+            ObjectProvider<RequestMappingInfoHandlerMapping> mappings, GuardedHandlers handlers) {
         return new HandlerLookup(mappings, handlers);
     }
 
@@ -152,7 +153,11 @@ class WebFluxConfiguration {
     @Bean
     @Order(0)
     WebFluxHandlerAdapter onceguardWebFluxHandlerAdapter(
-            HandlerInspector inspector, ReactiveCallerResolver callers, ReactiveSenders senders, HandlerLookup handlers, ExchangeOpener exchanges) {
+            HandlerInspector inspector,
+            ReactiveCallerResolver callers,
+            ReactiveSenders senders,
+            HandlerLookup handlers,
+            ExchangeOpener exchanges) {
         return new WebFluxHandlerAdapter(inspector, callers, senders, handlers, exchanges);
     }
 }

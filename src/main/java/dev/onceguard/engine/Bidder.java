@@ -30,15 +30,24 @@ final class Bidder {
     private final Waiters waiters;
 
     /** Whatever may block, such as a resolver or a wait for memory, runs on the executor. */
-    CompletableFuture<Decision> decide(Policy policy, Claim claim, BufferBudget.Account account, Transactions callers, Executor blocking) {
+    CompletableFuture<Decision> decide(
+            Policy policy, Claim claim, BufferBudget.Account account, Transactions callers, Executor blocking) {
         return decide(policy, claim, Edit.SMALL_ANSWER, account, callers, blocking);
     }
 
-    private CompletableFuture<Decision> decide(Policy policy, Claim claim, int room, BufferBudget.Account account, Transactions callers, Executor blocking) {
+    private CompletableFuture<Decision> decide(
+            Policy policy,
+            Claim claim,
+            int room,
+            BufferBudget.Account account,
+            Transactions callers,
+            Executor blocking) {
         Duration patience = policy.waitFor();
         Supplier<CompletableFuture<Decision>> bid = () -> {
             OperationRecord uncommitted = callers.uncommitted(claim.id());
-            return uncommitted != null ? completedFuture(meeting(claim, Found.of(claim.id(), Slot.EMPTY, uncommitted, 0))) : bid(policy, claim, room);
+            return uncommitted != null
+                    ? completedFuture(meeting(claim, Found.of(claim.id(), Slot.EMPTY, uncommitted, 0)))
+                    : bid(policy, claim, room);
         };
         return bid.get()
                 .thenCompose(decision -> patience != null && decision.bid() == Bid.IN_PROGRESS
@@ -49,14 +58,18 @@ final class Bidder {
                                 .thenCompose(settled -> settled ? bid.get() : completedFuture(decision))
                         : completedFuture(decision))
                 .thenCompose(decision -> {
-                    // A large answer counts against the budget. A store that can withhold one sends it only once there is room for it.
-                    if (decision.latest().slot() instanceof Slot.Withheld large && account.couldEverTake(large.size())) {
+                    // A large answer counts against the budget. A store that can withhold one sends it only once there
+                    // is room for it.
+                    if (decision.latest().slot() instanceof Slot.Withheld large
+                            && account.couldEverTake(large.size())) {
                         return CompletableFuture.runAsync(() -> account.take(large.size()), blocking)
                                 .thenCompose(taken -> decide(policy, claim, large.size(), account, callers, blocking));
                     }
                     int size = decision.answer().bytes().length;
                     if (room == Edit.SMALL_ANSWER && decision.bid() == Bid.ENDED && !account.tryHold(size)) {
-                        throw account.couldEverTake(size) ? BufferBudget.noRoom() : new IdempotencyException(RefusalCode.DUPLICATE);
+                        throw account.couldEverTake(size)
+                                ? BufferBudget.noRoom()
+                                : new IdempotencyException(RefusalCode.DUPLICATE);
                     }
                     return completedFuture(decision);
                 });
@@ -70,7 +83,9 @@ final class Bidder {
     private CompletableFuture<Decision> bid(Policy policy, Claim claim, int room) {
         return claims.bid(claim, !policy.debounce(), room).thenCompose(outcome -> {
             Decision decision = Decision.of(claim, outcome);
-            return decision.bid() == Bid.RECEIPT || (decision.bid() == Bid.ENDED && decision.latest().record().answer().page() != null)
+            return decision.bid() == Bid.RECEIPT
+                            || (decision.bid() == Bid.ENDED
+                                    && decision.latest().record().answer().page() != null)
                     ? withPages(claim, decision, room)
                     : completedFuture(decision);
         });
@@ -78,8 +93,11 @@ final class Bidder {
 
     /** Another retry may store its receipt at any moment, and that removes the pages. */
     private CompletableFuture<Decision> withPages(Claim claim, Decision ended, int room) {
-        return (ended.bid() == Bid.RECEIPT ? records.withResults(ended.latest(), room) : completedFuture(ended.latest()))
-                .thenCompose(found -> records.load(found.record().answer()).thenApply(meeting(claim, found)::withAnswer))
+        return (ended.bid() == Bid.RECEIPT
+                        ? records.withResults(ended.latest(), room)
+                        : completedFuture(ended.latest()))
+                .thenCompose(
+                        found -> records.load(found.record().answer()).thenApply(meeting(claim, found)::withAnswer))
                 .exceptionally(failure -> {
                     throw new IdempotencyException(RefusalCode.IN_PROGRESS);
                 });

@@ -84,10 +84,27 @@ public final class Engine implements AutoCloseable {
         Runner runner = new Runner(events, around.transactions(), settings.retryFor());
         EarlierCalls earlier = new EarlierCalls(around.values());
         Grants grants = new Grants(
-                new Keeper.Services(records, backlog, leases, new LateResults(records, backlog, events, settings.unfinishedRetention()), events, around.budget()),
+                new Keeper.Services(
+                        records,
+                        backlog,
+                        leases,
+                        new LateResults(records, backlog, events, settings.unfinishedRetention()),
+                        events,
+                        around.budget()),
                 new Performer(new Undoer(runner, earlier, around.values(), events)));
-        guard = new Guard(claims, new Bidder(claims, records, settlements, new Waiters(settings.waiters())), grants, runner, around.transactions(), events, known);
-        steps = new StepGuard(new StepRunner(runner, earlier, oldSteps, around.values(), events), around.transactions(), around.plainTransactions(), around.values());
+        guard = new Guard(
+                claims,
+                new Bidder(claims, records, settlements, new Waiters(settings.waiters())),
+                grants,
+                runner,
+                around.transactions(),
+                events,
+                known);
+        steps = new StepGuard(
+                new StepRunner(runner, earlier, oldSteps, around.values(), events),
+                around.transactions(),
+                around.plainTransactions(),
+                around.values());
         resumer = new Resumer(records, claims, grants, runner, events, settings.sender());
         finisher = new Finisher(resumer, store, settings.finishingThreads());
     }

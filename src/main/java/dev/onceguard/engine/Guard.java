@@ -62,7 +62,13 @@ public final class Guard {
             return withoutKey(policy, call, trace);
         }
         Claim claim = claims.of(policy, submission, call.forwarded());
-        return carryOut(policy, claim, () -> CallingThread.await(here -> decide(policy, claim, call, transactions, here)), call, transactions, trace);
+        return carryOut(
+                policy,
+                claim,
+                () -> CallingThread.await(here -> decide(policy, claim, call, transactions, here)),
+                call,
+                transactions,
+                trace);
     }
 
     /**
@@ -116,12 +122,20 @@ public final class Guard {
         }
     }
 
-    private CompletableFuture<Decision> decide(Policy policy, Claim claim, GuardedCall call, Transactions callers, Executor blocking) {
-        return callers.makeWayFor(claim.id()).thenCompose(free -> bidder.decide(policy, claim, call.account(), callers, blocking));
+    private CompletableFuture<Decision> decide(
+            Policy policy, Claim claim, GuardedCall call, Transactions callers, Executor blocking) {
+        return callers.makeWayFor(claim.id())
+                .thenCompose(free -> bidder.decide(policy, claim, call.account(), callers, blocking));
     }
 
     @SneakyThrows
-    private @Nullable Object carryOut(Policy policy, Claim claim, Supplier<Decision> decided, GuardedCall call, Transactions callers, Trace trace) {
+    private @Nullable Object carryOut(
+            Policy policy,
+            Claim claim,
+            Supplier<Decision> decided,
+            GuardedCall call,
+            Transactions callers,
+            Trace trace) {
         Evidence evidence = Evidence.ofCall(policy);
         RunRecord record;
         try {

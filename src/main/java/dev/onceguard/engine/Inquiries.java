@@ -63,7 +63,8 @@ public final class Inquiries {
         Claim claim = claim(type, caller, key, sender);
         return orRefusal(claims.ready(claim.id(), true)
                 .thenCompose(ready -> records.change(
-                        Edit.of(claim.id()).withRoom(Store.WHOLE), found -> Cancelling.cancelled(found.record(), claim, found.now())))
+                        Edit.of(claim.id()).withRoom(Store.WHOLE),
+                        found -> Cancelling.cancelled(found.record(), claim, found.now())))
                 .thenCompose(outcome -> {
                     Found after = outcome.latest();
                     if (after.record().isAnothers(claim.submission(), after.now())) {
@@ -72,7 +73,8 @@ public final class Inquiries {
                     if (outcome.after() == null && after.record().isUnbound(after.now())) {
                         return completedFuture(new Standing(Operations.State.IN_DOUBT, Answer.NONE, false));
                     }
-                    if (after.state() == RecordState.CANCELLED && outcome.before().state() != RecordState.CANCELLED) {
+                    if (after.state() == RecordState.CANCELLED
+                            && outcome.before().state() != RecordState.CANCELLED) {
                         events.countOperation(type, "cancelled");
                     }
                     return standing(after, claim.submission());
@@ -98,11 +100,14 @@ public final class Inquiries {
             throw Decision.refusalOfOtherSender(asked, other);
         }
         return records.load(record.isUnbound(now) ? Payload.NONE : record.answer())
-                .thenApply(answer -> new Standing(RecordState.of(record, now).toldOf(record), answer, Cancelling.isAccepted(record, now)));
+                .thenApply(answer -> new Standing(
+                        RecordState.of(record, now).toldOf(record), answer, Cancelling.isAccepted(record, now)));
     }
 
     private static <T> CompletableFuture<T> orRefusal(CompletableFuture<T> calls) {
-        return calls.exceptionallyCompose(failure ->
-                failedFuture(Stages.cause(failure) instanceof StoreException ? new IdempotencyException(RefusalCode.STORE_UNAVAILABLE) : failure));
+        return calls.exceptionallyCompose(failure -> failedFuture(
+                Stages.cause(failure) instanceof StoreException
+                        ? new IdempotencyException(RefusalCode.STORE_UNAVAILABLE)
+                        : failure));
     }
 }

@@ -58,9 +58,13 @@ public final class Settlements {
     /** Returns false unless the record is still that try's, and is not settled. The words say who did what, for the log. */
     public boolean settle(RecordId id, UUID owner, Move move, String who, String what) {
         Records.Outcome outcome = Stages.await(records.change(
-                Edit.of(id), found -> found.record().owner().equals(owner) && found.state().isListed ? move.apply(found.record(), found.now()) : null));
+                Edit.of(id),
+                found -> found.record().owner().equals(owner) && found.state().isListed
+                        ? move.apply(found.record(), found.now())
+                        : null));
         if (outcome.after() != null) {
-            log.info(who + " resolved the attempt " + owner + " of " + outcome.before().record().submission().type() + " as " + what);
+            log.info(who + " resolved the attempt " + owner + " of "
+                    + outcome.before().record().submission().type() + " as " + what);
         }
         return outcome.after() != null;
     }
@@ -68,8 +72,12 @@ public final class Settlements {
     /** Returns false if there is no record. It throws an IllegalArgumentException unless it has ended. */
     public boolean erase(RecordId id, String who) {
         boolean erased = Stages.await(records.change(
-                                Edit.of(id).withRoom(Store.WHOLE), found -> found.state() == RecordState.FREE ? null : Settling.erased(found.record(), found.now())))
-                        .after() != null;
+                                Edit.of(id).withRoom(Store.WHOLE),
+                                found -> found.state() == RecordState.FREE
+                                        ? null
+                                        : Settling.erased(found.record(), found.now())))
+                        .after()
+                != null;
         if (erased) {
             log.info(who + " erased what the record " + id.opaque() + " had stored");
         }
@@ -83,15 +91,22 @@ public final class Settlements {
         try {
             DoubtResolver.Resolution resolution = resolvers.get().stream()
                     .map(resolver -> requireNonNull(resolver.resolve(new DoubtResolver.Doubt(
-                            first.type(), first.key(), first.caller(), record.attempt(), Instant.ofEpochMilli(record.startedAt())))))
+                            first.type(),
+                            first.key(),
+                            first.caller(),
+                            record.attempt(),
+                            Instant.ofEpochMilli(record.startedAt())))))
                     .filter(said -> said != DoubtResolver.Resolution.UNKNOWN)
                     .findFirst()
                     .orElse(DoubtResolver.Resolution.UNKNOWN);
             // That one effect stands does not make done what is to finish by itself.
-            if (resolution == DoubtResolver.Resolution.UNKNOWN || (resolution == DoubtResolver.Resolution.DONE && record.plan() != null)) {
+            if (resolution == DoubtResolver.Resolution.UNKNOWN
+                    || (resolution == DoubtResolver.Resolution.DONE && record.plan() != null)) {
                 return false;
             }
-            Move move = resolution == DoubtResolver.Resolution.RERUN ? Settling::rerun : (same, now) -> Settling.done(same, Answer.NONE, now);
+            Move move = resolution == DoubtResolver.Resolution.RERUN
+                    ? Settling::rerun
+                    : (same, now) -> Settling.done(same, Answer.NONE, now);
             // Another retry may have been quicker.
             settle(
                     doubted.id(),
@@ -101,7 +116,8 @@ public final class Settlements {
                     resolution.name().toLowerCase(Locale.ROOT));
             return true;
         } catch (RuntimeException e) {
-            log.warn("A run stays in doubt, because settling it threw " + e.getClass().getName());
+            log.warn("A run stays in doubt, because settling it threw "
+                    + e.getClass().getName());
             return false;
         }
     }

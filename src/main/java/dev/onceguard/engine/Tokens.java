@@ -114,7 +114,8 @@ final class Tokens implements TokenGenerator {
     public void resetToken(SpentToken spent) {
         RecordId id = RecordId.ofToken(spent.token());
         UUID owner = requireNonNull(spent.spendId(), "spendId");
-        Stages.await(backlog.send(id, () -> records.change(Edit.of(id), found -> Ownership.putBack(found.record(), owner, found.now()))));
+        Stages.await(backlog.send(
+                id, () -> records.change(Edit.of(id), found -> Ownership.putBack(found.record(), owner, found.now()))));
     }
 
     static String random(String businessType) {

@@ -50,9 +50,7 @@ final class Waiters {
                 CompletableFuture.delayedExecutor(Math.min(pause, deadline - System.nanoTime()), NANOSECONDS, executor);
         CompletableFuture.supplyAsync(() -> Thread.currentThread().isInterrupted(), later)
                 .thenCompose(interrupted -> (interrupted ? completedFuture(refused) : claim.get()).thenAccept(found -> {
-                    if (found.bid() == Bid.IN_PROGRESS
-                            && !interrupted
-                            && deadline - System.nanoTime() > 0) {
+                    if (found.bid() == Bid.IN_PROGRESS && !interrupted && deadline - System.nanoTime() > 0) {
                         claimAfter(refused, Math.min(2 * pause, LONGEST_PAUSE), deadline, claim, executor, result);
                     } else {
                         result.complete(found);

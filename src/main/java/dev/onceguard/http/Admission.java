@@ -68,8 +68,7 @@ public final class Admission {
      *
      * @param caller empty for an anonymous one
      */
-    public @Nullable Submission submission(
-            Policy policy, IncomingRequest request, Digest fingerprint, String caller) {
+    public @Nullable Submission submission(Policy policy, IncomingRequest request, Digest fingerprint, String caller) {
         if (policy.debounce()) {
             return Submission.ofRequest(policy.type(), caller, fingerprint);
         }

@@ -34,15 +34,15 @@ public final class DefaultOperations implements Operations {
 
     @Override
     public Optional<Status> status(String businessType, @Nullable String caller, Object key) {
-        return Stages.await(
-                        inquiries.status(businessType, caller(businessType, caller, key), text(businessType, key), Sender.NONE))
+        return Stages.await(inquiries.status(
+                        businessType, caller(businessType, caller, key), text(businessType, key), Sender.NONE))
                 .map(standing -> status(standing, StoredResponse::headOf));
     }
 
     @Override
     public Cancellation cancel(String businessType, @Nullable String caller, Object key) {
-        Inquiries.Standing standing = Stages.await(
-                inquiries.cancel(businessType, caller(businessType, caller, key), text(businessType, key), Sender.NONE));
+        Inquiries.Standing standing = Stages.await(inquiries.cancel(
+                businessType, caller(businessType, caller, key), text(businessType, key), Sender.NONE));
         return new Cancellation(standing.state(), standing.accepted());
     }
 

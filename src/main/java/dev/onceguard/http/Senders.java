@@ -38,7 +38,8 @@ public final class Senders {
     /** Whether two parties may come to send this key. Its sender's credentials count only then, since they may rotate. */
     public static boolean mayCollide(Policy.KeySource source, String key) {
         return source != Policy.KeySource.TOKEN
-                && !(source == Policy.KeySource.CLIENT && RANDOM_UUID.matcher(key).matches());
+                && !(source == Policy.KeySource.CLIENT
+                        && RANDOM_UUID.matcher(key).matches());
     }
 
     /** Whether nothing but its credentials tells this origin from another. Only then is its session asked for. */
@@ -66,9 +67,10 @@ public final class Senders {
      */
     public Sender ofCall(Origin origin, CallerResolver callers, boolean withLogin) {
         List<String> tenant = ownResolver || !origin.isRequest() ? null : tenant(origin);
-        Sender sender = tenant == null || (tenant.isEmpty() && origin.loginName().isEmpty())
-                ? Sender.NONE
-                : Sender.NONE.with(Part.TENANT, tenant);
+        Sender sender =
+                tenant == null || (tenant.isEmpty() && origin.loginName().isEmpty())
+                        ? Sender.NONE
+                        : Sender.NONE.with(Part.TENANT, tenant);
         List<String> login = withLogin ? login(origin, callers) : null;
         return login == null ? sender : sender.with(Part.LOGIN, login);
     }

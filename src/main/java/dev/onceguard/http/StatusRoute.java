@@ -70,16 +70,23 @@ public final class StatusRoute {
                 .thenCompose(senders -> asAnyOf(senders, sender -> answer(cancels, type, caller, key, sender, reader)));
     }
 
-    private static CompletableFuture<Reply> asAnyOf(List<Sender> senders, Function<Sender, CompletableFuture<Reply>> ask) {
-        return ask.apply(senders.get(0)).exceptionallyCompose(failure -> senders.size() > 1
-                        && Stages.cause(failure) instanceof IdempotencyException refusal
-                        && refusal.code() == RefusalCode.OUTCOME_UNKNOWN
-                ? asAnyOf(senders.subList(1, senders.size()), ask)
-                : failedFuture(failure));
+    private static CompletableFuture<Reply> asAnyOf(
+            List<Sender> senders, Function<Sender, CompletableFuture<Reply>> ask) {
+        return ask.apply(senders.get(0))
+                .exceptionallyCompose(failure -> senders.size() > 1
+                                && Stages.cause(failure) instanceof IdempotencyException refusal
+                                && refusal.code() == RefusalCode.OUTCOME_UNKNOWN
+                        ? asAnyOf(senders.subList(1, senders.size()), ask)
+                        : failedFuture(failure));
     }
 
     private CompletableFuture<Reply> answer(
-            boolean cancels, String type, String caller, String key, Sender sender, Function<Answer, @Nullable StoredResponse> reader) {
+            boolean cancels,
+            String type,
+            String caller,
+            String key,
+            Sender sender,
+            Function<Answer, @Nullable StoredResponse> reader) {
         return cancels
                 ? inquiries
                         .cancel(type, caller, key, sender)

@@ -46,7 +46,9 @@ final class ArgumentDigest {
     static @Nullable String of(@Nullable Object[] arguments) {
         Digester digester = new Digester();
         try {
-            return new ArgumentDigest().add(digester, arguments, 0) ? digester.finish().text() : null;
+            return new ArgumentDigest().add(digester, arguments, 0)
+                    ? digester.finish().text()
+                    : null;
         } catch (IOException | IllegalAccessException | RuntimeException | LinkageError unreadable) {
             return null;
         }
@@ -57,7 +59,8 @@ final class ArgumentDigest {
             return false;
         }
         if (value == null || isText(value.getClass())) {
-            to.tag(value == null ? '0' : '"').text(value instanceof Enum<?> constant ? constant.name() : String.valueOf(value));
+            to.tag(value == null ? '0' : '"')
+                    .text(value instanceof Enum<?> constant ? constant.name() : String.valueOf(value));
             return true;
         }
         if (value instanceof byte[] bytes) {
@@ -81,7 +84,8 @@ final class ArgumentDigest {
         return true;
     }
 
-    private boolean addInAnyOrder(Digester to, Collection<?> parts, int depth) throws IOException, IllegalAccessException {
+    private boolean addInAnyOrder(Digester to, Collection<?> parts, int depth)
+            throws IOException, IllegalAccessException {
         Digester each = new Digester();
         long sum = 0;
         for (Object part : parts) {

@@ -3,14 +3,13 @@ package dev.onceguard.method;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.function.Supplier;
-import dev.onceguard.record.Sender;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.OnDuplicate;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.record.Sender;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.run.Resumable;
@@ -24,6 +23,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.BaseStream;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -107,7 +107,8 @@ public final class BeanMethodAdapter implements MethodAdapter {
     }
 
     private @Nullable Object execute(GuardedMethod method, MethodInvocation invocation) throws Throwable {
-        Submission submission = submission(method, invocation.getArguments(), callers, () -> senders.current(CallSenders.countsLogin(method)));
+        Submission submission = submission(
+                method, invocation.getArguments(), callers, () -> senders.current(CallSenders.countsLogin(method)));
         Resumable resumable = resumables.of(
                 method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
         try (ValueCall call = call(method, resumable, invocation::proceed)) {
@@ -121,7 +122,8 @@ public final class BeanMethodAdapter implements MethodAdapter {
     }
 
     /** Returns null if the key is missing. */
-    public @Nullable Submission submission(GuardedMethod method, @Nullable Object[] arguments, CallerResolver caller, Supplier<Sender> sender) {
+    public @Nullable Submission submission(
+            GuardedMethod method, @Nullable Object[] arguments, CallerResolver caller, Supplier<Sender> sender) {
         if (method.policy().debounce()) {
             return Submission.ofRequest(
                     method.policy().type(),
@@ -129,7 +131,9 @@ public final class BeanMethodAdapter implements MethodAdapter {
                     json.digest(method.work().arguments(arguments)));
         }
         Submission submission = expressions.submission(method, arguments, "", caller);
-        return submission == null ? null : CallSenders.sent(submission, sender.get(), method.work().arguments(arguments));
+        return submission == null
+                ? null
+                : CallSenders.sent(submission, sender.get(), method.work().arguments(arguments));
     }
 
     /** The body of a reactive method gives its Mono as a future. */

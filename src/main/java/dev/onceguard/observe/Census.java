@@ -49,9 +49,8 @@ public final class Census implements AutoCloseable {
         static final Progress NONE = new Progress(null, Map.of(), "");
 
         static Progress of(Slot slot) {
-            String[] lines = slot instanceof Slot.Row stored
-                    ? new String(stored.body(), UTF_8).split("\n", -1)
-                    : new String[0];
+            String[] lines =
+                    slot instanceof Slot.Row stored ? new String(stored.body(), UTF_8).split("\n", -1) : new String[0];
             return lines.length != 3
                     ? NONE
                     : new Progress(lines[0].equals("null") ? null : counts(lines[0]), counts(lines[1]), lines[2]);
@@ -134,7 +133,10 @@ public final class Census implements AutoCloseable {
         long rest = Math.max(
                 Math.min(NANOSECONDS.toMillis(REST * (System.nanoTime() - start)), LONGEST_REST.toMillis()),
                 whole ? BETWEEN_COUNTS.toMillis() : 0);
-        Slot next = Slot.Row.ofFinal(ThreadLocalRandom.current().nextLong(), rest + Duration.ofHours(1).toMillis(), after.bytes())
+        Slot next = Slot.Row.ofFinal(
+                        ThreadLocalRandom.current().nextLong(),
+                        rest + Duration.ofHours(1).toMillis(),
+                        after.bytes())
                 .withKind(Slot.Kind.CLOSED)
                 .withLease(rest)
                 .withAge(!whole && seen instanceof Slot.Row stored ? stored.age() : 0);

@@ -21,7 +21,10 @@ import java.util.stream.Stream;
 /** Records as an operator sees them, which is never with an answer, a result or an argument. */
 final class Descriptions {
     /** The states in which an operation is listed. */
-    static final List<String> LISTED = Stream.of(RecordState.values()).filter(state -> state.isListed).map(RecordState::code).toList();
+    static final List<String> LISTED = Stream.of(RecordState.values())
+            .filter(state -> state.isListed)
+            .map(RecordState::code)
+            .toList();
 
     private Descriptions() {}
 
@@ -30,7 +33,8 @@ final class Descriptions {
         OperationRecord record = found.record();
         Submission submission = record.submission();
         RecordState state = found.state();
-        Map<String, Object> shown = new LinkedHashMap<>(Map.of("record", found.id().opaque()));
+        Map<String, Object> shown =
+                new LinkedHashMap<>(Map.of("record", found.id().opaque()));
         shown.put("state", state.code());
         shown.put("expiresAt", time(System.currentTimeMillis() + record.expiresAt() - found.now()));
         boolean named = !submission.type().isEmpty();
@@ -81,7 +85,11 @@ final class Descriptions {
         }
         if (record.hasSteps() || record.round() > 1) {
             shown.put("round", record.round());
-            shown.put("steps", record.entries().all().stream().map(entry -> step(found, entry)).toList());
+            shown.put(
+                    "steps",
+                    record.entries().all().stream()
+                            .map(entry -> step(found, entry))
+                            .toList());
         }
     }
 
@@ -114,7 +122,10 @@ final class Descriptions {
         if (entry.state() != StepEntry.State.BEGUN) {
             return entry.isUnsettled() ? "needs_result" : entry.state().name().toLowerCase(Locale.ROOT);
         }
-        return (entry.endedAt() != StepEntry.UNDER_WAY ? RecordState.IN_DOUBT : record.isRunning(now) ? RecordState.RUNNING : RecordState.LAPSED).code();
+        return (entry.endedAt() != StepEntry.UNDER_WAY
+                        ? RecordState.IN_DOUBT
+                        : record.isRunning(now) ? RecordState.RUNNING : RecordState.LAPSED)
+                .code();
     }
 
     static String time(long epochMillis) {

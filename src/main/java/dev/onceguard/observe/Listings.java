@@ -122,7 +122,9 @@ public final class Listings {
     private Map<String, Object> describe(Found found, String type) {
         Map<String, Object> shown = Descriptions.of(found);
         KnownTypes.Retentions kept = known.retentionsOf(type);
-        if (found.state() == RecordState.DONE && kept.shortest().equals(kept.longest()) && shown.get("expiresAt") instanceof String expiry) {
+        if (found.state() == RecordState.DONE
+                && kept.shortest().equals(kept.longest())
+                && shown.get("expiresAt") instanceof String expiry) {
             shown.put("endedAt", Instant.parse(expiry).minus(kept.longest()).toString());
         }
         return shown;

@@ -20,25 +20,35 @@ public final class Resolutions {
     boolean apply(EntryId id, Resolution resolution, @Nullable String result, String who) {
         RecordId name = id.record();
         Assert.isTrue(
-                result == null || (resolution == Resolution.DONE && (id.step() != null || (name != null && name.isStep()))),
+                result == null
+                        || (resolution == Resolution.DONE && (id.step() != null || (name != null && name.isStep()))),
                 "result is only for a step that is settled as done, or for a gateway's run together with a status");
         Answer given = result == null ? Answer.NONE : json.given(result);
         return id.step() == null
                 ? settle(id, (record, now) -> resolution.apply(record, given, now), who, resolution.code())
-                : settle(id, (record, now) -> resolution.apply(record, id.stepIn(record), given, now), who, resolution.code() + " for one step");
+                : settle(
+                        id,
+                        (record, now) -> resolution.apply(record, id.stepIn(record), given, now),
+                        who,
+                        resolution.code() + " for one step");
     }
 
     /** Settles a gateway's run with the response that its retry is to get. */
     boolean answer(EntryId id, Resolution resolution, GivenResponse response, String who) {
         Assert.isTrue(resolution == Resolution.DONE, "status is only for a run that is settled as done");
         Answer answer = response.toAnswer(json, responses);
-        return settle(id, (record, now) -> {
-            Forwarded forwarded = record.forwarded();
-            if (forwarded == null) {
-                throw new IllegalArgumentException("status is only for an entry of a gateway that shows its method and path");
-            }
-            return resolution.apply(record, forwarded.bound(answer), now);
-        }, who, resolution.code());
+        return settle(
+                id,
+                (record, now) -> {
+                    Forwarded forwarded = record.forwarded();
+                    if (forwarded == null) {
+                        throw new IllegalArgumentException(
+                                "status is only for an entry of a gateway that shows its method and path");
+                    }
+                    return resolution.apply(record, forwarded.bound(answer), now);
+                },
+                who,
+                resolution.code());
     }
 
     private boolean settle(EntryId id, Settlements.Move move, String who, String what) {

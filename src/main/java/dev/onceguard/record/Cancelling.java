@@ -36,7 +36,11 @@ public final class Cancelling {
         if (found.phase() == Phase.FREE || found.phase() == Phase.CANCELLED) {
             return Undoing.barred(found, now);
         }
-        return found.plan() == null || found.isRunning(now) || found.hold() == Hold.IN_DOUBT || found.is(Mark.CANCELLING) || !Undoing.isPossible(found)
+        return found.plan() == null
+                        || found.isRunning(now)
+                        || found.hold() == Hold.IN_DOUBT
+                        || found.is(Mark.CANCELLING)
+                        || !Undoing.isPossible(found)
                 ? null
                 : Ownership.released(Undoing.decided(found).marked(Mark.CANCELLING), now);
     }

@@ -39,7 +39,17 @@ public record Claim(
 
     /** The same attempt, as it runs one of its steps. A step may be new however old its key is. */
     public Claim forStep(String name) {
-        return new Claim(submission.step(name), forwarded, owner, mode, true, lease, retention, unsettledLife, tokenTtl, startedAt);
+        return new Claim(
+                submission.step(name),
+                forwarded,
+                owner,
+                mode,
+                true,
+                lease,
+                retention,
+                unsettledLife,
+                tokenTtl,
+                startedAt);
     }
 
     public RecordId id() {

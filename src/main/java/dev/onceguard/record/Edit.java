@@ -24,7 +24,12 @@ public record Edit(RecordId id, @Nullable Found presumed, int room, ToLongFuncti
     public static final int SMALL_ANSWER = 16 * 1024;
 
     public static Edit of(RecordId id) {
-        return new Edit(id, null, SMALL_ANSWER, replaced -> ThreadLocalRandom.current().nextLong(), ConcurrentHashMap.newKeySet());
+        return new Edit(
+                id,
+                null,
+                SMALL_ANSWER,
+                replaced -> ThreadLocalRandom.current().nextLong(),
+                ConcurrentHashMap.newKeySet());
     }
 
     public static Edit of(Found presumed) {

@@ -58,7 +58,9 @@ public record EntryLog(List<UUID> pages, List<Map<String, StepEntry>> paged, Map
 
     /** In the order in which their steps first began. */
     public List<StepEntry> all() {
-        return List.copyOf(joined(Stream.concat(paged.stream(), Stream.of(recent)).toList()).values());
+        return List.copyOf(
+                joined(Stream.concat(paged.stream(), Stream.of(recent)).toList())
+                        .values());
     }
 
     private static Map<String, StepEntry> joined(List<Map<String, StepEntry>> maps) {

@@ -44,7 +44,10 @@ final class Envelopes {
         }
         int size = piece.length - 1 - Integer.BYTES;
         Assert.isTrue(
-                size >= 0 && piece[0] == PLAIN && ByteBuffer.wrap(piece).getInt(1 + size) == checksum(name, piece, 1, size), "It is damaged");
+                size >= 0
+                        && piece[0] == PLAIN
+                        && ByteBuffer.wrap(piece).getInt(1 + size) == checksum(name, piece, 1, size),
+                "It is damaged");
         return ByteBuffer.wrap(piece, 1, size);
     }
 

@@ -16,12 +16,23 @@ public record Found(RecordId id, Slot slot, @With OperationRecord record, long b
     /** Its clock started so many milliseconds ago. A store may know a token's record only by its opaque name, which this undoes. */
     public static Found of(RecordId id, Slot slot, OperationRecord record, long age) {
         RecordId own = record.submission().id();
-        return new Found(own.isToken() && !id.isToken() && own.opaque().equals(id.name()) ? own : id, slot, record, System.nanoTime() - MILLISECONDS.toNanos(age));
+        return new Found(
+                own.isToken() && !id.isToken() && own.opaque().equals(id.name()) ? own : id,
+                slot,
+                record,
+                System.nanoTime() - MILLISECONDS.toNanos(age));
     }
 
     /** A name under which there is nothing, or a token that is not spent. */
     public static Found vacant(RecordId id, Slot slot) {
-        return of(id, slot, OperationRecord.vacant(id).token(slot instanceof Slot.Token token ? token : null).expiresAt(slot.life()).build(), 0);
+        return of(
+                id,
+                slot,
+                OperationRecord.vacant(id)
+                        .token(slot instanceof Slot.Token token ? token : null)
+                        .expiresAt(slot.life())
+                        .build(),
+                0);
     }
 
     /** The time on the record's clock. */

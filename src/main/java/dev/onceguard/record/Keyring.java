@@ -93,7 +93,8 @@ public final class Keyring {
             }
         }
         if (!warned.getAndSet(true)) {
-            log.warn("A record is damaged, or sealed with a key that is not in onceguard.encryption.keys. Its repeats are refused.");
+            log.warn(
+                    "A record is damaged, or sealed with a key that is not in onceguard.encryption.keys. Its repeats are refused.");
         }
         return null;
     }

@@ -1,6 +1,5 @@
 package dev.onceguard.record;
 
-import lombok.Builder;
 import dev.onceguard.Attempt;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
@@ -11,6 +10,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import lombok.Builder;
 import lombok.With;
 import org.jspecify.annotations.Nullable;
 
@@ -139,12 +139,18 @@ public record OperationRecord(
 
     /** The same for one that is done and settled, and has so much life left. */
     public static OperationRecordBuilder done(RecordId id, Digest request, Sender sender, long life) {
-        return vacant(id).submission(new Submission(id, "", "", "", request, sender)).phase(Phase.DONE).retention(life).expiresAt(life);
+        return vacant(id)
+                .submission(new Submission(id, "", "", "", request, sender))
+                .phase(Phase.DONE)
+                .retention(life)
+                .expiresAt(life);
     }
 
     /** Any request for it gets {@code duplicate}. */
     public static OperationRecord unopened(RecordId id, long life) {
-        return done(id, Digest.NONE, Sender.NONE, life).marks(Set.of(Mark.UNOPENED)).build();
+        return done(id, Digest.NONE, Sender.NONE, life)
+                .marks(Set.of(Mark.UNOPENED))
+                .build();
     }
 
     static <T> Set<T> plus(Set<T> marks, T mark) {
@@ -173,7 +179,9 @@ public record OperationRecord(
 
     /** The steps that may have had an effect which is not undone, oldest first. */
     public List<StepEntry> effects() {
-        return entries.isEmpty() ? List.of() : entries.all().stream().filter(StepEntry::mayHaveEffect).toList();
+        return entries.isEmpty()
+                ? List.of()
+                : entries.all().stream().filter(StepEntry::mayHaveEffect).toList();
     }
 
     public boolean isHeldBy(UUID attempt) {
@@ -206,7 +214,9 @@ public record OperationRecord(
 
     /** Whether it is a token of another caller's, spent or not. */
     public boolean isAnothers(Submission asked, long now) {
-        return isUnbound(now) ? token != null && !asked.maySpend(token.value()) : !spender.isEmpty() && !spender.equals(asked.spender());
+        return isUnbound(now)
+                ? token != null && !asked.maySpend(token.value())
+                : !spender.isEmpty() && !spender.equals(asked.spender());
     }
 
     /** What shows that it is bound to another sender, or null if nothing does. */

@@ -22,7 +22,8 @@ public final class Ownership {
     private Ownership() {}
 
     static boolean isClaimedBy(OperationRecord found, UUID attempt) {
-        return found.isHeldBy(attempt) || (found.phase() == Phase.SPENT && found.owner().equals(attempt));
+        return found.isHeldBy(attempt)
+                || (found.phase() == Phase.SPENT && found.owner().equals(attempt));
     }
 
     /** What a claim writes once it is {@link Bid#GRANTED}. */
@@ -39,14 +40,26 @@ public final class Ownership {
                 .spender(claim.submission().spender())
                 .startedAt(claim.startedAt())
                 .began(now)
-                .token(token == null ? null : new Slot.Token(token.value(), Math.max(token.life(), claim.tokenTtl().toMillis())))
+                .token(
+                        token == null
+                                ? null
+                                : new Slot.Token(
+                                        token.value(),
+                                        Math.max(token.life(), claim.tokenTtl().toMillis())))
                 .owner(claim.owner())
                 .barUntil(found.barUntil())
                 .round(found.round())
                 .tries(found.tries());
         return claim.mode() == Claim.Mode.SPEND
-                ? fresh.phase(Phase.SPENT).expiresAt(now + claim.retention().toMillis()).build()
-                : taken(fresh.phase(Phase.FORWARD).marks(claim.mode() == Claim.Mode.IN_STEPS ? Set.of(Mark.IN_STEPS) : Set.of()).build(), claim, now);
+                ? fresh.phase(Phase.SPENT)
+                        .expiresAt(now + claim.retention().toMillis())
+                        .build()
+                : taken(
+                        fresh.phase(Phase.FORWARD)
+                                .marks(claim.mode() == Claim.Mode.IN_STEPS ? Set.of(Mark.IN_STEPS) : Set.of())
+                                .build(),
+                        claim,
+                        now);
     }
 
     static OperationRecord taken(OperationRecord found, Claim claim, long now) {
@@ -56,7 +69,10 @@ public final class Ownership {
                         .owner(claim.owner())
                         .tries(found.tries() + 1)
                         .forwarded(claim.forwarded())
-                        .keptUntil(found.hasSteps() ? found.keptUntil() : now + claim.unsettledLife().toMillis())
+                        .keptUntil(
+                                found.hasSteps()
+                                        ? found.keptUntil()
+                                        : now + claim.unsettledLife().toMillis())
                         .build(),
                 claim,
                 now);
@@ -88,7 +104,8 @@ public final class Ownership {
     }
 
     /** Applies the change and renews the lease, or returns null if the record is no longer the claim's. */
-    public static @Nullable OperationRecord asOwner(OperationRecord found, Claim claim, long now, UnaryOperator<OperationRecord> change) {
+    public static @Nullable OperationRecord asOwner(
+            OperationRecord found, Claim claim, long now, UnaryOperator<OperationRecord> change) {
         return found.isHeldBy(claim.owner()) ? change.apply(renewed(found, claim, now)) : null;
     }
 
@@ -97,7 +114,8 @@ public final class Ownership {
         return record.toBuilder()
                 .retention(claim.retention().toMillis())
                 .leaseEnd(leaseEnd)
-                .expiresAt(Math.max(record.keptUntil(), leaseEnd + claim.retention().toMillis()))
+                .expiresAt(Math.max(
+                        record.keptUntil(), leaseEnd + claim.retention().toMillis()))
                 .build();
     }
 
@@ -153,7 +171,8 @@ public final class Ownership {
     }
 
     /** The verdict "done", for a try that went through the steps which pass the test, and answered with this status. */
-    public static OperationRecord completed(OperationRecord record, Answer answer, int status, Predicate<StepEntry> wentThrough, long now) {
+    public static OperationRecord completed(
+            OperationRecord record, Answer answer, int status, Predicate<StepEntry> wentThrough, long now) {
         List<StepEntry> effects = record.effects();
         OperationRecord done = abandoned(record, now).endedAs(Phase.DONE).withAnswer(Payload.of(answer));
         if (status >= 500 && !effects.isEmpty()) {
@@ -176,7 +195,11 @@ public final class Ownership {
     /** Once it is done and nobody need look at it, only its answer is kept, for its retention. It leaves any other as it is. */
     static OperationRecord tidied(OperationRecord record, long now) {
         return record.phase() == Phase.DONE && RecordState.of(record, now) == RecordState.DONE
-                ? record.toBuilder().entries(EntryLog.EMPTY).forwarded(null).expiresAt(now + record.retention()).build()
+                ? record.toBuilder()
+                        .entries(EntryLog.EMPTY)
+                        .forwarded(null)
+                        .expiresAt(now + record.retention())
+                        .build()
                 : record;
     }
 
@@ -186,12 +209,18 @@ public final class Ownership {
      *
      * @param ended what the try would have written, on a clock that is so far ahead of the vacant record's
      */
-    public static @Nullable OperationRecord restored(OperationRecord vacant, OperationRecord ended, long ahead, long now) {
-        if (!ended.hasSucceeded() && ended.hold() != Hold.IN_DOUBT && ended.effects().isEmpty()) {
+    public static @Nullable OperationRecord restored(
+            OperationRecord vacant, OperationRecord ended, long ahead, long now) {
+        if (!ended.hasSucceeded()
+                && ended.hold() != Hold.IN_DOUBT
+                && ended.effects().isEmpty()) {
             return null;
         }
         Map<String, StepEntry> entries = new LinkedHashMap<>();
-        ended.entries().all().forEach(entry -> entries.put(entry.name(), entry.withBeganAt(entry.beganAt() - ahead).withEndedAt(now)));
+        ended.entries()
+                .all()
+                .forEach(entry -> entries.put(
+                        entry.name(), entry.withBeganAt(entry.beganAt() - ahead).withEndedAt(now)));
         return ended.toBuilder()
                 .hold(ended.hasSucceeded() ? Hold.FREE : Hold.IN_DOUBT)
                 .plan(null)

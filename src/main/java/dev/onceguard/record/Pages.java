@@ -48,22 +48,28 @@ final class Pages {
     private final long runTime;
 
     /** Writes the pages that the record needs, notes their ids, and returns the record that refers to them. */
-    CompletableFuture<OperationRecord> placed(OperationRecord record, long now, Set<UUID> noted, Records.Swapper swapper) {
+    CompletableFuture<OperationRecord> placed(
+            OperationRecord record, long now, Set<UUID> noted, Records.Swapper swapper) {
         if (RecordFormat.isFinal(record, now)) {
-            return record.answer().page() == null ? completedFuture(record) : load(record.answer()).thenApply(answer -> record.withAnswer(Payload.of(answer)));
+            return record.answer().page() == null
+                    ? completedFuture(record)
+                    : load(record.answer()).thenApply(answer -> record.withAnswer(Payload.of(answer)));
         }
         if (!record.hasSteps() && !record.answer().isPresent()) {
             return completedFuture(record);
         }
         // With time to spare while renewals extend its life, so that they do not write all pages again each time.
         boolean growing = record.isUnderWay() && record.expiresAt() > record.keptUntil();
-        long until = Math.max(record.pagesUntil(), needed(record) + (growing && record.pagesUntil() < needed(record) ? runTime : 0));
+        long until = Math.max(
+                record.pagesUntil(), needed(record) + (growing && record.pagesUntil() < needed(record) ? runTime : 0));
         Map<UUID, byte[]> added = new LinkedHashMap<>();
         OperationRecord next = spill(record.withPagesUntil(until), added);
         noted.addAll(added.keySet());
         long life = (record.isUnderWay() ? until : needed(record)) - now;
         return inTurn(until == record.pagesUntil() ? Set.of() : of(record), page -> keepFor(page, until - now))
-                .thenCompose(prolonged -> inTurn(added.keySet(), page -> write(page, Slot.EMPTY, requireNonNull(added.get(page)), life, swapper)))
+                .thenCompose(prolonged -> inTurn(
+                        added.keySet(),
+                        page -> write(page, Slot.EMPTY, requireNonNull(added.get(page)), life, swapper)))
                 .thenApply(written -> next);
     }
 
@@ -87,7 +93,8 @@ final class Pages {
         return record.toBuilder()
                 .entries(entries)
                 // A record that is free keeps its round for longer than its answer.
-                .answer(spill(record.answer(), record.phase() == OperationRecord.Phase.FREE ? 0 : LARGEST_INLINE, added))
+                .answer(spill(
+                        record.answer(), record.phase() == OperationRecord.Phase.FREE ? 0 : LARGEST_INLINE, added))
                 .plan(plan == null ? null : plan.withArguments(spill(plan.arguments(), LARGEST_INLINE, added)))
                 .build();
     }
@@ -104,21 +111,26 @@ final class Pages {
     /** A page that the store can never take is left out, and reads as missing. */
     private CompletableFuture<?> write(UUID page, Slot seen, byte[] content, long life, Records.Swapper swapper) {
         Slot.Row row = ANY.withLife(Math.max(1, life)).withBody(envelopes.seal("page " + page, content));
-        return completedFuture(row).thenCompose(next -> swapper.swap(RecordId.ofPage(page), seen, next, 0)).exceptionally(failure -> {
-            StoreException refusal = StoreException.from(failure, true);
-            if (!refusal.isTooLarge()) {
-                throw refusal;
-            }
-            log.warn("An answer or a result is not stored, so no repeat can get it. " + refusal.getMessage());
-            return seen;
-        });
+        return completedFuture(row)
+                .thenCompose(next -> swapper.swap(RecordId.ofPage(page), seen, next, 0))
+                .exceptionally(failure -> {
+                    StoreException refusal = StoreException.from(failure, true);
+                    if (!refusal.isTooLarge()) {
+                        throw refusal;
+                    }
+                    log.warn("An answer or a result is not stored, so no repeat can get it. " + refusal.getMessage());
+                    return seen;
+                });
     }
 
     private CompletableFuture<?> keepFor(UUID page, long life) {
-        return store.serve(target -> target.read(RecordId.ofPage(page), Store.WHOLE)).thenCompose(slot -> {
-            byte[] content = content(page, slot);
-            return content == null ? completedFuture(true) : write(page, slot, content, life, alone).thenApply(written -> true);
-        });
+        return store.serve(target -> target.read(RecordId.ofPage(page), Store.WHOLE))
+                .thenCompose(slot -> {
+                    byte[] content = content(page, slot);
+                    return content == null
+                            ? completedFuture(true)
+                            : write(page, slot, content, life, alone).thenApply(written -> true);
+                });
     }
 
     /** Gives the log with all of its pages read, or nothing if one is missing or cannot be read. Each page names the one before it. */
@@ -133,8 +145,12 @@ final class Pages {
     private void readBack(Deque<EntryLog> parts, CompletableFuture<Optional<EntryLog>> whole) {
         for (UUID page; !whole.isDone() && (page = parts.element().lastPage()) != null; ) {
             CompletableFuture<?> read = read(page).handle((content, failure) -> {
-                EntryLog part = content == null || content.isEmpty() ? null : Bytes.unlessDamaged(() -> StepFormat.entries(ByteBuffer.wrap(content.get())));
-                return failure != null ? whole.completeExceptionally(failure) : part == null ? whole.complete(Optional.empty()) : parts.offerFirst(part);
+                EntryLog part = content == null || content.isEmpty()
+                        ? null
+                        : Bytes.unlessDamaged(() -> StepFormat.entries(ByteBuffer.wrap(content.get())));
+                return failure != null
+                        ? whole.completeExceptionally(failure)
+                        : part == null ? whole.complete(Optional.empty()) : parts.offerFirst(part);
             });
             if (!read.isDone()) {
                 read.thenRun(() -> readBack(parts, whole));
@@ -153,24 +169,31 @@ final class Pages {
     /** Gives the log with each result in its entry, or nothing if a page is missing or cannot be read. */
     CompletableFuture<Optional<EntryLog>> results(EntryLog log) {
         Map<String, StepEntry> read = new ConcurrentHashMap<>();
-        List<StepEntry> paged = log.all().stream().filter(entry -> entry.result().page() != null).toList();
-        return inTurn(paged, entry -> load(entry.result()).thenAccept(result -> read.put(entry.name(), entry.withResult(Payload.of(result)))))
+        List<StepEntry> paged = log.all().stream()
+                .filter(entry -> entry.result().page() != null)
+                .toList();
+        return inTurn(paged, entry -> load(entry.result())
+                        .thenAccept(result -> read.put(entry.name(), entry.withResult(Payload.of(result)))))
                 .thenApply(done -> {
                     Map<String, StepEntry> recent = new LinkedHashMap<>(log.recent());
                     recent.putAll(read);
                     return Optional.of(new EntryLog(log.pages(), log.paged(), recent))
-                            .filter(whole -> read.values().stream().allMatch(entry -> entry.result().isPresent()));
+                            .filter(whole -> read.values().stream()
+                                    .allMatch(entry -> entry.result().isPresent()));
                 });
     }
 
     /** Gives no bytes if their page is missing or cannot be read. */
     CompletableFuture<Answer> load(Payload payload) {
         UUID page = payload.page();
-        return page == null ? completedFuture(payload.bytes()) : read(page).thenApply(bytes -> bytes.map(Answer::new).orElse(Answer.NONE));
+        return page == null
+                ? completedFuture(payload.bytes())
+                : read(page).thenApply(bytes -> bytes.map(Answer::new).orElse(Answer.NONE));
     }
 
     private CompletableFuture<Optional<byte[]>> read(UUID page) {
-        return store.serve(target -> target.read(RecordId.ofPage(page), Store.WHOLE)).thenApply(slot -> Optional.ofNullable(content(page, slot)));
+        return store.serve(target -> target.read(RecordId.ofPage(page), Store.WHOLE))
+                .thenApply(slot -> Optional.ofNullable(content(page, slot)));
     }
 
     private byte @Nullable [] content(UUID page, Slot slot) {
@@ -195,16 +218,20 @@ final class Pages {
         Set<UUID> used = of(record);
         unused.removeAll(used);
         noted.clear();
-        boolean outlasting = record.phase() == OperationRecord.Phase.FINISHED && before.isUnderWay() && record.pagesUntil() > record.expiresAt();
+        boolean outlasting = record.phase() == OperationRecord.Phase.FINISHED
+                && before.isUnderWay()
+                && record.pagesUntil() > record.expiresAt();
         return backlog.send(RecordId.ofPage(UUID.randomUUID()), () -> inTurn(unused, this::remove)
-                .thenCompose(removed -> inTurn(outlasting ? used : Set.of(), page -> keepFor(page, record.expiresAt() - latest.now()))));
+                .thenCompose(removed -> inTurn(
+                        outlasting ? used : Set.of(), page -> keepFor(page, record.expiresAt() - latest.now()))));
     }
 
     private CompletableFuture<?> remove(UUID page) {
         RecordId id = RecordId.ofPage(page);
         return alone.swap(id, ANY, Slot.EMPTY, 0)
                 // It may be of an earlier format.
-                .thenCompose(held -> held instanceof Slot.Empty ? completedFuture(held) : alone.swap(id, held, Slot.EMPTY, 0));
+                .thenCompose(held ->
+                        held instanceof Slot.Empty ? completedFuture(held) : alone.swap(id, held, Slot.EMPTY, 0));
     }
 
     private static Set<UUID> of(OperationRecord record) {

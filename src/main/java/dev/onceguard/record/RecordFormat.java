@@ -36,11 +36,17 @@ public final class RecordFormat {
         }
         String name = id.opaque();
         if (isFinal(record, now)) {
-            return Slot.Row.ofFinal(version, life, envelopes.seal("done " + name, Bytes.of(out -> {
-                writeRequest(out, record.submission());
-                out.writeByte(record.spender().length());
-                out.writeBytes(record.spender());
-            }), record.answer().bytes().bytes()));
+            return Slot.Row.ofFinal(
+                    version,
+                    life,
+                    envelopes.seal(
+                            "done " + name,
+                            Bytes.of(out -> {
+                                writeRequest(out, record.submission());
+                                out.writeByte(record.spender().length());
+                                out.writeBytes(record.spender());
+                            }),
+                            record.answer().bytes().bytes()));
         }
         boolean running = record.hold() == Hold.RUNNING;
         long barred = Math.max(0, record.barUntil() - now - life);
@@ -49,14 +55,20 @@ public final class RecordFormat {
         byte[] rest = envelopes.seal("record " + name, Bytes.of(out -> write(out, record, running ? 0 : barred)));
         return new Slot.Row(
                 Slot.Row.FORMAT,
-                running ? Slot.Kind.RUNNING : RecordState.of(record, now).isListed ? Slot.Kind.LISTED : Slot.Kind.CLOSED,
+                running
+                        ? Slot.Kind.RUNNING
+                        : RecordState.of(record, now).isListed ? Slot.Kind.LISTED : Slot.Kind.CLOSED,
                 record.owner(),
                 version,
                 now,
                 record.leaseEnd() - now,
                 Schedule.pause(record),
                 life + barred,
-                ByteBuffer.allocate(Integer.BYTES + heading.length + rest.length).putInt(heading.length).put(heading).put(rest).array());
+                ByteBuffer.allocate(Integer.BYTES + heading.length + rest.length)
+                        .putInt(heading.length)
+                        .put(heading)
+                        .put(rest)
+                        .array());
     }
 
     /** Whose it is. That is never sealed, so that an instance without the key can still list it. */
@@ -82,12 +94,15 @@ public final class RecordFormat {
         Bytes.write(out, record.marks());
         out.writeInt(record.round());
         out.writeInt(record.tries());
-        for (long time : new long[] {record.began(), record.retention(), record.keptUntil(), record.pagesUntil(), record.answerUntil()}) {
+        for (long time : new long[] {
+            record.began(), record.retention(), record.keptUntil(), record.pagesUntil(), record.answerUntil()
+        }) {
             out.writeLong(time);
         }
         Slot.Token token = record.token();
         Forwarded forwarded = record.forwarded();
-        Bytes.writeTexts(out, record.failure(), forwarded == null ? "" : forwarded.text(), token == null ? "" : token.value());
+        Bytes.writeTexts(
+                out, record.failure(), forwarded == null ? "" : forwarded.text(), token == null ? "" : token.value());
         out.writeLong(token == null ? 0 : token.life());
         StepFormat.write(out, record.answer());
         StepFormat.write(out, record.plan());
@@ -99,20 +114,24 @@ public final class RecordFormat {
         String name = id.opaque();
         ByteBuffer body = ByteBuffer.wrap(row.body());
         if (row.kind() == Slot.Kind.FINAL) {
-// Whatever has become of its body, its row says that it is done.
-OperationRecord done = Bytes.unlessDamaged(() -> done(id, row.life(), envelopes.open("done " + name, row.body())));
-return done != null ? done : OperationRecord.unopened(id, row.life());
-}
-OperationRecord headed = Bytes.unlessDamaged(() -> headed(id, row, envelopes.open("heading " + name, Bytes.take(body, body.getInt()))));
-if (headed == null) {
-return unreadable(id, row).build();
-}
-OperationRecord whole = Bytes.unlessDamaged(() -> whole(headed, row, envelopes.open("record " + name, Bytes.rest(body))));
-return whole != null ? whole : headed;
+            // Whatever has become of its body, its row says that it is done.
+            OperationRecord done =
+                    Bytes.unlessDamaged(() -> done(id, row.life(), envelopes.open("done " + name, row.body())));
+            return done != null ? done : OperationRecord.unopened(id, row.life());
+        }
+        OperationRecord headed = Bytes.unlessDamaged(
+                () -> headed(id, row, envelopes.open("heading " + name, Bytes.take(body, body.getInt()))));
+        if (headed == null) {
+            return unreadable(id, row).build();
+        }
+        OperationRecord whole =
+                Bytes.unlessDamaged(() -> whole(headed, row, envelopes.open("record " + name, Bytes.rest(body))));
+        return whole != null ? whole : headed;
     }
 
     private static @Nullable OperationRecord done(RecordId id, long life, @Nullable ByteBuffer in) {
- return in == null ? null
+        return in == null
+                ? null
                 : OperationRecord.done(id, Digest.read(in), Sender.read(in), life)
                         .spender(new String(Bytes.take(in, in.get()), US_ASCII))
                         .answer(Payload.of(new Answer(Bytes.rest(in))))
@@ -121,7 +140,10 @@ return whole != null ? whole : headed;
 
     /** All that a slot says by itself. */
     public static OperationRecordBuilder unreadable(RecordId id, Slot slot) {
-        OperationRecordBuilder record = OperationRecord.vacant(id).phase(Phase.UNREADABLE).expiresAt(slot.life()).retention(slot.life());
+        OperationRecordBuilder record = OperationRecord.vacant(id)
+                .phase(Phase.UNREADABLE)
+                .expiresAt(slot.life())
+                .retention(slot.life());
         return slot instanceof Slot.Row row
                 ? record.owner(row.owner())
                         .hold(row.kind() == Slot.Kind.RUNNING ? Hold.RUNNING : Hold.FREE)
@@ -139,7 +161,11 @@ return whole != null ? whole : headed;
         String type = Bytes.text(in);
         String key = Bytes.text(in);
         Submission first = new Submission(token ? new RecordId(key) : id, type, key, Bytes.text(in), Digest.NONE);
-        return unreadable(id, row).submission(first).spender(first.spender()).startedAt(in.getLong()).build();
+        return unreadable(id, row)
+                .submission(first)
+                .spender(first.spender())
+                .startedAt(in.getLong())
+                .build();
     }
 
     private static @Nullable OperationRecord whole(OperationRecord headed, Slot.Row row, @Nullable ByteBuffer in) {
@@ -149,7 +175,9 @@ return whole != null ? whole : headed;
         long expiresAt = headed.expiresAt() - in.getLong();
         long barUntil = in.getLong();
         if (expiresAt <= row.age()) {
-            return OperationRecord.vacant(headed.submission().id()).barUntil(barUntil).build();
+            return OperationRecord.vacant(headed.submission().id())
+                    .barUntil(barUntil)
+                    .build();
         }
         OperationRecordBuilder record = headed.toBuilder()
                 .expiresAt(expiresAt)

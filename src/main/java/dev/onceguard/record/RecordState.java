@@ -61,7 +61,9 @@ public enum RecordState {
         if (record.is(Mark.DIVERGED) || record.is(Mark.KEPT_FAILURE)) {
             return record.is(Mark.DIVERGED) ? DIVERGED : KEPT_FAILURE;
         }
-        return record.effects().stream().anyMatch(entry -> entry.state() == StepEntry.State.BEGUN) ? DONE_UNSETTLED : DONE;
+        return record.effects().stream().anyMatch(entry -> entry.state() == StepEntry.State.BEGUN)
+                ? DONE_UNSETTLED
+                : DONE;
     }
 
     /** Whether nobody knows what became of the operation as a whole. */
@@ -72,7 +74,8 @@ public enum RecordState {
     /** What a client is told of a record in this state. What the background will take up is no doubt of the client's. */
     public Operations.State toldOf(OperationRecord record) {
         Operations.State state = this == LAPSED && record.plan() != null ? Operations.State.UNFINISHED : told;
-        return record.phase() == Phase.UNDOING && (state == Operations.State.RUNNING || state == Operations.State.UNFINISHED)
+        return record.phase() == Phase.UNDOING
+                        && (state == Operations.State.RUNNING || state == Operations.State.UNFINISHED)
                 ? Operations.State.UNDOING
                 : state;
     }

@@ -71,9 +71,10 @@ public final class Records {
         if (head.record().entries().pages().isEmpty()) {
             return completedFuture(head);
         }
-        return pages.entries(head.record().entries()).thenCompose(entries -> entries.isPresent()
-                ? completedFuture(head.withRecord(head.record().withEntries(entries.get())))
-                : unlessChanged(head.withRecord(Settling.unreadable(head.record())), room));
+        return pages.entries(head.record().entries())
+                .thenCompose(entries -> entries.isPresent()
+                        ? completedFuture(head.withRecord(head.record().withEntries(entries.get())))
+                        : unlessChanged(head.withRecord(Settling.unreadable(head.record())), room));
     }
 
     private Found head(RecordId id, Slot slot) {
@@ -91,7 +92,8 @@ public final class Records {
     /** A page of it is missing, which may have been removed because the record has ended meanwhile. */
     private CompletableFuture<Found> unlessChanged(Found lacking, int room) {
         return store.serve(target -> target.read(lacking.id(), room))
-                .thenCompose(slot -> slot.isStill(lacking.slot()) ? completedFuture(lacking) : open(lacking.id(), slot, room));
+                .thenCompose(slot ->
+                        slot.isStill(lacking.slot()) ? completedFuture(lacking) : open(lacking.id(), slot, room));
     }
 
     /** Gives no bytes if their page is missing or cannot be read. */
@@ -101,9 +103,10 @@ public final class Records {
 
     /** Brings its results in from their pages, for one who does not own it and may find them removed later. It may have changed by then. */
     public CompletableFuture<Found> withResults(Found found, int room) {
-        return pages.results(found.record().entries()).thenCompose(entries -> entries.isPresent()
-                ? completedFuture(found.withRecord(found.record().withEntries(entries.get())))
-                : unlessChanged(found, room));
+        return pages.results(found.record().entries())
+                .thenCompose(entries -> entries.isPresent()
+                        ? completedFuture(found.withRecord(found.record().withEntries(entries.get())))
+                        : unlessChanged(found, room));
     }
 
     /** A rule that writes nothing has seen what the store holds, and not just what was presumed. */
@@ -164,10 +167,13 @@ public final class Records {
                             .thenApply(held -> new Write(new Found(seen.id(), slot, placed, seen.born()), held));
                 })
                 .exceptionallyCompose(failure -> {
-                    if (!(Stages.cause(failure) instanceof StoreException refusal && refusal.isTooLarge() && next.answer().isPresent())) {
+                    if (!(Stages.cause(failure) instanceof StoreException refusal
+                            && refusal.isTooLarge()
+                            && next.answer().isPresent())) {
                         return failedFuture(failure);
                     }
-                    log.warn("An answer of " + next.submission().type() + " is not stored, so no repeat can get it. " + refusal.getMessage());
+                    log.warn("An answer of " + next.submission().type() + " is not stored, so no repeat can get it. "
+                            + refusal.getMessage());
                     return write(edit, seen, next.withAnswer(Payload.NONE), swapper);
                 });
     }
@@ -176,7 +182,9 @@ public final class Records {
     private CompletableFuture<Outcome> tidy(Edit edit, Outcome outcome) {
         Found after = outcome.after();
         Found latest = outcome.latest();
-        if (after != null ? after.record().hold() == OperationRecord.Hold.RUNNING : edit.pages().isEmpty() || latest.record().phase() == OperationRecord.Phase.UNREADABLE) {
+        if (after != null
+                ? after.record().hold() == OperationRecord.Hold.RUNNING
+                : edit.pages().isEmpty() || latest.record().phase() == OperationRecord.Phase.UNREADABLE) {
             return completedFuture(outcome);
         }
         return pages.tidy(edit.pages(), outcome.before().record(), latest).thenApply(tidied -> outcome);

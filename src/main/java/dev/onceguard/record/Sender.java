@@ -25,12 +25,27 @@ public record Sender(Map<Part, Long> digests) {
     /** The order and the widths in bytes are stored. What a client may know and can fill as it likes has the 8 that no search can match. */
     @RequiredArgsConstructor
     public enum Part {
-        APPLICATION(3, "another application", "Give each application its own onceguard.key-prefix, or set the same one in both if they are meant to share records"),
-        TENANT(8, "another tenant or issuer", "Name the caller by onceguard.caller.claims=iss,sub and onceguard.caller.headers, or by a CallerResolver bean. Outside a handler, put the tenant into the key"),
-        CREDENTIALS(6, "a sender with other credentials", "Have clients use random UUIDs as keys, or name the caller by a CallerResolver bean. For a webhook whose credentials rotate, have that return null. In a gateway, name the login's headers in the rule's credentials"),
+        APPLICATION(
+                3,
+                "another application",
+                "Give each application its own onceguard.key-prefix, or set the same one in both if they are meant to share records"),
+        TENANT(
+                8,
+                "another tenant or issuer",
+                "Name the caller by onceguard.caller.claims=iss,sub and onceguard.caller.headers, or by a CallerResolver bean. Outside a handler, put the tenant into the key"),
+        CREDENTIALS(
+                6,
+                "a sender with other credentials",
+                "Have clients use random UUIDs as keys, or name the caller by a CallerResolver bean. For a webhook whose credentials rotate, have that return null. In a gateway, name the login's headers in the rule's credentials"),
         /** A record that was made without a session is bound to none, since its own request may have begun one. */
-        SESSION(5, "another session", "Have clients use random UUIDs as keys, or name the caller by onceguard.caller.session=true or a CallerResolver bean"),
-        HANDLER(3, "another handler, which a header has chosen", "Give each of those handlers a business type of its own"),
+        SESSION(
+                5,
+                "another session",
+                "Have clients use random UUIDs as keys, or name the caller by onceguard.caller.session=true or a CallerResolver bean"),
+        HANDLER(
+                3,
+                "another handler, which a header has chosen",
+                "Give each of those handlers a business type of its own"),
         HOST(8, "another host", "Set onceguard.caller.headers=Host, so that each host has keys of its own"),
         LOGIN(8, "another login with other arguments", "Put #caller into the key, or give the method a fingerprint"),
         /** Counts only together with the login. */
@@ -53,7 +68,9 @@ public record Sender(Map<Part, Long> digests) {
 
     /** With no texts, the part applies and is empty, which differs from any other value. */
     public Sender with(Part part, List<String> texts) {
-        long digest = texts.isEmpty() ? EMPTY : Digest.of(texts.toArray(String[]::new)).high() >>> (64 - 8 * part.width);
+        long digest = texts.isEmpty()
+                ? EMPTY
+                : Digest.of(texts.toArray(String[]::new)).high() >>> (64 - 8 * part.width);
         Map<Part, Long> all = copy();
         all.put(part, digest);
         return new Sender(all);
@@ -82,7 +99,9 @@ public record Sender(Map<Part, Long> digests) {
     /** Call it on the record's sender. Returns the first part which shows that the repeat is somebody else's, or null if none does. */
     public @Nullable Part differenceFrom(Sender repeat) {
         for (Part part : Part.values()) {
-            if (part != Part.ARGUMENTS && differs(part, repeat) && (part != Part.LOGIN || differs(Part.ARGUMENTS, repeat))) {
+            if (part != Part.ARGUMENTS
+                    && differs(part, repeat)
+                    && (part != Part.LOGIN || differs(Part.ARGUMENTS, repeat))) {
                 return part;
             }
         }

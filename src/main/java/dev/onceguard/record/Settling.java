@@ -1,6 +1,5 @@
 package dev.onceguard.record;
 
-import dev.onceguard.record.OperationRecord.Hold;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
@@ -80,8 +79,9 @@ public final class Settling {
     }
 
     public static boolean hasUnsettledSteps(OperationRecord record) {
-        return record.phase() == Phase.UNREADABLE || record.phase() != Phase.LATE
-                && record.effects().stream().anyMatch(entry -> isUnsettled(record, entry));
+        return record.phase() == Phase.UNREADABLE
+                || record.phase() != Phase.LATE
+                        && record.effects().stream().anyMatch(entry -> isUnsettled(record, entry));
     }
 
     /** A result matters only while the work may still need it. */
@@ -104,7 +104,8 @@ public final class Settling {
         if (!record.hasSucceeded()) {
             return Undoing.barred(record, now);
         }
-        OperationRecord bare = record.withPhase(Phase.DONE).withAnswer(Payload.NONE).withEntries(EntryLog.EMPTY);
+        OperationRecord bare =
+                record.withPhase(Phase.DONE).withAnswer(Payload.NONE).withEntries(EntryLog.EMPTY);
         for (StepEntry entry : record.entries().all()) {
             bare = bare.with(entry.withResult(Payload.NONE));
         }
@@ -114,7 +115,8 @@ public final class Settling {
     /** A person has dealt with all of it. It leaves the list, and no step of it runs again. */
     public static OperationRecord closedUnsettled(OperationRecord record, long now) {
         Assert.isTrue(
-                record.hasSteps() || record.phase() != Phase.FORWARD, "A run that has no steps is settled as done or rerun");
+                record.hasSteps() || record.phase() != Phase.FORWARD,
+                "A run that has no steps is settled as done or rerun");
         OperationRecord free = lasting(record, now);
         if (record.phase() == Phase.UNDOING) {
             return Undoing.ended(free.marked(OperationRecord.Mark.CANCELLING), now);

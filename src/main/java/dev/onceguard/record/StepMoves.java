@@ -96,8 +96,9 @@ public final class StepMoves {
         }
         boolean itsCall = entry.caller().equals(done.caller());
         if (itsCall && entry.state() == State.BEGUN) {
-            OperationRecord next = record.with(done.withMarks(Stream.concat(entry.marks().stream(), done.marks().stream())
-                    .collect(Collectors.toUnmodifiableSet())));
+            OperationRecord next =
+                    record.with(done.withMarks(Stream.concat(entry.marks().stream(), done.marks().stream())
+                            .collect(Collectors.toUnmodifiableSet())));
             // Work that has succeeded without this result may have had the same effect in another way.
             return record.hasSucceeded() ? next.marked(OperationRecord.Mark.DIVERGED) : next;
         }

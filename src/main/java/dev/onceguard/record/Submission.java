@@ -16,7 +16,12 @@ import org.jspecify.annotations.Nullable;
  * @param request what must match on a repeat
  */
 public record Submission(
-        RecordId id, String type, @With String key, String caller, @With Digest request, @With Sender sender) {
+        RecordId id,
+        String type,
+        @With String key,
+        String caller,
+        @With Digest request,
+        @With Sender sender) {
     /** The value of a token that any caller may spend. */
     public static final String ANYONE = "HI";
 

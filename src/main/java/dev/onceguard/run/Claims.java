@@ -46,8 +46,12 @@ public final class Claims {
                 policy.debounce() ? submission.withSender(Sender.NONE) : signed(submission),
                 forwarded,
                 new UUID(instance.getMostSignificantBits(), attempts.incrementAndGet()),
-                policy.finishWithin() != null ? Claim.Mode.IN_STEPS : policy.reruns() ? Claim.Mode.RERUN : Claim.Mode.HOLD,
-                !(settings.refuseLateKeys() && policy.keySource() == Policy.KeySource.CLIENT && KeyAge.exceeds(submission.key(), retention)),
+                policy.finishWithin() != null
+                        ? Claim.Mode.IN_STEPS
+                        : policy.reruns() ? Claim.Mode.RERUN : Claim.Mode.HOLD,
+                !(settings.refuseLateKeys()
+                        && policy.keySource() == Policy.KeySource.CLIENT
+                        && KeyAge.exceeds(submission.key(), retention)),
                 settings.lease(),
                 retention,
                 policy.debounce() ? Duration.ZERO : settings.unfinishedRetention(),
@@ -57,7 +61,17 @@ public final class Claims {
 
     /** For what starts no run: a token that is spent by hand, or a cancel. Its owner may be handed out, so it cannot be guessed. */
     public Claim withoutRun(Submission submission, Duration retention, boolean mayBeNew) {
-        return new Claim(signed(submission), null, UUID.randomUUID(), Claim.Mode.SPEND, mayBeNew, Duration.ZERO, retention, retention, settings.tokenTtl(), System.currentTimeMillis());
+        return new Claim(
+                signed(submission),
+                null,
+                UUID.randomUUID(),
+                Claim.Mode.SPEND,
+                mayBeNew,
+                Duration.ZERO,
+                retention,
+                retention,
+                settings.tokenTtl(),
+                System.currentTimeMillis());
     }
 
     private Submission signed(Submission submission) {
@@ -68,11 +82,17 @@ public final class Claims {
     public CompletableFuture<Records.Outcome> bid(Claim claim, boolean needsDurability, int room) {
         Found presumed = Found.vacant(
                 claim.id(),
-                claim.id().isToken() ? new Slot.Token(Submission.tokenValue(claim.submission().caller()), claim.tokenTtl().toMillis()) : Slot.EMPTY);
+                claim.id().isToken()
+                        ? new Slot.Token(
+                                Submission.tokenValue(claim.submission().caller()),
+                                claim.tokenTtl().toMillis())
+                        : Slot.EMPTY);
         Runnable stopTimer = events.startTimer("claim");
         return send(claim, needsDurability, Edit.of(presumed).withRoom(room), found -> {
                     long now = found.now();
-                    return Bid.of(found.record(), claim, now) == Bid.GRANTED ? Ownership.claimed(found.record(), claim, now) : null;
+                    return Bid.of(found.record(), claim, now) == Bid.GRANTED
+                            ? Ownership.claimed(found.record(), claim, now)
+                            : null;
                 })
                 .whenComplete((outcome, failure) -> stopTimer.run());
     }
@@ -92,7 +112,10 @@ public final class Claims {
                         giveUp(claim, last.slot());
                     }
                     // Clients take store_unavailable to mean that nothing has started.
-                    throw new IdempotencyException(last != null && last.record().hasSteps() ? RefusalCode.IN_PROGRESS : RefusalCode.STORE_UNAVAILABLE);
+                    throw new IdempotencyException(
+                            last != null && last.record().hasSteps()
+                                    ? RefusalCode.IN_PROGRESS
+                                    : RefusalCode.STORE_UNAVAILABLE);
                 });
     }
 
@@ -104,9 +127,13 @@ public final class Claims {
 
     /** It leaves alone what another release's instance may be running, unless the claim could land on that. */
     private void giveUp(Claim claim, Slot seen) {
-        backlog.sendLater(claim.id(), () -> records.change(Edit.of(claim.id()), found -> {
-            boolean unchanged = found.slot().isStill(seen);
-            return unchanged || found.slot().isCurrent() ? Ownership.givenUp(found.record(), claim.owner(), unchanged, found.now()) : null;
-        }));
+        backlog.sendLater(
+                claim.id(),
+                () -> records.change(Edit.of(claim.id()), found -> {
+                    boolean unchanged = found.slot().isStill(seen);
+                    return unchanged || found.slot().isCurrent()
+                            ? Ownership.givenUp(found.record(), claim.owner(), unchanged, found.now())
+                            : null;
+                }));
     }
 }

@@ -46,7 +46,13 @@ public final class Keeper {
     private static final int TRIES_WITH_ANSWER = 3;
 
     /** What keepers share. */
-    public record Services(Records records, Backlog backlog, Leases leases, LateResults late, GuardEvents events, BufferBudget budget) {}
+    public record Services(
+            Records records,
+            Backlog backlog,
+            Leases leases,
+            LateResults late,
+            GuardEvents events,
+            BufferBudget budget) {}
 
     /** What a try leaves of its record, given the answer that can be kept. */
     public interface Ending {
@@ -54,7 +60,8 @@ public final class Keeper {
     }
 
     /** The result is that of the try's own call, which must not be lost even if the record is. */
-    private record Noted(UnaryOperator<OperationRecord> change, @Nullable StepEntry result) {}
+    private record Noted(
+            UnaryOperator<OperationRecord> change, @Nullable StepEntry result) {}
 
     private final Services services;
     private final Claim claim;
@@ -114,9 +121,10 @@ public final class Keeper {
 
     /** It keeps the version, so that it comes in the way of no write of this try's. */
     CompletableFuture<?> renew() {
-        return services.records().change(
-                Edit.of(stored()).withVersion(held -> ((Slot.Row) held).version()),
-                found -> Ownership.asOwner(found.record(), claim, found.now(), UnaryOperator.identity()));
+        return services.records()
+                .change(
+                        Edit.of(stored()).withVersion(held -> ((Slot.Row) held).version()),
+                        found -> Ownership.asOwner(found.record(), claim, found.now(), UnaryOperator.identity()));
     }
 
     private synchronized Found stored() {
@@ -140,7 +148,9 @@ public final class Keeper {
     public OperationRecord confirm(UnaryOperator<OperationRecord> change) {
         boolean first = add(new Noted(change, null));
         return ask(() -> Stages.await(flush().whenComplete((written, failure) -> {
-                    if (first && failure != null && !StoreException.from(failure, true).sent()) {
+                    if (first
+                            && failure != null
+                            && !StoreException.from(failure, true).sent()) {
                         untouch();
                     }
                 })))
@@ -204,27 +214,34 @@ public final class Keeper {
     private void owe(Answer answer, Function<Answer, CompletableFuture<?>> write) {
         BufferBudget.Account account = services.budget().open();
         int size = answer.bytes().length;
-        services.backlog().keep(
-                claim.id(),
-                size > 0 && account.tryHold(size) ? () -> endAgain(answer, write, TRIES_WITH_ANSWER) : () -> endWithoutAnswer(size, write),
-                account::close);
+        services.backlog()
+                .keep(
+                        claim.id(),
+                        size > 0 && account.tryHold(size)
+                                ? () -> endAgain(answer, write, TRIES_WITH_ANSWER)
+                                : () -> endWithoutAnswer(size, write),
+                        account::close);
     }
 
     /**
      * A store may reject an answer for good, and say so only by closing the connection. So each try follows a small write to
      * the same record. If those succeed and the tries fail, the trouble is the answer, and the run is done without it.
      */
-    private CompletableFuture<Boolean> endAgain(Answer answer, Function<Answer, CompletableFuture<?>> write, int triesLeft) {
+    private CompletableFuture<Boolean> endAgain(
+            Answer answer, Function<Answer, CompletableFuture<?>> write, int triesLeft) {
         return renew().thenCompose(storeWorks -> triesLeft == 0
                 ? endWithoutAnswer(answer.bytes().length, write)
-                : write.apply(answer).thenApply(written -> true).exceptionallyCompose(failure -> endAgain(answer, write, triesLeft - 1)));
+                : write.apply(answer)
+                        .thenApply(written -> true)
+                        .exceptionallyCompose(failure -> endAgain(answer, write, triesLeft - 1)));
     }
 
     /** If an earlier try did arrive, its answer stands. */
     private CompletableFuture<Boolean> endWithoutAnswer(int size, Function<Answer, CompletableFuture<?>> write) {
         return write.apply(Answer.NONE).thenApply(written -> {
             if (size > 0) {
-                log.warn("The store did not take an answer of " + claim.submission().type() + " with " + size + " bytes, so repeats may get duplicate");
+                log.warn("The store did not take an answer of "
+                        + claim.submission().type() + " with " + size + " bytes, so repeats may get duplicate");
             }
             return true;
         });
@@ -238,14 +255,21 @@ public final class Keeper {
             seen = stored;
             next = Ownership.asOwner(view, claim, seen.now(), change);
         }
-        Found written = next == null ? null : services.records().writeInTransaction(database, edit.withPresumed(seen), next).orElse(null);
+        Found written = next == null
+                ? null
+                : services.records()
+                        .writeInTransaction(database, edit.withPresumed(seen), next)
+                        .orElse(null);
         return written == null ? null : () -> adopt(written, List.of());
     }
 
     /** Whether the store still holds what this try last wrote, seen from outside any transaction; false if it cannot tell in time. */
     public boolean isUnchanged() {
         Slot last = stored().slot();
-        return services.records().read(claim.id(), 0).handle((found, failure) -> failure == null && found.slot().isStill(last)).join();
+        return services.records()
+                .read(claim.id(), 0)
+                .handle((found, failure) -> failure == null && found.slot().isStill(last))
+                .join();
     }
 
     private CompletableFuture<Optional<OperationRecord>> flush() {
@@ -289,13 +313,20 @@ public final class Keeper {
                 });
     }
 
-    private @Nullable OperationRecord next(Found found, List<Noted> batch, @Nullable UnaryOperator<OperationRecord> end) {
-        if (end != null && found.record().phase() == OperationRecord.Phase.FREE && found.record().round() == 1) {
+    private @Nullable OperationRecord next(
+            Found found, List<Noted> batch, @Nullable UnaryOperator<OperationRecord> end) {
+        if (end != null
+                && found.record().phase() == OperationRecord.Phase.FREE
+                && found.record().round() == 1) {
             long now = now();
             OperationRecord ended = Ownership.asOwner(view(), claim, now, end);
             return ended == null ? null : Ownership.restored(found.record(), ended, now - found.now(), found.now());
         }
-        return Ownership.asOwner(found.record(), claim, found.now(), own -> end == null ? applied(batch, own) : end.apply(applied(batch, own)));
+        return Ownership.asOwner(
+                found.record(),
+                claim,
+                found.now(),
+                own -> end == null ? applied(batch, own) : end.apply(applied(batch, own)));
     }
 
     private OperationRecord applied(List<Noted> changes, OperationRecord record) {

@@ -1,12 +1,12 @@
 package dev.onceguard.run;
 
-import dev.onceguard.record.Payload;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.record.Edit;
 import dev.onceguard.record.EntryLog;
 import dev.onceguard.record.Found;
 import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.Payload;
 import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Records;
 import dev.onceguard.record.StepEntry;
@@ -34,21 +34,28 @@ public final class LateResults {
     /** The record is the one that the try last knew. The stage never fails, and a write that does is sent again. */
     CompletableFuture<?> give(OperationRecord known, StepEntry result) {
         RecordId id = known.submission().id();
-        return backlog.send(id, () -> records.change(Edit.of(id), found -> StepMoves.supplied(found.record(), result)).thenCompose(outcome -> {
-            Found after = outcome.after();
-            if (after == null) {
-                return list(known, result);
-            }
-            if (after.state() == RecordState.DIVERGED && outcome.before().state() != RecordState.DIVERGED) {
-                report(known, "diverged", id);
-            }
-            return completedFuture(true);
-        }));
+        return backlog.send(id, () -> records.change(Edit.of(id), found -> StepMoves.supplied(found.record(), result))
+                .thenCompose(outcome -> {
+                    Found after = outcome.after();
+                    if (after == null) {
+                        return list(known, result);
+                    }
+                    if (after.state() == RecordState.DIVERGED
+                            && outcome.before().state() != RecordState.DIVERGED) {
+                        report(known, "diverged", id);
+                    }
+                    return completedFuture(true);
+                }));
     }
 
     private CompletableFuture<Boolean> list(OperationRecord known, StepEntry result) {
         Submission first = known.submission();
-        RecordId id = new RecordId(Digest.of("late", first.id().name(), result.name(), result.caller().toString()).text());
+        RecordId id = new RecordId(Digest.of(
+                        "late",
+                        first.id().name(),
+                        result.name(),
+                        result.caller().toString())
+                .text());
         OperationRecord late = OperationRecord.vacant(id)
                 .submission(first)
                 .startedAt(known.startedAt())
@@ -59,9 +66,11 @@ public final class LateResults {
                 .tries(known.tries())
                 .expiresAt(life.toMillis())
                 // The result itself must not outlive the operation, and erasing that would miss it here.
-.entries(EntryLog.EMPTY.with(result.withResult(Payload.NONE)))
+                .entries(EntryLog.EMPTY.with(result.withResult(Payload.NONE)))
                 .build();
-        return records.change(Edit.of(Found.vacant(id, Slot.EMPTY)), found -> found.slot() instanceof Slot.Empty ? late : null)
+        return records.change(
+                        Edit.of(Found.vacant(id, Slot.EMPTY)),
+                        found -> found.slot() instanceof Slot.Empty ? late : null)
                 .thenApply(outcome -> {
                     report(known, "late", id);
                     return true;
@@ -71,6 +80,8 @@ public final class LateResults {
     private void report(OperationRecord known, String outcome, RecordId listedAs) {
         String type = known.submission().type();
         events.countOperation(type, outcome);
-        log.error("A step of " + type + " returned after its operation had gone on without it, and may have had its effect twice. It is listed as " + listedAs.opaque());
+        log.error("A step of " + type
+                + " returned after its operation had gone on without it, and may have had its effect twice. It is listed as "
+                + listedAs.opaque());
     }
 }

@@ -246,7 +246,8 @@ public final class Run {
         decided = verdict;
         events.ended(policy, verdict, outcome);
         trace.end(outcome);
-        return record.end(new RunRecord.Ending(verdict, stands, work.join(), answer.join(), weighing.thrown(), forwarded.get()))
+        return record.end(new RunRecord.Ending(
+                        verdict, stands, work.join(), answer.join(), weighing.thrown(), forwarded.get()))
                 .thenRun(() -> {
                     if (verdict == Verdict.RELEASED && !weighing.mayHaveLeftEffect(facts())) {
                         evidence.tellOuterWorkThatNothingStands();
@@ -348,7 +349,11 @@ public final class Run {
     public @Nullable OperationRecord uncommitted() {
         Submission first = claim.submission();
         return workEnd() == WorkEnd.RETURNED && answer.isDone() && !transactionEnd.isDone()
-                ? OperationRecord.done(first.id(), first.request(), first.sender(), claim.retention().toMillis())
+                ? OperationRecord.done(
+                                first.id(),
+                                first.request(),
+                                first.sender(),
+                                claim.retention().toMillis())
                         .spender(first.spender())
                         .answer(Payload.of(answer.join().stored()))
                         .build()

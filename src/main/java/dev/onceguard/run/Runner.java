@@ -19,11 +19,21 @@ public final class Runner {
     }
 
     /** For what is no part of its caller's work: a step, an undo, or a try in the background. */
-    public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace) throws Throwable {
+    public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace)
+            throws Throwable {
         return perform(policy, claim, record, call, trace, Evidence.apart(), transactions);
     }
 
-    public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace, Evidence evidence, Transactions callers) throws Throwable {
-        return new Run(events, trace, policy, claim, evidence, retryFor, record, run -> callers.of(run, call.method())).perform(call);
+    public @Nullable Object perform(
+            Policy policy,
+            Claim claim,
+            RunRecord record,
+            GuardedCall call,
+            Trace trace,
+            Evidence evidence,
+            Transactions callers)
+            throws Throwable {
+        return new Run(events, trace, policy, claim, evidence, retryFor, record, run -> callers.of(run, call.method()))
+                .perform(call);
     }
 }

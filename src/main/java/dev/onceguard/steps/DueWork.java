@@ -46,23 +46,40 @@ final class DueWork {
         while (true) {
             int count = most + foreign.size();
             List<Store.Due> due = Stages.await(store.serve(target -> target.due(from, count)));
-            List<Store.Due> unknown = due.stream().filter(each -> !foreign.containsKey(each.id())).limit(most).toList();
-            List<Boolean> isForeign = Stages.await(Stages.all(unknown.stream().map(each -> resumer.isForeign(each.id())).toList()));
-            IntStream.range(0, unknown.size()).filter(isForeign::get).mapToObj(unknown::get).forEach(each -> foreign.put(each.id(), each.at()));
+            List<Store.Due> unknown = due.stream()
+                    .filter(each -> !foreign.containsKey(each.id()))
+                    .limit(most)
+                    .toList();
+            List<Boolean> isForeign = Stages.await(Stages.all(
+                    unknown.stream().map(each -> resumer.isForeign(each.id())).toList()));
+            IntStream.range(0, unknown.size())
+                    .filter(isForeign::get)
+                    .mapToObj(unknown::get)
+                    .forEach(each -> foreign.put(each.id(), each.at()));
             pass(due, due.size() < count);
             if (unknown.isEmpty() || isForeign.contains(false)) {
                 restUntil = System.nanoTime() + (unknown.isEmpty() ? foreign.size() * REST_NANOS : 0);
-                return unknown.stream().map(Store.Due::id).filter(id -> !foreign.containsKey(id)).toList();
+                return unknown.stream()
+                        .map(Store.Due::id)
+                        .filter(id -> !foreign.containsKey(id))
+                        .toList();
             }
         }
     }
 
     /** Moves past the foreign ones that come first, but not past a millisecond that may have more than the list shows. */
     private void pass(List<Store.Due> due, boolean whole) {
-        List<Store.Due> leading = due.stream().takeWhile(each -> foreign.containsKey(each.id())).toList();
-        long last = leading.isEmpty() ? Store.Due.UNTOLD : leading.get(leading.size() - 1).at();
+        List<Store.Due> leading =
+                due.stream().takeWhile(each -> foreign.containsKey(each.id())).toList();
+        long last = leading.isEmpty()
+                ? Store.Due.UNTOLD
+                : leading.get(leading.size() - 1).at();
         if (last != Store.Due.UNTOLD) {
-            from = (leading.size() == due.size() ? whole : due.get(leading.size()).at() > last) ? last + 1 : last;
+            from = (leading.size() == due.size()
+                            ? whole
+                            : due.get(leading.size()).at() > last)
+                    ? last + 1
+                    : last;
             foreign.values().removeIf(at -> at < from);
         }
     }

@@ -24,7 +24,8 @@ public final class EarlierCalls {
     /** Returns null if the result cannot be read and the step has a lookup, which may supply it. */
     Progress.@Nullable Result recall(Progress progress, Progress.Reached reached) {
         String name = reached.step().name();
-        Answer kept = progress.keeper.load(requireNonNull(progress.keeper.view().entry(name)).result());
+        Answer kept = progress.keeper.load(
+                requireNonNull(progress.keeper.view().entry(name)).result());
         try {
             return new Progress.Result(values.recall(kept, reached.type()));
         } catch (IdempotencyException unreadable) {
@@ -52,7 +53,8 @@ public final class EarlierCalls {
             log.warn("A step stays in doubt, because its lookup threw "
                     + e.getClass().getName());
             // The background asks again, so its client need not give up.
-            throw new IdempotencyException(keeper.view().plan() != null ? RefusalCode.IN_PROGRESS : RefusalCode.OUTCOME_UNKNOWN);
+            throw new IdempotencyException(
+                    keeper.view().plan() != null ? RefusalCode.IN_PROGRESS : RefusalCode.OUTCOME_UNKNOWN);
         }
         if (found.isPresent()) {
             return new Progress.Result(reached.type() == Void.class ? null : found.get());

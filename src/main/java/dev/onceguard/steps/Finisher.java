@@ -21,7 +21,6 @@ public final class Finisher implements SmartLifecycle {
     /** It bounds the share of an instance that a backlog takes from live requests. */
     private static final int TRIES_FOR_A_THREAD_AND_LOOK = 8;
 
-
     private final Resumer resumer;
     private final DueWork work;
     private final int threads;

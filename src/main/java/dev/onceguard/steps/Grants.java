@@ -24,8 +24,13 @@ public final class Grants {
 
     /** For a client's claim, which has found the one record and written the other. */
     public RunRecord granted(Policy policy, Claim claim, Found before, Found own, @Nullable Resumable call) {
-        boolean tookOver = before.state() == RecordState.LAPSED && !before.record().hasSteps();
-        return new Try(progress(policy, claim, own, call), performer, services.events(), tookOver ? Try.Origin.TAKEOVER : Try.Origin.CLAIM);
+        boolean tookOver =
+                before.state() == RecordState.LAPSED && !before.record().hasSteps();
+        return new Try(
+                progress(policy, claim, own, call),
+                performer,
+                services.events(),
+                tookOver ? Try.Origin.TAKEOVER : Try.Origin.CLAIM);
     }
 
     RunRecord inBackground(Policy policy, Claim claim, Found own) {

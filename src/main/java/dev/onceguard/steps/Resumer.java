@@ -47,14 +47,17 @@ public final class Resumer {
 
     /** Says whether it is one that this instance can never take: it cannot read the record, lacks the method, or is another application. */
     CompletableFuture<Boolean> isForeign(RecordId id) {
-        return records.read(id, 0).thenApply(found ->
-                found.record().phase() == OperationRecord.Phase.UNREADABLE || (found.record().plan() != null && method(found.record()) == null));
+        return records.read(id, 0)
+                .thenApply(found -> found.record().phase() == OperationRecord.Phase.UNREADABLE
+                        || (found.record().plan() != null && method(found.record()) == null));
     }
 
     private @Nullable Finishable method(OperationRecord record) {
         OperationRecord.Plan plan = record.plan();
         Finishable method = plan == null ? null : methods.get(plan.method());
-        return method != null && method.policy().type().equals(record.submission().type()) && record.submission().sender().differenceFrom(sender) == null
+        return method != null
+                        && method.policy().type().equals(record.submission().type())
+                        && record.submission().sender().differenceFrom(sender) == null
                 ? method
                 : null;
     }
@@ -78,7 +81,12 @@ public final class Resumer {
         Submission submission = seen.record().submission();
         Claim claim = claims.of(policy, submission, null);
         Found own = Stages.await(claims.send(
-                        claim, true, Edit.of(seen), found -> found.slot().isStill(seen.slot()) ? Schedule.resumed(found.record(), claim, found.now()) : null))
+                        claim,
+                        true,
+                        Edit.of(seen),
+                        found -> found.slot().isStill(seen.slot())
+                                ? Schedule.resumed(found.record(), claim, found.now())
+                                : null))
                 .after();
         if (own == null) {
             return;
@@ -88,7 +96,8 @@ public final class Resumer {
             return;
         }
         try (Finishable.Call call = method.callFor(submission.caller())) {
-            runner.perform(policy, claim, grants.inBackground(policy, claim, own), call, events.trace(policy, submission));
+            runner.perform(
+                    policy, claim, grants.inBackground(policy, claim, own), call, events.trace(policy, submission));
         }
     }
 }

@@ -85,8 +85,7 @@ final class StepRecord implements RunRecord {
     }
 
     private StepEntry done(Answer result) {
-        return (begun != null ? begun : requireNonNull(before).withCaller(Slot.Row.NOBODY))
-                .done(result, keeper.now());
+        return (begun != null ? begun : requireNonNull(before).withCaller(Slot.Row.NOBODY)).done(result, keeper.now());
     }
 
     @Override

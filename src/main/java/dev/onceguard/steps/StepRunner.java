@@ -114,9 +114,15 @@ public final class StepRunner {
     /** Only a first round that is going forward can have begun on an earlier release. */
     private void adoptOldRecord(Keeper keeper, Claim claim, StepRules step) {
         OperationRecord record = keeper.view();
-        if (record.round() == 1 && record.phase() == OperationRecord.Phase.FORWARD && record.entry(step.name()) == null) {
+        if (record.round() == 1
+                && record.phase() == OperationRecord.Phase.FORWARD
+                && record.entry(step.name()) == null) {
             keeper.ask(() -> {
-                oldSteps.adopt(claim, step, keeper.now(), entry -> keeper.confirm(own -> own.entry(step.name()) == null ? own.with(entry) : own));
+                oldSteps.adopt(
+                        claim,
+                        step,
+                        keeper.now(),
+                        entry -> keeper.confirm(own -> own.entry(step.name()) == null ? own.with(entry) : own));
                 return true;
             });
         }

@@ -71,7 +71,9 @@ final class Try implements SteppedRecord {
 
     @Override
     public boolean completeInTransaction(TransactionalStore store, Answer answer) {
-        return keeper.writeInTransaction(store, record -> Ownership.completed(record, answer, 200, progress::wentThrough, keeper.now())) != null;
+        return keeper.writeInTransaction(
+                        store, record -> Ownership.completed(record, answer, 200, progress::wentThrough, keeper.now()))
+                != null;
     }
 
     @Override
@@ -88,7 +90,8 @@ final class Try implements SteppedRecord {
         Ending ending = whole.withAnswer(new ClientAnswer(whole.answer().status(), Answer.NONE));
         OperationRecord before = keeper.view();
         Throwable thrown = ending.thrown();
-        if (keeper.isTouched() && (is(thrown, RefusalCode.STORE_UNAVAILABLE) || (progress.policy.undoes() && !saysWhatToDo(thrown)))) {
+        if (keeper.isTouched()
+                && (is(thrown, RefusalCode.STORE_UNAVAILABLE) || (progress.policy.undoes() && !saysWhatToDo(thrown)))) {
             refusal = new IdempotencyException(RefusalCode.IN_PROGRESS);
         }
         return keeper.end(
@@ -96,8 +99,14 @@ final class Try implements SteppedRecord {
                         (record, answer) -> ended(record, ending, answer),
                         left -> left.ifPresentOrElse(after -> confirmed(before, after, ending), () -> lost(ending)))
                 .thenRun(() -> {
-                    if (thrown != null && !(thrown instanceof IdempotencyException) && (origin == Origin.BACKGROUND || refusal != null)) {
-                        log.warn("A try of " + progress.policy.type() + " failed, and no client is told why. Its record is " + progress.claim.id().opaque(), thrown);
+                    if (thrown != null
+                            && !(thrown instanceof IdempotencyException)
+                            && (origin == Origin.BACKGROUND || refusal != null)) {
+                        log.warn(
+                                "A try of " + progress.policy.type()
+                                        + " failed, and no client is told why. Its record is "
+                                        + progress.claim.id().opaque(),
+                                thrown);
                     }
                 });
     }
@@ -114,7 +123,9 @@ final class Try implements SteppedRecord {
         long now = keeper.now();
         boolean background = origin == Origin.BACKGROUND;
         Throwable thrown = ending.thrown();
-        OperationRecord tried = thrown == null || (thrown instanceof IdempotencyException && !record.failure().isEmpty())
+        OperationRecord tried = thrown == null
+                        || (thrown instanceof IdempotencyException
+                                && !record.failure().isEmpty())
                 ? record
                 : record.withFailure(thrown.getClass().getName());
         boolean done = ending.verdict() == Verdict.DONE;
@@ -124,8 +135,11 @@ final class Try implements SteppedRecord {
             }
             if (done && ending.work() == WorkEnd.RETURNED && record.plan() != null) {
                 boolean answered = ending.answer().isSuccess() && (!background || answer.isPresent());
-                OperationRecord completed = Ownership.completed(tried, answered ? answer : Answer.NONE, 200, progress::wentThrough, now);
-                return answered || progress.policy.onDuplicate() == OnDuplicate.REJECT ? completed : Ownership.finished(completed, now);
+                OperationRecord completed =
+                        Ownership.completed(tried, answered ? answer : Answer.NONE, 200, progress::wentThrough, now);
+                return answered || progress.policy.onDuplicate() == OnDuplicate.REJECT
+                        ? completed
+                        : Ownership.finished(completed, now);
             }
             // A kept error would stop the operation that is to finish by itself.
             if (done && (record.plan() == null || record.effects().isEmpty())) {
@@ -133,7 +147,8 @@ final class Try implements SteppedRecord {
             }
         }
         // A client that is told of the failure does not expect the work to go on.
-        OperationRecord left = Schedule.failed(background || !record.effects().isEmpty() || saysWhatToDo(thrown) ? tried : tried.withPlan(null), now);
+        OperationRecord left = Schedule.failed(
+                background || !record.effects().isEmpty() || saysWhatToDo(thrown) ? tried : tried.withPlan(null), now);
         if (left.isUnderWay()) {
             return progress.isStuck(left) ? left.withHold(OperationRecord.Hold.STUCK) : left;
         }
@@ -143,7 +158,9 @@ final class Try implements SteppedRecord {
     /** An error would send the customer off to pay again, while this payment stands, or is still being finished or undone. */
     private void confirmed(OperationRecord before, OperationRecord after, Ending ending) {
         emptied = after.effects().isEmpty() && after.plan() == null;
-        boolean unrendered = before.plan() != null && ending.work() == WorkEnd.RETURNED && !ending.answer().isSuccess();
+        boolean unrendered = before.plan() != null
+                && ending.work() == WorkEnd.RETURNED
+                && !ending.answer().isSuccess();
         boolean deniesEffect = is(ending.thrown(), RefusalCode.STORE_UNAVAILABLE) && !emptied;
         if (after.phase() != Phase.UNDOING && after.plan() == null && !unrendered && !deniesEffect) {
             refusal = null;

@@ -62,7 +62,8 @@ final class ReactiveRuns implements TransactionSynchronization, Ordered {
         };
     }
 
-    @Nullable OperationRecord uncommitted(RecordId id) {
+    @Nullable
+    OperationRecord uncommitted(RecordId id) {
         RunsInTransaction.Member member = latest.get(id);
         return member == null ? null : member.run().uncommitted();
     }

@@ -59,7 +59,8 @@ final class RunsInTransaction implements TransactionSynchronization {
         runs.latest.put(member.run().claim().id(), member.run());
     }
 
-    @Nullable OperationRecord uncommitted(RecordId id) {
+    @Nullable
+    OperationRecord uncommitted(RecordId id) {
         Run run = latest.get(id);
         return run == null ? null : run.uncommitted();
     }

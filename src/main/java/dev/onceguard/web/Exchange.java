@@ -1,6 +1,5 @@
 package dev.onceguard.web;
 
-import org.springframework.web.method.HandlerMethod;
 import dev.onceguard.budget.Buffer;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.Fingerprint;
@@ -11,6 +10,7 @@ import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
+import org.springframework.web.method.HandlerMethod;
 
 /** One request on its way through the filter, the interceptor and the advisor, which meet through a request attribute. */
 final class Exchange implements AsyncListener {
@@ -18,7 +18,11 @@ final class Exchange implements AsyncListener {
 
     /** What the interceptor learnt before the arguments were bound. */
     record Arrival(
-            GuardedMethod method, HandlerMethod handler, ServletIncomingRequest incoming, DispatcherType dispatch, Fingerprint fingerprint) {}
+            GuardedMethod method,
+            HandlerMethod handler,
+            ServletIncomingRequest incoming,
+            DispatcherType dispatch,
+            Fingerprint fingerprint) {}
 
     /** Counts the request's body and its answer, until the response is complete. */
     final BufferBudget.Account account;

@@ -49,7 +49,11 @@ public final class GuardedHandlerInterceptor implements HandlerInterceptor, Hand
             ServletIncomingRequest incoming =
                     new ServletIncomingRequest(request, exchange.request, () -> !binding.appliesTo(mapped));
             exchange.arrival = new Exchange.Arrival(
-                    method, mapped, incoming, request.getDispatcherType(), admission.fingerprint(method.policy(), incoming));
+                    method,
+                    mapped,
+                    incoming,
+                    request.getDispatcherType(),
+                    admission.fingerprint(method.policy(), incoming));
             return true;
         } catch (ServletIncomingRequest.UndecodableParameters e) {
             response.sendError(HttpServletResponse.SC_BAD_REQUEST, "The request's parameters cannot be decoded.");

@@ -1,8 +1,8 @@
 package dev.onceguard.web;
 
-import dev.onceguard.record.Sender;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.RouteIndex;
+import dev.onceguard.record.Sender;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.util.ArrayList;
@@ -79,7 +79,10 @@ public final class GuardedRoutes {
                     patterns == null ? Set.of() : patterns.getPatterns(),
                     info.getMethodsCondition().getMethods(),
                     handler,
-                    List.of(info.getHeadersCondition().getExpressions(), info.getConsumesCondition().getExpressions(), info.getProducesCondition().getExpressions()),
+                    List.of(
+                            info.getHeadersCondition().getExpressions(),
+                            info.getConsumesCondition().getExpressions(),
+                            info.getProducesCondition().getExpressions()),
                     info.getCustomCondition() != null));
         }));
         return new RouteIndex(routes, handlers);

@@ -2,12 +2,12 @@ package dev.onceguard.web;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.method.CallSenders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.routes.HandlerInspector;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.run.GuardedCall;
 import dev.onceguard.run.Resumable;
@@ -75,7 +75,9 @@ final class HandlerCall implements GuardedCall {
                 !(exchange.delivery != null && handler.policy().transactional() && AsyncWork.isAsync(result)),
                 "a transaction cannot follow an async result. Return the value itself");
         handler.requireBlocking(!AsyncWork.isAsync(result));
-        return handler.work().isReactive() && result != null ? MonoResults.asCurrentWork(result, caller, senders.current(true)) : result;
+        return handler.work().isReactive() && result != null
+                ? MonoResults.asCurrentWork(result, caller, senders.current(true))
+                : result;
     }
 
     @Override

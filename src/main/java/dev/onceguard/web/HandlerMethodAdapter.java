@@ -1,17 +1,16 @@
 package dev.onceguard.web;
 
-import java.util.function.Supplier;
-import dev.onceguard.method.CallSenders;
-import dev.onceguard.http.Senders;
-import dev.onceguard.http.Origin;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
+import dev.onceguard.http.Origin;
+import dev.onceguard.http.Senders;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.BeanMethodAdapter;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.PolicyRefusals;
@@ -22,6 +21,7 @@ import dev.onceguard.run.Resumable;
 import dev.onceguard.run.WorkMethod;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -134,14 +134,16 @@ public final class HandlerMethodAdapter implements MethodAdapter {
                 method, arrival.incoming(), arrival.fingerprint(), invocation.getArguments(), caller);
         if (submission != null && !method.policy().debounce()) {
             boolean mayCollide = Senders.mayCollide(method.policy().keySource(), submission.key());
-            submission = submission.withSender(senders.ofRequest(origins.get(), mayCollide).and(routes.choiceOf(arrival.handler())));
+            submission = submission.withSender(
+                    senders.ofRequest(origins.get(), mayCollide).and(routes.choiceOf(arrival.handler())));
         }
         Resumable resumable = resumables.of(
                 method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
         return guard.execute(
                 method.policy(),
                 submission,
-                new HandlerCall(method, invocation, exchange, caller, calls, inspector, settings.responseSize(), resumable));
+                new HandlerCall(
+                        method, invocation, exchange, caller, calls, inspector, settings.responseSize(), resumable));
     }
 
     @Override

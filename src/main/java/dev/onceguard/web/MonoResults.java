@@ -2,9 +2,9 @@ package dev.onceguard.web;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.onceguard.record.Sender;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.method.Futures;
+import dev.onceguard.record.Sender;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.ReactiveWork;
 import java.util.function.Consumer;

@@ -2,16 +2,16 @@ package dev.onceguard.web;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.function.Supplier;
-import java.util.concurrent.CompletableFuture;
-import java.util.List;
-import dev.onceguard.http.Senders;
-import dev.onceguard.http.Origin;
 import dev.onceguard.CallerResolver;
+import dev.onceguard.http.Origin;
+import dev.onceguard.http.Senders;
 import dev.onceguard.http.StatusRoute;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Stages;
 import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.springframework.http.CacheControl;
 import org.springframework.http.HttpMethod;
 import org.springframework.web.servlet.function.HandlerFunction;
@@ -23,14 +23,16 @@ import org.springframework.web.servlet.function.ServerResponse;
 public final class MvcStatusRoute {
     private MvcStatusRoute() {}
 
-    public static RouterFunction<ServerResponse> at(String path, StatusRoute route, CallerResolver callers, Senders senders, Supplier<Origin> origins) {
+    public static RouterFunction<ServerResponse> at(
+            String path, StatusRoute route, CallerResolver callers, Senders senders, Supplier<Origin> origins) {
         HandlerFunction<ServerResponse> handler = request -> {
             StatusRoute.Reply reply = Stages.await(route.answer(
                     request.method().equals(HttpMethod.DELETE),
                     request.pathVariable("type"),
                     name -> Collections.list(request.servletRequest().getHeaders(name)),
                     requireNonNullElse(callers.currentCaller(), ""),
-                    mayCollide -> CompletableFuture.completedFuture(List.of(senders.ofRequest(origins.get(), mayCollide))),
+                    mayCollide ->
+                            CompletableFuture.completedFuture(List.of(senders.ofRequest(origins.get(), mayCollide))),
                     StoredResponse::headOf));
             return ServerResponse.status(reply.status())
                     .cacheControl(CacheControl.noStore())

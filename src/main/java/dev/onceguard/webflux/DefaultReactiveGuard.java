@@ -1,10 +1,10 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.method.CallSenders;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.TokenResult;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.run.CurrentWork;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -40,7 +40,8 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
                     // Not as a Mono's own task, which a cancel would interrupt with its effect half done.
                     GuardThreads.WORK.schedule(() -> {
                         try {
-                            result.complete(CarriedCaller.as(who.getT1(), () -> CallSenders.as(who.getT2(), () -> within(context, code))));
+                            result.complete(CarriedCaller.as(
+                                    who.getT1(), () -> CallSenders.as(who.getT2(), () -> within(context, code))));
                         } catch (Throwable e) {
                             result.completeExceptionally(e);
                         }

@@ -1,10 +1,9 @@
 package dev.onceguard.webflux;
 
-import org.springframework.web.reactive.HandlerMapping;
-import dev.onceguard.record.Sender;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.RouteIndex;
 import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.record.Sender;
 import java.util.ArrayList;
 import java.util.List;
 import lombok.RequiredArgsConstructor;
@@ -12,6 +11,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.http.server.PathContainer;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.reactive.result.method.RequestMappingInfoHandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
@@ -60,8 +60,11 @@ public final class HandlerLookup {
                         info.getPatternsCondition().getPatterns(),
                         info.getMethodsCondition().getMethods(),
                         handler,
-                    List.of(info.getHeadersCondition().getExpressions(), info.getConsumesCondition().getExpressions(), info.getProducesCondition().getExpressions()),
-                    info.getCustomCondition() != null))));
+                        List.of(
+                                info.getHeadersCondition().getExpressions(),
+                                info.getConsumesCondition().getExpressions(),
+                                info.getProducesCondition().getExpressions()),
+                        info.getCustomCondition() != null))));
         return new RouteIndex(routes, handlers);
     }
 }

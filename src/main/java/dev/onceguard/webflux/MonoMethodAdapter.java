@@ -2,15 +2,15 @@ package dev.onceguard.webflux;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.record.Sender;
-import dev.onceguard.method.CallSenders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.method.BeanMethodAdapter;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.ValueCall;
+import dev.onceguard.record.Sender;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.WorkMethod;
 import java.util.Locale;
@@ -51,11 +51,12 @@ public final class MonoMethodAdapter implements MethodAdapter {
         GuardedMethod method = requireNonNull(annotated);
         Locale locale = LocaleContextHolder.getLocale();
         Mono<String> caller = method.needsCaller() ? callers.currentCaller() : Mono.empty();
-        Mono<Sender> sender = method.policy().debounce() ? Mono.just(Sender.NONE) : senders.ofCall(CallSenders.countsLogin(method));
+        Mono<Sender> sender =
+                method.policy().debounce() ? Mono.just(Sender.NONE) : senders.ofCall(CallSenders.countsLogin(method));
         return Mono.zip(caller.singleOptional(), sender)
                 .flatMap(who -> GuardSubscriber.serve(guard, subscriber -> {
-                    Submission submission =
-                            values.submission(method, invocation.getArguments(), () -> who.getT1().orElse(null), who::getT2);
+                    Submission submission = values.submission(
+                            method, invocation.getArguments(), () -> who.getT1().orElse(null), who::getT2);
                     return Mono.using(
                             () -> values.call(method, null, () -> subscriber
                                     .start(() -> Monos.proceed(invocation))

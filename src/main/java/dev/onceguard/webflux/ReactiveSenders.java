@@ -64,6 +64,8 @@ public final class ReactiveSenders implements MonoMethodAdapter.SenderOfCall {
     /** Asking for a session that is not there makes one, on another thread. */
     private Mono<String> session(ServerWebExchange exchange) {
         List<String> sent = sessionIds.resolveSessionIds(exchange);
-        return sent.isEmpty() ? Mono.empty() : exchange.getSession().map(WebSession::getId).filter(sent::contains);
+        return sent.isEmpty()
+                ? Mono.empty()
+                : exchange.getSession().map(WebSession::getId).filter(sent::contains);
     }
 }

@@ -1,13 +1,13 @@
 package dev.onceguard.webflux;
 
-import lombok.RequiredArgsConstructor;
-import java.util.List;
-import dev.onceguard.record.Sender;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StatusRoute;
 import dev.onceguard.http.StoredResponse;
+import dev.onceguard.record.Sender;
 import dev.onceguard.store.Answer;
+import java.util.List;
 import java.util.function.Function;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.CacheControl;
 import org.springframework.http.HttpMethod;
@@ -41,7 +41,10 @@ public final class ReactiveStatusRoute {
         HandlerFunction<ServerResponse> handler = request -> {
             String type = request.pathVariable("type");
             ServerWebExchange exchange = request.exchange();
-            return Mono.zip(callers.currentCaller().defaultIfEmpty(""), readers.of(exchange, type), Mono.deferContextual(Mono::just))
+            return Mono.zip(
+                            callers.currentCaller().defaultIfEmpty(""),
+                            readers.of(exchange, type),
+                            Mono.deferContextual(Mono::just))
                     .flatMap(known -> Mono.fromFuture(
                             route.answer(
                                     request.method().equals(HttpMethod.DELETE),
@@ -49,7 +52,9 @@ public final class ReactiveStatusRoute {
                                     name -> PortableHeaders.values(
                                             exchange.getRequest().getHeaders(), name),
                                     known.getT1(),
-                                    mayCollide -> readers.senders(exchange, type, mayCollide).contextWrite(known.getT3()).toFuture(),
+                                    mayCollide -> readers.senders(exchange, type, mayCollide)
+                                            .contextWrite(known.getT3())
+                                            .toFuture(),
                                     known.getT2()),
                             true))
                     .flatMap(reply -> ServerResponse.status(reply.status())

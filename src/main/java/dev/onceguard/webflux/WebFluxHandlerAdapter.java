@@ -1,14 +1,14 @@
 package dev.onceguard.webflux;
 
-import dev.onceguard.record.Submission;
-import dev.onceguard.http.Senders;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.http.HandlerErrors;
+import dev.onceguard.http.Senders;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
+import dev.onceguard.record.Submission;
 import dev.onceguard.run.WorkMethod;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
@@ -65,7 +65,8 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
             }
             return callers.currentCaller()
                     .singleOptional()
-                    .flatMap(caller -> submit(arrival, context.get(ServerWebExchange.class), invocation, caller.orElse(null)))
+                    .flatMap(caller ->
+                            submit(arrival, context.get(ServerWebExchange.class), invocation, caller.orElse(null)))
                     .onErrorResume(IdempotencyException.class, refusal -> {
                         // Exception handlers never see a refusal.
                         arrival.exchange()
@@ -79,40 +80,43 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
     }
 
     private Mono<Object> submit(
-            CaptureWebFilter.Arrival arrival, ServerWebExchange request, MethodInvocation invocation, @Nullable String caller) {
+            CaptureWebFilter.Arrival arrival,
+            ServerWebExchange request,
+            MethodInvocation invocation,
+            @Nullable String caller) {
         GuardedMethod method = arrival.method();
         GuardedExchange exchange = arrival.exchange();
-        Submission submission =
-                inspector.submission(method, exchange.incoming(), exchange.fingerprint(), invocation.getArguments(), caller);
+        Submission submission = inspector.submission(
+                method, exchange.incoming(), exchange.fingerprint(), invocation.getArguments(), caller);
         if (submission == null || method.policy().debounce()) {
             return execute(method, exchange, invocation, submission);
         }
         return senders.ofRequest(request, Senders.mayCollide(method.policy().keySource(), submission.key()))
-                .flatMap(sender -> execute(method, exchange, invocation, submission.withSender(sender.and(handlers.choiceOf(request)))));
+                .flatMap(sender -> execute(
+                        method, exchange, invocation, submission.withSender(sender.and(handlers.choiceOf(request)))));
     }
 
     private Mono<Object> execute(
-            GuardedMethod method, GuardedExchange exchange, MethodInvocation invocation, @Nullable Submission submission) {
+            GuardedMethod method,
+            GuardedExchange exchange,
+            MethodInvocation invocation,
+            @Nullable Submission submission) {
         @Nullable Object[] arguments = invocation.getArguments();
-        return exchange.execute(
-                submission,
-                method.work(),
-                () -> Monos.proceed(invocation),
-                (run, work) -> {
-                    Consumer<@Nullable Object> returned = value -> inspector.returned(
-                            run,
-                            method,
-                            arguments,
-                            value,
-                            value instanceof Rendering view ? view.status() : null,
-                            () -> exchange.hasErrorStatus(run));
-                    Consumer<Throwable> threw = thrown -> {
-                        run.workThrew(thrown);
-                        HandlerErrors.raised(run, thrown);
-                    };
-                    return work.map(value -> LateBodies.follow(value, run, () -> returned.accept(value), threw))
-                            .switchIfEmpty(Mono.fromRunnable(() -> returned.accept(null)))
-                            .doOnError(threw);
-                });
+        return exchange.execute(submission, method.work(), () -> Monos.proceed(invocation), (run, work) -> {
+            Consumer<@Nullable Object> returned = value -> inspector.returned(
+                    run,
+                    method,
+                    arguments,
+                    value,
+                    value instanceof Rendering view ? view.status() : null,
+                    () -> exchange.hasErrorStatus(run));
+            Consumer<Throwable> threw = thrown -> {
+                run.workThrew(thrown);
+                HandlerErrors.raised(run, thrown);
+            };
+            return work.map(value -> LateBodies.follow(value, run, () -> returned.accept(value), threw))
+                    .switchIfEmpty(Mono.fromRunnable(() -> returned.accept(null)))
+                    .doOnError(threw);
+        });
     }
 }

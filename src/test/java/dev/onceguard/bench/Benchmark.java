@@ -3,8 +3,8 @@ package dev.onceguard.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.run.LedgerApp;
 import dev.onceguard.autoconfigure.OnceguardAutoConfiguration;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;

@@ -1,13 +1,9 @@
 package dev.onceguard.bench;
 
-import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.record.Claim;
-import dev.onceguard.record.Submission;
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TimedStore;
@@ -76,13 +72,14 @@ final class FailoverBench {
         }
 
         private CompletableFuture<Boolean> runNewKey() {
-RecordId id = RecordId.ofKey("order", "", UUID.randomUUID().toString());
-Slot.Row done = Slot.Row.ofFinal(2, HOUR.toMillis(), new byte[0]);
-Slot.Row running = done.withKind(Slot.Kind.RUNNING).withVersion(1);
-return timed.call(target -> target.swap(id, Slot.EMPTY, running, 0)).thenCompose(held -> {
-granted.add(id);
-return timed.call(target -> target.swap(id, running, done, 0));
-})
+            RecordId id = RecordId.ofKey("order", "", UUID.randomUUID().toString());
+            Slot.Row done = Slot.Row.ofFinal(2, HOUR.toMillis(), new byte[0]);
+            Slot.Row running = done.withKind(Slot.Kind.RUNNING).withVersion(1);
+            return timed.call(target -> target.swap(id, Slot.EMPTY, running, 0))
+                    .thenCompose(held -> {
+                        granted.add(id);
+                        return timed.call(target -> target.swap(id, running, done, 0));
+                    })
                     .handle((held, failure) -> failure == null);
         }
 

@@ -1,14 +1,12 @@
 package dev.onceguard.bench;
 
-import dev.onceguard.store.Store;
-import dev.onceguard.engine.Engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.store.RecordId;
-import dev.onceguard.store.TimedStore;
+import dev.onceguard.engine.Engine;
+import dev.onceguard.store.Store;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Database;
@@ -20,7 +18,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;

@@ -118,11 +118,11 @@ public final class Campaign {
 
     private void storm(Stage stage, int seconds, long seed, boolean faults) {
         long end = System.nanoTime() + SECONDS.toNanos(seconds);
-        // A restart or a store's fault keeps the instances busy for long, so that chance alone may never get to kill one.
+        // A restart or a store's fault keeps the instances busy for long, so that chance alone may never get to kill
+        // one.
         long killAt = end - SECONDS.toNanos(seconds) * 2 / 3;
         AtomicBoolean killOwed = new AtomicBoolean(faults);
-        BooleanSupplier over =
-                () -> System.nanoTime() > end && history.answered() >= LEAST_ANSWERED && !killOwed.get();
+        BooleanSupplier over = () -> System.nanoTime() > end && history.answered() >= LEAST_ANSWERED && !killOwed.get();
         List<Integer> direct = stage.instances.stream().map(AppProcess::port).toList();
         List<Integer> proxied =
                 stage.clientProxies.stream().map(FaultProxy::port).toList();

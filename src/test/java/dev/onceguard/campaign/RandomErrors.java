@@ -50,7 +50,8 @@ public class RandomErrors {
         Path from = Release.origin(Idempotent.class);
         Path to = Files.createTempDirectory("onceguard-classes");
         try (Stream<Path> files = Files.walk(from).map(from::relativize)) {
-            for (Path file : files.filter(path -> path.toString().matches(GUARD)).toList()) {
+            for (Path file :
+                    files.filter(path -> path.toString().matches(GUARD)).toList()) {
                 Files.createDirectories(to.resolve(file).getParent());
                 Files.write(to.resolve(file), instrument(Files.readAllBytes(from.resolve(file))));
             }

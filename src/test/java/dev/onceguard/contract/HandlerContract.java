@@ -1,10 +1,10 @@
 package dev.onceguard.contract;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.ContractAnswers;

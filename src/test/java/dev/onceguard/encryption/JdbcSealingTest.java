@@ -2,7 +2,6 @@ package dev.onceguard.encryption;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.Database;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -30,5 +29,4 @@ class JdbcSealingTest extends SealingContract {
                         .append('\n'));
         return all.toString();
     }
-
 }

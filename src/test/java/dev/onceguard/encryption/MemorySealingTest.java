@@ -3,12 +3,9 @@ package dev.onceguard.encryption;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.springframework.test.util.ReflectionTestUtils.getField;
 
-import dev.onceguard.record.Bytes;
 import dev.onceguard.spi.Row;
-import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.rows.MemoryStore;
-import java.nio.ByteBuffer;
 import java.util.Map;
 
 class MemorySealingTest extends SealingContract {
@@ -31,5 +28,4 @@ class MemorySealingTest extends SealingContract {
         }
         return all.toString();
     }
-
 }

@@ -2,7 +2,6 @@ package dev.onceguard.encryption;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.RedisProcess;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
@@ -22,5 +21,4 @@ class RedisSealingTest extends SealingContract {
                 .map(key -> key + new String(client.get(key.getBytes(ISO_8859_1)), ISO_8859_1))
                 .collect(Collectors.joining("\n")));
     }
-
 }

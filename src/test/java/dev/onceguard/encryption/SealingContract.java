@@ -1,6 +1,5 @@
 package dev.onceguard.encryption;
 
-import dev.onceguard.engine.Engine;
 import static dev.onceguard.encryption.CardApp.CARD;
 import static dev.onceguard.encryption.CardApp.KEY_A;
 import static dev.onceguard.encryption.CardApp.KEY_B;
@@ -9,13 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.DoubtResolver;
-import dev.onceguard.record.Claim;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.record.Keyring;
-import dev.onceguard.record.Submission;
 import dev.onceguard.steps.StoredOperation;
-import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
@@ -68,7 +64,7 @@ abstract class SealingContract {
     static class Probe {
         final List<Slot.Row> completions = new CopyOnWriteArrayList<>();
         final List<DoubtResolver.Doubt> doubts = new CopyOnWriteArrayList<>();
-        
+
         final AtomicBoolean loseNextCompletion = new AtomicBoolean();
 
         @Bean
@@ -83,8 +79,10 @@ abstract class SealingContract {
         static StoreInterceptor interceptor(ObjectProvider<Probe> probes) {
             return new StoreInterceptor(call -> {
                 Object[] arguments = call.getArguments();
-                if (call.getMethod().getName().equals("swap") && arguments[2] instanceof Slot.Row next && next.kind() == Slot.Kind.FINAL) {
-probes.getObject().completions.add(next);
+                if (call.getMethod().getName().equals("swap")
+                        && arguments[2] instanceof Slot.Row next
+                        && next.kind() == Slot.Kind.FINAL) {
+                    probes.getObject().completions.add(next);
                     if (probes.getObject().loseNextCompletion.getAndSet(false)) {
                         return ((CompletableFuture<?>) call.proceed())
                                 .thenCompose(applied -> CompletableFuture.failedFuture(new SocketTimeoutException()));
@@ -93,7 +91,6 @@ probes.getObject().completions.add(next);
                 return call.proceed();
             });
         }
-
     }
 
     @BeforeAll
@@ -122,16 +119,17 @@ probes.getObject().completions.add(next);
     }
 
     private StoredOperation stored(Purchase purchase) {
-return new StoredOperation(app, "pay", purchase.key());
-}
+        return new StoredOperation(app, "pay", purchase.key());
+    }
 
-private byte[] body(Purchase purchase) {
-return ((Slot.Row) stored(purchase).slot()).body();
-}
+    private byte[] body(Purchase purchase) {
+        return ((Slot.Row) stored(purchase).slot()).body();
+    }
 
-private void replaceBody(Purchase purchase, byte[] body) {
-stored(purchase).change(stored(purchase).id(), seen -> seen.withBody(body).withVersion(seen.version() + 1));
-}
+    private void replaceBody(Purchase purchase, byte[] body) {
+        stored(purchase)
+                .change(stored(purchase).id(), seen -> seen.withBody(body).withVersion(seen.version() + 1));
+    }
 
     Stream<String> transactional() {
         return Stream.empty();
@@ -151,7 +149,7 @@ stored(purchase).change(stored(purchase).id(), seen -> seen.withBody(body).withV
 
     private List<String> secrets(Purchase purchase) {
         Digest request = stored(purchase).record().submission().request();
-assertThat(request).isNotEqualTo(Digest.NONE);
+        assertThat(request).isNotEqualTo(Digest.NONE);
         return List.of(CARD, request.text(), new String(request.bytes(), ISO_8859_1), purchase.derivedKey());
     }
 
@@ -181,7 +179,7 @@ assertThat(request).isNotEqualTo(Digest.NONE);
 
     /** Returns once the run's lease has lapsed. Its work waits to be opened. */
     private CompletableFuture<Reply> lapse(Purchase purchase) {
-        
+
         CompletableFuture<Reply> first = purchase.job().begin(purchase.call(), "fail");
         stored(purchase).age(Duration.ofHours(2));
         return first;
@@ -356,7 +354,7 @@ assertThat(request).isNotEqualTo(Digest.NONE);
     @ValueSource(strings = {"/key", "/token", "/bean"})
     void anAnswerThatIsCopiedToAnotherRecordIsADuplicate(String route) {
         Purchase other = Purchase.of(app, route);
-other.call().send();
+        other.call().send();
         Purchase purchase = Purchase.of(app, route);
         purchase.call().send();
         replaceBody(purchase, body(other));
@@ -420,7 +418,7 @@ other.call().send();
     void aJournalThatIsCopiedToAnotherRecordIsHeld(String route) {
         Purchase other = Purchase.of(app, route);
         other.call().send();
-        
+
         Purchase purchase = Purchase.of(app, route);
         purchase.call().send();
         replaceBody(purchase, body(other));
@@ -437,7 +435,7 @@ other.call().send();
         Reply first = purchase.call().send();
         await().until(() -> probe.completions.size() > 1);
         await().until(app.bean(Engine.class)::isIdle);
-assertThat(body(purchase)).isEqualTo(probe.completions.get(0).body());
+        assertThat(body(purchase)).isEqualTo(probe.completions.get(0).body());
         assertRepeats(purchase, first);
     }
 }

@@ -34,8 +34,6 @@ abstract class EngineContract {
         return 600;
     }
 
-    
-
     @BeforeAll
     void start() {
         rig = new Rig(site());

@@ -61,16 +61,14 @@ final class ForeignWorkCase {
         Link link = new Link();
         try (App plain = start(link)) {
             begin(plain, "own");
-            await().untilAsserted(
-                            () -> assertThat(plain.bean(Payouts.class).finished()).containsExactly("own"));
+            await().untilAsserted(() ->
+                    assertThat(plain.bean(Payouts.class).finished()).containsExactly("own"));
 
-            
-            await().atMost(WINDOW.multipliedBy(4).plusSeconds(2))
-                    .untilAsserted(() -> assertThat(link.during(() -> throughout(WINDOW, () -> {}))
-                                    .bytes())
-                            .as("bytes in " + WINDOW)
-                            .isPositive()
-                            .isLessThan((long) site.idleBytes() * count));
+            await().atMost(WINDOW.multipliedBy(4).plusSeconds(2)).untilAsserted(() -> assertThat(
+                            link.during(() -> throughout(WINDOW, () -> {})).bytes())
+                    .as("bytes in " + WINDOW)
+                    .isPositive()
+                    .isLessThan((long) site.idleBytes() * count));
 
             begin(plain, "later");
             await().untilAsserted(() ->

@@ -45,8 +45,9 @@ final class OneInstanceCases {
         order.work = steps -> timeOutAfterCharge(order);
         assertThat(order.at(app).outcome()).isEqualTo("500");
 
-        throughout(BRIEF.plus(LEASE).plusSeconds(1), () -> assertThat(order.at(app).outcome())
-                .isEqualTo(OUTCOME_UNKNOWN));
+        throughout(
+                BRIEF.plus(LEASE).plusSeconds(1),
+                () -> assertThat(order.at(app).outcome()).isEqualTo(OUTCOME_UNKNOWN));
 
         assertThat(order.needsPerson()).containsExactly("in_doubt");
         assertThat(order.effects()).containsExactly("charge");

@@ -91,7 +91,8 @@ final class Order {
     Step<String> step(String name) {
         return Step.of(name, String.class)
                 .withRetryFor(List.of(Busy.class, Declined.class))
-                .withLookup(attempt -> Optional.of(name).filter(effects::contains).map(this::result), Duration.ZERO)
+                .withLookup(
+                        attempt -> Optional.of(name).filter(effects::contains).map(this::result), Duration.ZERO)
                 .withUndo((made, attempt) -> effects.add("undo " + name));
     }
 

@@ -1,7 +1,5 @@
 package dev.onceguard.engine;
 
-import java.util.List;
-
 /** Its store costs nothing, so it has the largest numbers. */
 class RecordStoreEngineTest extends EngineContract {
     @Override
@@ -18,5 +16,4 @@ class RecordStoreEngineTest extends EngineContract {
     int manyDue() {
         return 3000;
     }
-
 }

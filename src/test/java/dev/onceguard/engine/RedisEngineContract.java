@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -59,7 +59,8 @@ abstract class RedisEngineContract extends EngineContract {
 
     @TestFactory
     List<DynamicTest> onceRedisIsFull() {
-        List<Order> done = Stream.of("plain", "token", "checkout").map(rig::order).toList();
+        List<Order> done =
+                Stream.of("plain", "token", "checkout").map(rig::order).toList();
         for (Order order : done) {
             order.padding = Order.LARGE;
             assertThat(order.at(rig.b).outcome()).isEqualTo("200");
@@ -117,10 +118,12 @@ abstract class RedisEngineContract extends EngineContract {
                 assertThat(order.tries).hasValue(0);
             });
         }
-        done.forEach(order -> cases.add("a replay works: " + order.type, () -> assertThat(order.at(rig.b).outcome())
-                .isEqualTo("200 replay")));
-        cases.add("what the background has finished gives its receipt", () -> assertThat(finished.at(rig.b).outcome())
-                .isEqualTo("200"));
+        done.forEach(order -> cases.add(
+                "a replay works: " + order.type,
+                () -> assertThat(order.at(rig.b).outcome()).isEqualTo("200 replay")));
+        cases.add(
+                "what the background has finished gives its receipt",
+                () -> assertThat(finished.at(rig.b).outcome()).isEqualTo("200"));
         cases.add("a run stores its answer", () -> ends(running, inRun, "charge"));
         cases.add("a claim goes through its steps", () -> ends(claimed, beforeSteps, "charge", "save"));
         cases.add("a large result does not halt a payment", () -> ends(charging, inCharge, "charge", "save"));

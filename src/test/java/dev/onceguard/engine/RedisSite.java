@@ -44,9 +44,8 @@ record RedisSite(RedisTopology redis) implements Site {
     private static Object tap(RedisScriptingCommands scripts, RedisConnectionFactory factory, Link link) {
         return Link.proxy(scripts, (proxy, method, arguments) -> {
             byte[][] values = (byte[][]) arguments[3];
-            boolean writes = Stream.of(values)
-                    .limit((int) arguments[2])
-                    .anyMatch(key -> Link.text(key).contains("{"));
+            boolean writes = Stream.of(values).limit((int) arguments[2]).anyMatch(key -> Link.text(key)
+                    .contains("{"));
             Link.Sending later = () -> {
                 try (RedisConnection another = factory.getConnection()) {
                     return Link.invoke(another.scriptingCommands(), method, arguments);

@@ -18,7 +18,8 @@ final class Rig implements AutoCloseable {
         String prefix = "onceguard.key-prefix=" + PREFIX;
         a = Instances.start(EngineApp.class, site, link, prefix, "onceguard.finishing.threads=0");
         b = Instances.start(EngineApp.class, site, null, prefix, "onceguard.finishing.threads=16");
-        // Redis must know each script on each primary before a call is delayed, and a cold JVM could miss its first lease.
+        // Redis must know each script on each primary before a call is delayed, and a cold JVM could miss its first
+        // lease.
         for (int i = 0; i < 20; i++) {
             for (String type : new String[] {"token", "checkout"}) {
                 assertThat(order(type).at(a).outcome()).isEqualTo("200");

@@ -85,19 +85,19 @@ final class RowSite implements Site {
     }
 
     /** A row's times are the store's own, so each swap reads first. */
-@Override
-public List<Integer> roundTrips() {
-return List.of(4, 1);
-}
+    @Override
+    public List<Integer> roundTrips() {
+        return List.of(4, 1);
+    }
 
-/** Due rows can be listed only from the start, so their names are read again, at 500 a second at most. */
-@Override
-public int idleBytes() {
-return 50;
-}
+    /** Due rows can be listed only from the start, so their names are read again, at 500 a second at most. */
+    @Override
+    public int idleBytes() {
+        return 50;
+    }
 
-@Override
-public Object tap(Object bean, Link link) {
+    @Override
+    public Object tap(Object bean, Link link) {
         if (!(bean instanceof RecordStore)) {
             return bean;
         }

@@ -22,13 +22,13 @@ record SqlSite(Database database) implements Site {
     }
 
     /** An insert that loses does not say to what, so a read follows it. */
-@Override
-public List<Integer> roundTrips() {
-return List.of(2, 2);
-}
+    @Override
+    public List<Integer> roundTrips() {
+        return List.of(2, 2);
+    }
 
-@Override
-public Object tap(Object bean, Link link) {
+    @Override
+    public Object tap(Object bean, Link link) {
         if (!(bean instanceof DataSource pool)) {
             return bean;
         }
@@ -73,7 +73,9 @@ public Object tap(Object bean, Link link) {
                     ? now.send()
                     : link.carry(
                             new Link.Trip(
-                                    Link.text(settings.stream().map(Setting::arguments).toList()),
+                                    Link.text(settings.stream()
+                                            .map(Setting::arguments)
+                                            .toList()),
                                     !sql.startsWith("SELECT") || sql.contains("INSERT"),
                                     now,
                                     later),

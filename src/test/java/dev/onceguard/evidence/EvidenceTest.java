@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.run.LedgerApp;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
 import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.TokenGenerator;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;

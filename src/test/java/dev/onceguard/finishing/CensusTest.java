@@ -37,7 +37,9 @@ class CensusTest {
                 Shop shop = new Shop().next("save", path.equals("/undo") ? "timeout" : "busy");
                 one.post(path).key(shop.job.id).json(shop.cart("")).send();
             }
-            assertThat(redis.calls("scan")).as("while nobody reads it, only the one look for steps of 0.2.0").isLessThanOrEqualTo(1);
+            assertThat(redis.calls("scan"))
+                    .as("while nobody reads it, only the one look for steps of 0.2.0")
+                    .isLessThanOrEqualTo(1);
 
             await().until(() -> gauge(one, "unfinished", "background") == 2);
             long scans = redis.calls("scan");

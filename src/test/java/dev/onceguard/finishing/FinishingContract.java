@@ -89,20 +89,21 @@ abstract class FinishingContract extends UndoingContract {
     }
 
     @Test
-void aTryThatVanishesBeforeItsFirstStepLeavesItsKeyFreeAndCanDoNothingAfterARetry() {
-CompletableFuture<Reply> paused = pause(pay("checkout", "good").header("Note", shop.next("start", "pause").job.id));
-after(Duration.ofSeconds(20), stored("checkout"));
-assertThat(told(ask("DELETE", "checkout"))).isEqualTo("409 running");
+    void aTryThatVanishesBeforeItsFirstStepLeavesItsKeyFreeAndCanDoNothingAfterARetry() {
+        CompletableFuture<Reply> paused =
+                pause(pay("checkout", "good").header("Note", shop.next("start", "pause").job.id));
+        after(Duration.ofSeconds(20), stored("checkout"));
+        assertThat(told(ask("DELETE", "checkout"))).isEqualTo("409 running");
 
-after(Duration.ofSeconds(11), stored("checkout"));
-assertThat(shop.calls).as("what the background has done").isEmpty();
-assertThat(stored("checkout").listed()).isEmpty();
-assertThat(pay("checkout", "good").outcome()).isEqualTo("201");
-shop.job.open();
+        after(Duration.ofSeconds(11), stored("checkout"));
+        assertThat(shop.calls).as("what the background has done").isEmpty();
+        assertThat(stored("checkout").listed()).isEmpty();
+        assertThat(pay("checkout", "good").outcome()).isEqualTo("201");
+        shop.job.open();
 
-assertThat(paused.join().outcome()).isEqualTo(IN_PROGRESS);
-assertThat(shop.calls).containsExactly("reserve", "charge", "save", "ship");
-}
+        assertThat(paused.join().outcome()).isEqualTo(IN_PROGRESS);
+        assertThat(shop.calls).containsExactly("reserve", "charge", "save", "ship");
+    }
 
     @Test
     void aFailureBeforeAnyEffectFreesTheKey() {

@@ -3,12 +3,12 @@ package dev.onceguard.finishing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.onceguard.run.LedgerApp;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.Database;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;

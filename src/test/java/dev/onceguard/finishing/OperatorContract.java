@@ -1,11 +1,9 @@
 package dev.onceguard.finishing;
 
-import dev.onceguard.record.Payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.record.Payload;
 import dev.onceguard.steps.StoredOperation;
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.Slot;
 import dev.onceguard.testing.Reply;
 import java.time.Duration;
 import java.util.List;

@@ -1,19 +1,16 @@
 package dev.onceguard.finishing;
 
-import dev.onceguard.store.Store;
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.autoconfigure.OnceguardProperties;
-import dev.onceguard.store.RecordId;
-import dev.onceguard.store.TimedStore;
+import dev.onceguard.engine.Engine;
+import dev.onceguard.store.Store;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;

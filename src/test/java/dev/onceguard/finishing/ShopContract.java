@@ -1,9 +1,8 @@
 package dev.onceguard.finishing;
 
-import dev.onceguard.engine.Engine;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.steps.Resumer;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

@@ -38,7 +38,9 @@ final class Backend implements Server {
     /** The gateway of that checkout. */
     AppProcess gateway(Path root, Frozen frozen, SampleStore store) {
         Stream<String> own = Stream.of(
-                "onceguard.lease=3s", "onceguard.store-timeout=20s", "management.endpoint.onceguard.access=unrestricted");
+                "onceguard.lease=3s",
+                "onceguard.store-timeout=20s",
+                "management.endpoint.onceguard.access=unrestricted");
         return GatewayJar.builtIn(
                 root,
                 this,

@@ -89,7 +89,8 @@ class EarlySamplesTest {
         /** How many results are old, and the last one. */
         private String lines(int count) {
             List<String> results = IntStream.range(0, count)
-                    .mapToObj(i -> steps.run(Step.of("line:" + i, String.class), attempt -> "new " + attempt.derivedKey()))
+                    .mapToObj(i ->
+                            steps.run(Step.of("line:" + i, String.class), attempt -> "new " + attempt.derivedKey()))
                     .toList();
             return results.stream().filter(result -> result.startsWith("old")).count() + " " + results.get(count - 1);
         }
@@ -158,7 +159,9 @@ class EarlySamplesTest {
                 .valueStream()
                 .map(entry -> String.join(
                         " | ",
-                        Stream.of(members).map(name -> entry.get(name).asString()).toList()))
+                        Stream.of(members)
+                                .map(name -> entry.get(name).asString())
+                                .toList()))
                 .toList();
     }
 
@@ -204,7 +207,8 @@ class EarlySamplesTest {
         assertThat(upload.send().text()).isEqualTo("bytes");
         assertThat(done.json("{}").outcome()).isEqualTo("422 key_reused");
 
-        assertThat(IntStream.range(0, 5).mapToObj(number -> anns("/order", token(number)).outcome()))
+        assertThat(IntStream.range(0, 5)
+                        .mapToObj(number -> anns("/order", token(number)).outcome()))
                 .as("anyone's, ann's, done, spent by hand, in doubt")
                 .containsExactly("200", "200", "200 replay", "409 duplicate", "409 outcome_unknown");
         JsonNode doubt = app.get("/actuator/onceguard?type=order").send().json().at("/inDoubt/0");
@@ -212,8 +216,11 @@ class EarlySamplesTest {
         assertThat(anns("/order", token(4)).outcome()).isEqualTo("200");
 
         Operation ship = Operation.of("ship", List.of("a,b", 7)).withFingerprint(Map.of("amount", 5));
-        assertThat(app.bean(IdempotencyGuard.class).run(ship, Parcel.class, attempt -> null).value())
-                .isEqualTo(new Parcel("79981e2ddd06c57c719b3be02a15603d", Instant.EPOCH, List.of(new BigDecimal("1.50"))));
+        assertThat(app.bean(IdempotencyGuard.class)
+                        .run(ship, Parcel.class, attempt -> null)
+                        .value())
+                .isEqualTo(
+                        new Parcel("79981e2ddd06c57c719b3be02a15603d", Instant.EPOCH, List.of(new BigDecimal("1.50"))));
     }
 
     @Test
@@ -278,7 +285,11 @@ class EarlySamplesTest {
                 .containsExactly("409 duplicate", "409 outcome_unknown");
         assertThat(listed("key", "state")).containsExactly("in doubt | in_doubt");
 
-        assertThat(app.post("/finish").key("planned").header("Note", "tea").onceEnded().text())
+        assertThat(app.post("/finish")
+                        .key("planned")
+                        .header("Note", "tea")
+                        .onceEnded()
+                        .text())
                 .isEqualTo("charged for tea");
     }
 }

@@ -48,9 +48,8 @@ record Frozen(String folder, String kind, boolean sealed) {
     }
 
     static Stream<Frozen> of(List<String> kinds) {
-        return FOLDERS.stream()
-                .flatMap(folder -> kinds.stream()
-                        .flatMap(kind -> Stream.of(new Frozen(folder, kind, false), new Frozen(folder, kind, true))));
+        return FOLDERS.stream().flatMap(folder -> kinds.stream()
+                .flatMap(kind -> Stream.of(new Frozen(folder, kind, false), new Frozen(folder, kind, true))));
     }
 
     /** Those of an instance that has the samples' encryption key, if they have one. */

@@ -40,7 +40,8 @@ class GatewaySamplesTest {
             for (JsonNode entry : doubts) {
                 String key = entry.get("key").asString();
                 assertThat(Backend.order(gateway, key, "ann", "201").outcome()).isEqualTo("409 outcome_unknown");
-                assertThat(gateway.actuator("POST", "onceguard/" + entry.get("id").asString())
+                assertThat(gateway.actuator(
+                                        "POST", "onceguard/" + entry.get("id").asString())
                                 .json("{\"resolution\":\"done\",\"status\":201,\"location\":\"/orders/9\"}")
                                 .outcome())
                         .isEqualTo("200");

@@ -37,7 +37,9 @@ class MissingKeyTest {
                 App app = App.start(SampleApp.class, SampleApp.properties(Stream.concat(store.properties(), key)))) {
             for (Sample sample : content.samples()) {
                 if (REFUSALS.containsKey(sample.name())) {
-                    assertThat(List.of(sample.at(app).outcome(), sample.changed().at(app).outcome()))
+                    assertThat(List.of(
+                                    sample.at(app).outcome(),
+                                    sample.changed().at(app).outcome()))
                             .as(sample.name())
                             .containsOnly(REFUSALS.get(sample.name()));
                     assertThat(sample.effectsAt(app)).isEmpty();

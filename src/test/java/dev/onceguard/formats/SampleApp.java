@@ -46,8 +46,8 @@ class SampleApp {
                 sample,
                 script,
                 cart,
-                step -> step.withUndo((made, attempt) ->
-                        work.effect(sample, script, "undo " + step.name(), attempt.derivedKey() + " of " + made.strip())));
+                step -> step.withUndo((made, attempt) -> work.effect(
+                        sample, script, "undo " + step.name(), attempt.derivedKey() + " of " + made.strip())));
     }
 
     @Idempotent(value = "doubting", noRetryFor = SocketTimeoutException.class)

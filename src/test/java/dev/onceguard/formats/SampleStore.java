@@ -59,8 +59,8 @@ interface SampleStore extends AutoCloseable {
                 for (String key : new TreeSet<>(redis.keys("*"))) {
                     if (redis.type(key).equals("zset")) {
                         redis.zrangeWithScores(key, 0, -1)
-                                .forEach(hint -> rows.add(Map.of(
-                                        "key", key, "member", hint.getElement(), "score", hint.getScore())));
+                                .forEach(hint -> rows.add(
+                                        Map.of("key", key, "member", hint.getElement(), "score", hint.getScore())));
                     } else {
                         long expiry = System.currentTimeMillis() + redis.pttl(key);
                         rows.add(Map.of("key", key, "expiry", expiry, "value", redis.get(key.getBytes(ISO_8859_1))));
@@ -135,7 +135,8 @@ interface SampleStore extends AutoCloseable {
                 Map<String, Object> row = new LinkedHashMap<>(frozen);
                 // Smaller numbers are no times, and are read as integers.
                 Stream.of("lease_end", "expires_at", "started_at")
-                        .forEach(time -> row.compute(time, (name, at) -> at instanceof Long epoch ? epoch + shift : at));
+                        .forEach(
+                                time -> row.compute(time, (name, at) -> at instanceof Long epoch ? epoch + shift : at));
                 row.computeIfPresent("live_owner", (name, owner) -> DUE.matcher((String) owner)
                         .replaceFirst(due -> Long.toString(Long.parseLong(due.group()) + shift)));
                 insert(database.sql(), "onceguard_record", row, "answer");

@@ -31,7 +31,8 @@ public final class SampleWriter {
         Release release = args[1].equals("current") ? null : new Release(args[1]);
         List<String> kinds = args.length > 2
                 ? List.of(args).subList(2, args.length)
-                : Stream.concat(SampleStore.KINDS.stream(), Stream.of("gateway")).toList();
+                : Stream.concat(SampleStore.KINDS.stream(), Stream.of("gateway"))
+                        .toList();
         for (String kind : kinds) {
             for (boolean sealed : List.of(false, true)) {
                 Frozen frozen = new Frozen(args[0], kind, sealed);
@@ -51,10 +52,12 @@ public final class SampleWriter {
 
     private void gateway() {
         try (Backend backend = new Backend();
-                AppProcess gateway = backend.gateway(release == null ? Path.of(".") : release.folder(), frozen, store)) {
+                AppProcess gateway =
+                        backend.gateway(release == null ? Path.of(".") : release.folder(), frozen, store)) {
             gateway.ready();
             assertThat(Backend.order(gateway, "done", "ann", "201").outcome()).isEqualTo("201");
-            assertThat(Backend.order(gateway, "in doubt", "ann", "500").outcome()).isEqualTo("500");
+            assertThat(Backend.order(gateway, "in doubt", "ann", "500").outcome())
+                    .isEqualTo("500");
             var unused = Backend.order(gateway, "lapsed", "ann", "hang").start();
             await().until(() -> backend.keys.contains("lapsed"));
         }
@@ -63,7 +66,8 @@ public final class SampleWriter {
     /** Each instance is dead before the next one starts. */
     private void application() {
         // Only this release wrote bars over the step records of 0.2.0, which had no stores of one's own.
-        boolean oldSteps = new Release("0.3.0").equals(release) && !frozen.kind().equals("rows");
+        boolean oldSteps =
+                new Release("0.3.0").equals(release) && !frozen.kind().equals("rows");
         if (oldSteps) {
             on(new Release("0.2.0"), OrderApp.class, this::stepRecords, "onceguard.lease=1s");
         }
@@ -158,7 +162,8 @@ public final class SampleWriter {
         Sample late = leave(Sample.of("late", "pay"), "reserve=wait");
         assertThat(late.at(app).onceEnded().outcome()).isEqualTo("200");
         open(late);
-        await().until(() -> app.get("/actuator/onceguard?state=late").send().text().contains("reserve"));
+        await().until(() ->
+                app.get("/actuator/onceguard?state=late").send().text().contains("reserve"));
     }
 
     private void bars() {
@@ -221,7 +226,8 @@ public final class SampleWriter {
     /** Returns once its work is waiting. */
     private Sample leave(Sample sample, String script) {
         var unused = sample.at(app, "ann", script).start();
-        await().until(app.get("/waiting").header("Sample", sample.name())::send, reply -> reply.json().asBoolean());
+        await().until(app.get("/waiting").header("Sample", sample.name())::send, reply -> reply.json()
+                .asBoolean());
         return keep(sample);
     }
 

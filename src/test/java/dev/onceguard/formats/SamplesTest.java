@@ -97,9 +97,10 @@ class SamplesTest {
                 "barred step: unfinished",
                 "barred step, charge: in_doubt",
                 "bar with a doubt: lapsed");
-        assertThat(listed.stream().map(entry -> nameOf(entry)
-                        + (entry.has("step") ? ", " + entry.get("step").asString() : "") + ": "
-                        + entry.get("state").asString()))
+        assertThat(listed.stream()
+                        .map(entry -> nameOf(entry)
+                                + (entry.has("step") ? ", " + entry.get("step").asString() : "") + ": "
+                                + entry.get("state").asString()))
                 // The background is at those already.
                 .filteredOn(line -> !line.contains("plan") || line.startsWith("plan in doubt"))
                 .containsExactlyInAnyOrderElementsOf(
@@ -169,7 +170,8 @@ class SamplesTest {
         assertThat(List.of(anns.at(app).outcome(), anns.at(app).outcome())).containsExactly("200", "409 duplicate");
 
         Sample spent = sample("spent token");
-        assertThat(Stream.of(spent, spent.withType("spend")).map(use -> use.at(app).outcome()))
+        assertThat(Stream.of(spent, spent.withType("spend"))
+                        .map(use -> use.at(app).outcome()))
                 .containsOnly("409 duplicate");
     }
 
@@ -177,7 +179,8 @@ class SamplesTest {
     void aDoubtIsHeldUntilItIsSettled() {
         for (String name : List.of("in doubt", "token in doubt", "odd key")) {
             repeat(name, "409 outcome_unknown");
-            assertThat(entry(name).get("derivedKey").asString()).isEqualTo(sample(name).derivedKey());
+            assertThat(entry(name).get("derivedKey").asString())
+                    .isEqualTo(sample(name).derivedKey());
             assertThat(entry(name).get("caller").asString()).isEqualTo(name.equals("odd key") ? "" : "ann");
             Sample.settle(app, entry(name), "rerun", null);
             assertPlacesItsOrder(name);
@@ -189,7 +192,8 @@ class SamplesTest {
 
     @Test
     void aLapsedRunIsTakenOverIfItMayBe() {
-        assertThat(resume("lapsed rerun")).isEqualTo("new " + sample("lapsed rerun").derivedKey() + " at attempt 2");
+        assertThat(resume("lapsed rerun"))
+                .isEqualTo("new " + sample("lapsed rerun").derivedKey() + " at attempt 2");
     }
 
     @Test
@@ -237,7 +241,10 @@ class SamplesTest {
         Sample undoing = sample("undoing");
         assertThat(stateOf("undoing")).isEqualTo("undoing");
         assertThat(resume("undoing")).isEqualTo(receipt(undoing, 2, "reserve"));
-        assertThat(effects("undoing")).startsWith(undo(undoing, "reserve")).endsWith(calls(undoing, 2, "reserve")).hasSize(4);
+        assertThat(effects("undoing"))
+                .startsWith(undo(undoing, "reserve"))
+                .endsWith(calls(undoing, 2, "reserve"))
+                .hasSize(4);
     }
 
     @Test
@@ -260,7 +267,11 @@ class SamplesTest {
         assertIsFinished("finished", "nothing");
 
         Sample bean = sample("bean's plan");
-        await().until(() -> app.bean(Operations.class).status("desk", null, bean.key()).orElseThrow().state() == Operations.State.DONE);
+        await().until(() -> app.bean(Operations.class)
+                        .status("desk", null, bean.key())
+                        .orElseThrow()
+                        .state()
+                == Operations.State.DONE);
         assertThat(resume("bean's plan")).isEqualTo(receipt(bean, 1, "ship") + " for ann");
         assertThat(effects("bean's plan")).containsExactly(calls(bean, 1, "ship"));
     }
@@ -388,7 +399,8 @@ class SamplesTest {
 
     private static Stream<String> steps(Sample sample) {
         Stream<String> lines = IntStream.range(0, sample.cart().lines()).mapToObj(line -> "line:" + line);
-        return Stream.of(Stream.of("reserve"), lines, Stream.of("charge", "ship")).flatMap(names -> names);
+        return Stream.of(Stream.of("reserve"), lines, Stream.of("charge", "ship"))
+                .flatMap(names -> names);
     }
 
     private static String receipt(Sample sample, int round, String from) {

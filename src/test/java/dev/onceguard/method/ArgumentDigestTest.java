@@ -45,9 +45,24 @@ class ArgumentDigestTest {
     @Test
     void differentValuesDiffer() {
         assertThat(Stream.of(
-                                null, "null", new Capture(1), new Capture(2), new Refund(1), List.of("a", "b"), List.of("b", "a"),
-                                List.of("ab"), Map.of("a", 1, "b", 2), Map.of("a", 2, "b", 1), new byte[] {1}, new byte[] {2},
-                                new long[] {1}, Optional.of(3), Optional.empty(), BigDecimal.TEN, LocalDate.EPOCH, UUID.randomUUID())
+                                null,
+                                "null",
+                                new Capture(1),
+                                new Capture(2),
+                                new Refund(1),
+                                List.of("a", "b"),
+                                List.of("b", "a"),
+                                List.of("ab"),
+                                Map.of("a", 1, "b", 2),
+                                Map.of("a", 2, "b", 1),
+                                new byte[] {1},
+                                new byte[] {2},
+                                new long[] {1},
+                                Optional.of(3),
+                                Optional.empty(),
+                                BigDecimal.TEN,
+                                LocalDate.EPOCH,
+                                UUID.randomUUID())
                         .map(ArgumentDigestTest::digest))
                 .doesNotContainNull()
                 .doesNotHaveDuplicates();
@@ -57,7 +72,8 @@ class ArgumentDigestTest {
     void neitherAContainersClassNorTheOrderOfASetCounts() {
         assertThat(digest(List.of(Map.of("a", 1), new LinkedHashSet<>(List.of(1, 2)))))
                 .isNotNull()
-                .isEqualTo(digest(new ArrayList<>(List.of(new TreeMap<>(Map.of("a", 1)), new LinkedHashSet<>(List.of(2, 1))))));
+                .isEqualTo(digest(
+                        new ArrayList<>(List.of(new TreeMap<>(Map.of("a", 1)), new LinkedHashSet<>(List.of(2, 1))))));
     }
 
     @Test

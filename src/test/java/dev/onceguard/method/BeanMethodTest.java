@@ -1,6 +1,5 @@
 package dev.onceguard.method;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -14,6 +13,7 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Operation;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.SharedRedis;

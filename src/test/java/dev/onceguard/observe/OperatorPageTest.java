@@ -1,8 +1,5 @@
 package dev.onceguard.observe;
 
-import dev.onceguard.record.Ownership;
-import dev.onceguard.steps.StoredOperation;
-import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,10 +7,10 @@ import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
-import dev.onceguard.record.Claim;
+import dev.onceguard.record.Ownership;
 import dev.onceguard.record.Submission;
+import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.store.Digest;
-import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Browser;
 import dev.onceguard.testing.Call;
@@ -27,7 +24,6 @@ import dev.onceguard.web.GuardedApp;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -204,8 +200,13 @@ class OperatorPageTest {
 
     @Test
     void tenThousandEntriesComeOldestFirstWithProgressAndCanBeFilteredByCaller() {
-Together.run(10, thread -> {
-IntStream.range(1000 * thread, 1000 * thread + 1000).forEach(i -> StoredOperation.plant(app, Submission.ofKey("many", "key " + i, "user " + i, Digest.NONE), 1000L * i, Ownership::doubted));
+        Together.run(10, thread -> {
+            IntStream.range(1000 * thread, 1000 * thread + 1000)
+                    .forEach(i -> StoredOperation.plant(
+                            app,
+                            Submission.ofKey("many", "key " + i, "user " + i, Digest.NONE),
+                            1000L * i,
+                            Ownership::doubted));
             return thread;
         });
         visit("?type=many");

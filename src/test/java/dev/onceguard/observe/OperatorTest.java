@@ -93,7 +93,9 @@ class OperatorTest {
         String attempt =
                 "attempt " + id.substring(0, 36) + " of " + run.get("type").asString();
         assertThat(log.getAll())
-                .contains("ended in doubt, and its attempt " + id.substring(0, 36), "resolved the " + attempt + " as " + resolution)
+                .contains(
+                        "ended in doubt, and its attempt " + id.substring(0, 36),
+                        "resolved the " + attempt + " as " + resolution)
                 .doesNotContain(key);
     }
 

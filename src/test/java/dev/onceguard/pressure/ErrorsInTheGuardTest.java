@@ -1,11 +1,11 @@
 package dev.onceguard.pressure;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.store.Threads;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

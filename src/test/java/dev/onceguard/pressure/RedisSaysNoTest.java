@@ -1,10 +1,10 @@
 package dev.onceguard.pressure;
 
-import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.engine.Engine;
 import dev.onceguard.service.dev.LocalRedis;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;

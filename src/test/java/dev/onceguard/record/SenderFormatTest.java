@@ -13,7 +13,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SenderFormatTest {
     /** The most that a handler, a gateway and a bean method have. */
     @ParameterizedTest
-    @ValueSource(strings = {"APPLICATION TENANT CREDENTIALS SESSION HANDLER", "APPLICATION TENANT CREDENTIALS HANDLER HOST", "APPLICATION TENANT LOGIN ARGUMENTS"})
+    @ValueSource(
+            strings = {
+                "APPLICATION TENANT CREDENTIALS SESSION HANDLER",
+                "APPLICATION TENANT CREDENTIALS HANDLER HOST",
+                "APPLICATION TENANT LOGIN ARGUMENTS"
+            })
     void aSenderComesBackWholeFromThirtyBytes(String parts) throws IOException {
         for (int i = 0; i < 20; i++) {
             Sender sender = Sender.NONE;

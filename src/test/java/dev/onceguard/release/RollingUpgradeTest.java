@@ -89,9 +89,11 @@ class RollingUpgradeTest {
         assertThat(released.ready().get("/origins").send().json())
                 .as("the release runs its own classes, and cannot see this version's")
                 .hasSize(2)
-                .allMatch(origin -> origin.asString().startsWith(release.classes().toUri().getRawPath()));
+                .allMatch(origin ->
+                        origin.asString().startsWith(release.classes().toUri().getRawPath()));
         if (!release.isBefore("0.2.0")) {
-            // The release has been in use. On a store that has no step record of 0.2.0, this version stops looking for them.
+            // The release has been in use. On a store that has no step record of 0.2.0, this version stops looking for
+            // them.
             assertThat(Order.of("/steps", released).at(released).outcome()).isEqualTo("201");
         }
     }
@@ -126,7 +128,8 @@ class RollingUpgradeTest {
 
         /** Returns once the work is waiting to be opened. */
         CompletableFuture<Reply> beginAt(Server instance) {
-            CompletableFuture<Reply> reply = at(instance).header("Script", "wait").start();
+            CompletableFuture<Reply> reply =
+                    at(instance).header("Script", "wait").start();
             await().until(() -> runsAt(instance) == 1);
             return reply;
         }
@@ -137,7 +140,9 @@ class RollingUpgradeTest {
 
         /** The script is "fail", or "timeout" to leave it in doubt. */
         void failAt(Server instance, String script) {
-            assertThat(at(instance).header("Script", script).outcome()).as(route).isEqualTo("500");
+            assertThat(at(instance).header("Script", script).outcome())
+                    .as(route)
+                    .isEqualTo("500");
         }
     }
 
@@ -163,7 +168,8 @@ class RollingUpgradeTest {
                 .filter(run -> run.get("key").asString().equals(order.key()))
                 .toList();
         assertThat(found).as(order.route()).hasSize(1);
-        Reply reply = current.post("/actuator/onceguard/" + found.get(0).get("id").asString())
+        Reply reply = current.post(
+                        "/actuator/onceguard/" + found.get(0).get("id").asString())
                 .json("{\"resolution\":\"" + resolution + "\"}")
                 .send();
         assertThat(reply.status()).as(reply::text).isEqualTo(200);
@@ -194,7 +200,9 @@ class RollingUpgradeTest {
         orders(current).forEach(order -> running.put(order, order.beginAt(released)));
         long pastTheLease = System.nanoTime() + LEASE.plusMillis(500).toNanos();
         await().until(() -> {
-            assertThat(running.keySet()).extracting(order -> order.at(current).outcome()).containsOnly("409 in_progress");
+            assertThat(running.keySet())
+                    .extracting(order -> order.at(current).outcome())
+                    .containsOnly("409 in_progress");
             return System.nanoTime() > pastTheLease;
         });
         running.forEach((order, first) -> {
@@ -288,7 +296,9 @@ class RollingUpgradeTest {
     @Test
     void eitherSpendsByHandATokenThatTheOtherIssued() {
         String releases = "/spend?token=" + issue(released);
-        assertThat(List.of(current.post(releases).outcome(), released.post(releases).outcome()))
+        assertThat(List.of(
+                        current.post(releases).outcome(),
+                        released.post(releases).outcome()))
                 .containsExactly("200", UNKNOWN);
         String ours = "/spend?token=" + issue(current);
         assertThat(List.of(released.post(ours).outcome(), current.post(ours).outcome()))

@@ -1,10 +1,10 @@
 package dev.onceguard.run;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.onceguard.RefusalCode;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;

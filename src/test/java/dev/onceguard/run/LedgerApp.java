@@ -1,8 +1,8 @@
 package dev.onceguard.run;
 
-import dev.onceguard.store.RecordId;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Idempotent;
+import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
 import dev.onceguard.web.Handlers;
@@ -33,11 +33,11 @@ public class LedgerApp {
     }
 
     /** The id of a key's row in the guard's table. */
-static String rowId(String type, String key) {
-return "idempotent:{" + RecordId.ofKey(type, "", key).name() + "}";
-}
+    static String rowId(String type, String key) {
+        return "idempotent:{" + RecordId.ofKey(type, "", key).name() + "}";
+    }
 
-public static Database database(String kind) {
+    public static Database database(String kind) {
         Database database = new Database(kind);
         database.sql()
                 .sql("CREATE TABLE effects (job VARCHAR(64), id VARCHAR(64), attempt INTEGER)")

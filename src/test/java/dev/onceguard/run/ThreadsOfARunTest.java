@@ -99,7 +99,7 @@ class ThreadsOfARunTest {
         app.bean(TransactionTemplate.class).executeWithoutResult(status -> {
             app.bean(JdbcClient.class)
                     .sql("UPDATE onceguard_record SET attempt = 1 WHERE id = ?")
-.param(LedgerApp.rowId("later", job.id))
+                    .param(LedgerApp.rowId("later", job.id))
                     .update();
             work.complete("done");
             assertThat(callback).isNotDone();

@@ -101,7 +101,7 @@ class TransactionalTest {
         CompletableFuture<Reply> first = job.begin(job.at(app, "/row"), "");
         database.sql()
                 .sql("DELETE FROM onceguard_record WHERE id = ?")
-.param(LedgerApp.rowId("row", job.id))
+                .param(LedgerApp.rowId("row", job.id))
                 .update();
         Reply successor = job.at(app, "/row").send();
         job.open();
@@ -185,13 +185,12 @@ class TransactionalTest {
 
     @Test
     void aRecordThatCannotBeWrittenInTheCallersCommitIsARefusal() {
-        Operation operation =
-                Operation.of("refused", job.id).withTransactional(true);
+        Operation operation = Operation.of("refused", job.id).withTransactional(true);
         Runnable call = () ->
                 app.bean(TransactionTemplate.class).executeWithoutResult(status -> insertGuarded(app, operation, ""));
         database.sql()
-                .sql(
-                        "ALTER TABLE onceguard_record ADD CONSTRAINT never_done CHECK (state <> 'F' OR id <> '" + LedgerApp.rowId("refused", job.id) + "')")
+                .sql("ALTER TABLE onceguard_record ADD CONSTRAINT never_done CHECK (state <> 'F' OR id <> '"
+                        + LedgerApp.rowId("refused", job.id) + "')")
                 .update();
         try {
             assertThatThrownBy(call::run)
@@ -248,7 +247,10 @@ class TransactionalTest {
                             @Override
                             public void afterCommit() {
                                 assertThat(database.count(
-                                                "SELECT COUNT(*) FROM onceguard_record WHERE id = ? AND state = 'F'", LedgerApp.rowId("listener", job.id))).as("records that are done").isOne();
+                                                "SELECT COUNT(*) FROM onceguard_record WHERE id = ? AND state = 'F'",
+                                                LedgerApp.rowId("listener", job.id)))
+                                        .as("records that are done")
+                                        .isOne();
                             }
                         }));
         assertThat(rows(database, job)).hasSize(1);

@@ -21,7 +21,9 @@ class RedisSendersTest extends SharedStoreContract {
         App one = closedLater(Shops.mvc(store(), "spring.application.name="));
         App other = closedLater(Shops.webFlux(store(), "spring.application.name="));
         Call order = Job.create().at(one, "/order");
-        assertThat(List.of(order, order.at(other.port()), order)).extracting(Call::outcome).containsExactly("200", REFUSED, REPLAY);
+        assertThat(List.of(order, order.at(other.port()), order))
+                .extracting(Call::outcome)
+                .containsExactly("200", REFUSED, REPLAY);
     }
 
     @Test
@@ -34,10 +36,17 @@ class RedisSendersTest extends SharedStoreContract {
                 "onceguard.caller.headers=X-Tenant",
                 "onceguard.caller.session=true"));
         Call shared = newOrder().at(mvc, "/order");
-        assertThat(List.of(shared, shared.at(cured.port()))).extracting(Call::outcome).containsExactly("200", REPLAY);
+        assertThat(List.of(shared, shared.at(cured.port())))
+                .extracting(Call::outcome)
+                .containsExactly("200", REPLAY);
 
         Job job = newOrder();
-        assertThat(outcomes(job.at(cured, "/order"), "User=ann;Issuer=north", "User=ann;Issuer=south", "X-Tenant=a", "X-Tenant=b"))
+        assertThat(outcomes(
+                        job.at(cured, "/order"),
+                        "User=ann;Issuer=north",
+                        "User=ann;Issuer=south",
+                        "X-Tenant=a",
+                        "X-Tenant=b"))
                 .containsOnly("200");
         assertThat(job.runs()).isEqualTo(4);
     }
@@ -45,9 +54,11 @@ class RedisSendersTest extends SharedStoreContract {
     @Test
     void aResolverAloneSaysWhoIsWho() {
         for (App cured : List.of(
-                closedLater(Shops.mvc(store(), "test.resolver=true")), closedLater(Shops.webFlux(store(), "test.resolver=true")))) {
+                closedLater(Shops.mvc(store(), "test.resolver=true")),
+                closedLater(Shops.webFlux(store(), "test.resolver=true")))) {
             Job job = newOrder();
-            assertThat(with(job.at(mvc, "/event"), "X-Auth=old;X-Tenant=a").outcome()).isEqualTo("200");
+            assertThat(with(job.at(mvc, "/event"), "X-Auth=old;X-Tenant=a").outcome())
+                    .isEqualTo("200");
             assertThat(outcomes(job.at(cured, "/event"), "X-Auth=new;X-Tenant=b", "Account=ann", "Account=bob"))
                     .containsExactly(REPLAY, "200", "200");
             assertThat(outcomes(job.at(cured, "/payment/7"), "", "Refund=all")).containsExactly("200", REFUSED);

@@ -123,11 +123,14 @@ abstract class SenderContract {
             /payment/7 | ''                     | Refund=all                 | a business type of its own
             /payment/7 | Refund=all             | ''                         | a business type of its own
             """)
-        void anotherSenderGetsNeitherTheAnswerNorARun(String path, String first, String second, String logged, CapturedOutput log) {
+        void anotherSenderGetsNeitherTheAnswerNorARun(
+                String path, String first, String second, String logged, CapturedOutput log) {
             int before = log.getAll().length();
             assertThat(outcomes(at(path), first, second, first)).containsExactly("200", REFUSED, REPLAY);
             assertThat(job.runs()).isOne();
-            assertThat(log.getAll().substring(before)).containsIgnoringCase(logged).doesNotContain(job.id, "north", "bob");
+            assertThat(log.getAll().substring(before))
+                    .containsIgnoringCase(logged)
+                    .doesNotContain(job.id, "north", "bob");
         }
 
         @ParameterizedTest
@@ -149,18 +152,22 @@ abstract class SenderContract {
         @Test
         void anotherSenderIsNotSentOffWithANewKey() {
             assertThat(with(at("/order?item=tea"), "X-Api-Key=ann").outcome()).isEqualTo("200");
-            assertThat(outcomes(at("/order?item=jam"), "X-Api-Key=bob", "X-Api-Key=ann")).containsExactly(REFUSED, "422 key_reused");
+            assertThat(outcomes(at("/order?item=jam"), "X-Api-Key=bob", "X-Api-Key=ann"))
+                    .containsExactly(REFUSED, "422 key_reused");
         }
 
         @Test
         void aKeyOnAPathWhereNoHeaderChoosesIsMerelyReused() {
-            assertThat(List.of(at("/payment/7").outcome(), at("/payment/fees/all").outcome())).containsExactly("200", "422 key_reused");
+            assertThat(List.of(
+                            at("/payment/7").outcome(), at("/payment/fees/all").outcome()))
+                    .containsExactly("200", "422 key_reused");
         }
 
         @Test
         void aSessionKeepsGuestsApart() {
             String anns = newSession();
-            assertThat(outcomes(at("/order"), anns, newSession(), "", anns)).containsExactly("200", REFUSED, REFUSED, REPLAY);
+            assertThat(outcomes(at("/order"), anns, newSession(), "", anns))
+                    .containsExactly("200", REFUSED, REFUSED, REPLAY);
         }
 
         @Test
@@ -173,8 +180,10 @@ abstract class SenderContract {
         void credentialsMayRotateUnderARandomKeyOrATokenButTenantsMayNot() {
             for (Call call : List.of(
                     Job.create().at(app(), "/order"),
-                    job.withoutKey(app(), "/form").key(app().get("/token").send().text()))) {
-                assertThat(outcomes(call, "X-Auth=old", "X-Auth=new", "X-Tenant=south")).containsExactly("200", REPLAY, REFUSED);
+                    job.withoutKey(app(), "/form")
+                            .key(app().get("/token").send().text()))) {
+                assertThat(outcomes(call, "X-Auth=old", "X-Auth=new", "X-Tenant=south"))
+                        .containsExactly("200", REPLAY, REFUSED);
             }
         }
 
@@ -182,14 +191,16 @@ abstract class SenderContract {
         void aUuidThatIsComputedOrMadeFromANameIsNotRandom() {
             for (Call call : List.of(
                     Job.create().at(app(), "/event"),
-                    Job.named(UUID.nameUUIDFromBytes(job.id.getBytes(UTF_8)).toString()).at(app(), "/order"))) {
+                    Job.named(UUID.nameUUIDFromBytes(job.id.getBytes(UTF_8)).toString())
+                            .at(app(), "/order"))) {
                 assertThat(outcomes(call, "X-Auth=ann", "X-Auth=bob")).containsExactly("200", REFUSED);
             }
         }
 
         @Test
         void debouncingIgnoresSenders() {
-            assertThat(outcomes(app().post("/like?item=" + job.id), "X-Tenant=north", "X-Tenant=south")).containsExactly("200", "409 duplicate");
+            assertThat(outcomes(app().post("/like?item=" + job.id), "X-Tenant=north", "X-Tenant=south"))
+                    .containsExactly("200", "409 duplicate");
         }
 
         @Test
@@ -203,13 +214,19 @@ abstract class SenderContract {
 
         @Test
         void aKeyThatAFailureHasFreedBelongsToWhoeverComesNext() {
-            assertThat(outcomes(at("/order"), "X-Api-Key=ann;Script=fail", "X-Api-Key=bob", "X-Api-Key=ann", "X-Api-Key=bob"))
+            assertThat(outcomes(
+                            at("/order"),
+                            "X-Api-Key=ann;Script=fail",
+                            "X-Api-Key=bob",
+                            "X-Api-Key=ann",
+                            "X-Api-Key=bob"))
                     .containsExactly("500", "200", REFUSED, REPLAY);
         }
 
         @Test
         void onlyItsSenderTakesOverARunInDoubt() {
-            assertThat(with(at("/order"), "X-Api-Key=ann;Script=timeout").send().status()).isEqualTo(500);
+            assertThat(with(at("/order"), "X-Api-Key=ann;Script=timeout").send().status())
+                    .isEqualTo(500);
             assertThat(with(at("/order"), "X-Api-Key=bob").outcome()).isEqualTo(REFUSED);
             assertThat(Job.named(job.id + " asked").runs()).isZero();
 
@@ -220,10 +237,12 @@ abstract class SenderContract {
         @Test
         void onlyItsSenderResumesAfterTheCharge() {
             Job shipping = Job.named(job.id + " shipping");
-            assertThat(outcomes(at("/checkout"), "X-Api-Key=ann;Script=fail", "X-Api-Key=bob")).containsExactly("500", REFUSED);
+            assertThat(outcomes(at("/checkout"), "X-Api-Key=ann;Script=fail", "X-Api-Key=bob"))
+                    .containsExactly("500", REFUSED);
             assertThat(shipping.runs()).isOne();
 
-            assertThat(outcomes(at("/checkout"), "X-Api-Key=ann", "X-Api-Key=bob")).containsExactly("200", REFUSED);
+            assertThat(outcomes(at("/checkout"), "X-Api-Key=ann", "X-Api-Key=bob"))
+                    .containsExactly("200", REFUSED);
             assertThat(List.of(job.runs(), shipping.runs())).containsExactly(1, 2);
         }
 
@@ -234,7 +253,11 @@ abstract class SenderContract {
             assertThat(with(at("/payment/7"), anns + ";Refund=all").outcome()).isEqualTo("200");
 
             Call ask = status(method, "payment");
-            assertThat(outcomes(ask, anns.replace("ann", "bob"), anns.replace("north", "south"), anns.replaceFirst("Cookie.*", "")))
+            assertThat(outcomes(
+                            ask,
+                            anns.replace("ann", "bob"),
+                            anns.replace("north", "south"),
+                            anns.replaceFirst("Cookie.*", "")))
                     .containsOnly(REFUSED);
             assertThat(with(ask, anns).send().text()).contains("\"state\":\"done\"");
         }
@@ -247,8 +270,10 @@ abstract class SenderContract {
 
         @Test
         void aCancelBarsItsSendersLateRequest() {
-            assertThat(with(status("DELETE", "payment"), "X-Api-Key=ann").outcome()).isEqualTo("200");
-            assertThat(outcomes(at("/payment/7"), "X-Api-Key=ann;Refund=all", "X-Api-Key=bob")).containsExactly("409 duplicate", REFUSED);
+            assertThat(with(status("DELETE", "payment"), "X-Api-Key=ann").outcome())
+                    .isEqualTo("200");
+            assertThat(outcomes(at("/payment/7"), "X-Api-Key=ann;Refund=all", "X-Api-Key=bob"))
+                    .containsExactly("409 duplicate", REFUSED);
             assertThat(job.runs()).isZero();
         }
 
@@ -268,27 +293,33 @@ abstract class SenderContract {
 
         @Test
         void theLoginFollowsAHandlersWorkToAnotherThread() {
-            assertThat(outcomes(at("/desk/nested"), "User=ann;Items=tea", "User=bob;Items=jam")).containsExactly("200", REFUSED);
+            assertThat(outcomes(at("/desk/nested"), "User=ann;Items=tea", "User=bob;Items=jam"))
+                    .containsExactly("200", REFUSED);
         }
 
         @ParameterizedTest
         @ValueSource(strings = {"blocking", "mono", "compared", "plain"})
         void aKeyForEveryoneIsNotForAnotherTenantButIsForAWebhook(String how) {
             Call call = at("/desk/" + how).header("Items", "tea");
-            assertThat(outcomes(call, "User=ann;X-Tenant=north", "User=ann;X-Tenant=south", "User=ann", "X-Auth=webhook"))
+            assertThat(outcomes(
+                            call, "User=ann;X-Tenant=north", "User=ann;X-Tenant=south", "User=ann", "X-Auth=webhook"))
                     .containsExactly("200", REFUSED, REFUSED, "200");
             assertThat(job.runs()).isOne();
         }
 
         @Test
         void aCallWithNoRequestAndNoLoginIsTheApplicationsOwn() {
-            assertThat(with(at("/desk/blocking"), "User=ann;X-Tenant=north;Items=tea").outcome()).isEqualTo("200");
-            assertThat(app().bean(Shops.Desk.class).order(Shops.cart(job.id, "jam"))).isOne();
+            assertThat(with(at("/desk/blocking"), "User=ann;X-Tenant=north;Items=tea")
+                            .outcome())
+                    .isEqualTo("200");
+            assertThat(app().bean(Shops.Desk.class).order(Shops.cart(job.id, "jam")))
+                    .isOne();
         }
 
         @Test
         void aFingerprintSaysByItselfWhatMustBeTheSame() {
-            assertThat(outcomes(at("/desk/compared"), "User=ann;Items=tea", "User=bob;Items=jam")).containsOnly("200");
+            assertThat(outcomes(at("/desk/compared"), "User=ann;Items=tea", "User=bob;Items=jam"))
+                    .containsOnly("200");
             assertThat(job.runs()).isOne();
         }
 

@@ -21,13 +21,16 @@ abstract class SharedStoreContract extends SenderContract {
         assertThat(List.of(order, order.at(billing.port()), order.at(webFlux.port())))
                 .extracting(Call::outcome)
                 .containsExactly("200", REFUSED, REPLAY);
-        assertThat(with(billing.get("/status/payment").key(job.id), "User=ann;Issuer=north;X-Tenant=north").outcome())
+        assertThat(with(billing.get("/status/payment").key(job.id), "User=ann;Issuer=north;X-Tenant=north")
+                        .outcome())
                 .isEqualTo(REFUSED);
         assertThat(log.getAll()).contains("its own onceguard.key-prefix");
 
         Shops.Cart event = Shops.cart(newOrder().id, "tea");
         assertThat(mvc.bean(Shops.Desk.class).order(event)).isOne();
         assertThatThrownBy(() -> billing.bean(Shops.Desk.class).order(event))
-                .isInstanceOfSatisfying(IdempotencyException.class, refusal -> assertThat(refusal.code().code()).isEqualTo("outcome_unknown"));
+                .isInstanceOfSatisfying(
+                        IdempotencyException.class,
+                        refusal -> assertThat(refusal.code().code()).isEqualTo("outcome_unknown"));
     }
 }

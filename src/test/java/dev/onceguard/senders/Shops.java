@@ -123,12 +123,14 @@ final class Shops {
         }
 
         public int plain(String job) {
-            return guard.run(Operation.of("desk_plain", job), Integer.class, attempt -> Job.named(job).run(""))
+            return guard.run(Operation.of("desk_plain", job), Integer.class, attempt -> Job.named(job)
+                            .run(""))
                     .value();
         }
 
         public int checkout(String job, String script) {
-            int charge = steps.run(Step.of("charge", Integer.class), attempt -> Job.named(job).run(""));
+            int charge = steps.run(
+                    Step.of("charge", Integer.class), attempt -> Job.named(job).run(""));
             Job.named(job + " shipping").run(script);
             return charge;
         }
@@ -261,8 +263,7 @@ final class Shops {
         }
 
         @PostMapping("/desk/{how}")
-        int desk(@PathVariable String how, @RequestHeader String job, @RequestHeader String items)
-                throws IOException {
+        int desk(@PathVariable String how, @RequestHeader String job, @RequestHeader String items) throws IOException {
             return call(desk, how, job, items);
         }
     }
@@ -292,8 +293,10 @@ final class Shops {
         @Bean
         @ConditionalOnProperty("test.resolver")
         static ReactiveCallerResolver accounts() {
-            return () -> Mono.deferContextual(context -> Mono.justOrEmpty(
-                    context.get(ServerWebExchange.class).getRequest().getHeaders().getFirst("Account")));
+            return () -> Mono.deferContextual(context -> Mono.justOrEmpty(context.get(ServerWebExchange.class)
+                    .getRequest()
+                    .getHeaders()
+                    .getFirst("Account")));
         }
 
         private Mono<Integer> run(String job, String script) {

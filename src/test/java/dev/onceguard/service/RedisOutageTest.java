@@ -1,11 +1,11 @@
 package dev.onceguard.service;
 
-import dev.onceguard.engine.Engine;
 import static dev.onceguard.service.TokenService.issue;
 import static dev.onceguard.service.TokenService.spend;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.engine.Engine;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;

@@ -1,6 +1,5 @@
 package dev.onceguard.steps;
 
-import dev.onceguard.run.LedgerApp;
 import dev.onceguard.Attempt;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyGuard;
@@ -8,6 +7,7 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;

@@ -2,8 +2,8 @@ package dev.onceguard.steps;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.onceguard.run.LedgerApp;
 import dev.onceguard.Step;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.Database;
 import java.util.List;
 import java.util.UUID;

@@ -1,7 +1,5 @@
 package dev.onceguard.steps;
 
-import dev.onceguard.engine.Engine;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
@@ -13,15 +11,10 @@ import dev.onceguard.Operation;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.TokenGenerator;
-import dev.onceguard.record.Claim;
 import dev.onceguard.record.EntryLog;
-import dev.onceguard.record.Submission;
 import dev.onceguard.service.orders.PaymentProvider.Charge;
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Together;
@@ -33,7 +26,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -110,7 +102,7 @@ abstract class JournalContract extends StepsContract {
                 .isInstanceOf(String.class);
         assertThat(attempts).hasSize(1);
         assertThat(stored().isFinal()).isTrue();
-assertThat(stored().slot().life()).isLessThanOrEqualTo(30_000);
+        assertThat(stored().slot().life()).isLessThanOrEqualTo(30_000);
     }
 
     @Test

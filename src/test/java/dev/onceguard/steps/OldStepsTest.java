@@ -1,22 +1,22 @@
 package dev.onceguard.steps;
 
-import dev.onceguard.testing.App;
-import dev.onceguard.testing.Database;
-import dev.onceguard.RefusalCode;
-import dev.onceguard.Operation;
-import dev.onceguard.IdempotencyException;
-import dev.onceguard.IdempotencyGuard;
-import dev.onceguard.store.Digest;
-import dev.onceguard.record.OperationRecord;
-import dev.onceguard.record.Claim;
-import dev.onceguard.store.Answer;
-import dev.onceguard.record.Ownership;
-import dev.onceguard.Step;
-import dev.onceguard.record.Submission;
-import dev.onceguard.Steps;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
+import dev.onceguard.RefusalCode;
+import dev.onceguard.Step;
+import dev.onceguard.Steps;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.Ownership;
+import dev.onceguard.record.Submission;
+import dev.onceguard.store.Answer;
+import dev.onceguard.store.Digest;
+import dev.onceguard.testing.App;
+import dev.onceguard.testing.Database;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -42,7 +42,8 @@ class OldStepsTest {
     private final StoredOperation stored = new StoredOperation(app, "pay", "key");
 
     private Claim oldStep(BiFunction<OperationRecord, Long, OperationRecord> state) {
-        return StoredOperation.plant(app, Submission.ofKey("pay", "key", "", Digest.NONE).step("charge"), 0, state);
+        return StoredOperation.plant(
+                app, Submission.ofKey("pay", "key", "", Digest.NONE).step("charge"), 0, state);
     }
 
     private Object pay(Step<String> step) {
@@ -61,7 +62,8 @@ class OldStepsTest {
         oldStep((running, now) -> running);
         assertThat(pay(CHARGE)).isEqualTo(RefusalCode.IN_PROGRESS);
 
-        oldStep((running, now) -> Ownership.completed(running, new Answer("J\"old\"".getBytes(UTF_8)), 200, entry -> true, now));
+        oldStep((running, now) ->
+                Ownership.completed(running, new Answer("J\"old\"".getBytes(UTF_8)), 200, entry -> true, now));
 
         assertThat(pay(CHARGE)).isEqualTo("old");
     }

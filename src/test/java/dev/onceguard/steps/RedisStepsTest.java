@@ -1,6 +1,5 @@
 package dev.onceguard.steps;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,8 +9,8 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.autoconfigure.OnceguardProperties;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.store.Store;
-import dev.onceguard.store.TimedStore;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.RedisProcess;
@@ -39,17 +38,17 @@ class RedisStepsTest extends JournalContract {
     @Test
     void aStepCostsOneWrite() {
         await().until(app.bean(Engine.class)::isIdle);
-Callable<Long> measured = () -> {
+        Callable<Long> measured = () -> {
             long before = redis.calls("evalsha");
             IntStream.range(0, 20).forEach(i -> steps.runWithoutResult(Step.of("send:" + i), attempt -> {}));
             return redis.calls("evalsha") - before;
         };
         // A result that has waited for a while is written by itself.
         // The first steps of an instance also look for records of version 0.2.0.
-await().untilAsserted(() -> {
-newJob();
-assertThat((Long) attempt(5, measured)).isBetween(20L, 35L);
-});
+        await().untilAsserted(() -> {
+            newJob();
+            assertThat((Long) attempt(5, measured)).isBetween(20L, 35L);
+        });
         assertThat(attempt(5, measured)).isEqualTo(0L);
     }
 
@@ -84,7 +83,8 @@ assertThat((Long) attempt(5, measured)).isBetween(20L, 35L);
                         "onceguard.store-timeout=500ms",
                         "onceguard.key-prefix="
                                 + app.bean(OnceguardProperties.class).keyPrefix())) {
-            await().until(() -> cutOff.bean(Engine.class).store
+            await().until(() -> cutOff.bean(Engine.class)
+                    .store
                     .call(Store::describe)
                     .handle((up, down) -> down == null)
                     .join());

@@ -1,26 +1,24 @@
 package dev.onceguard.steps;
 
-import dev.onceguard.record.Claim;
-import dev.onceguard.record.Found;
-import dev.onceguard.record.Submission;
-import dev.onceguard.record.Ownership;
-import dev.onceguard.record.Edit;
-import java.util.function.BiFunction;
-import java.util.UUID;
-import dev.onceguard.record.OperationRecord;
-import dev.onceguard.store.Store;
-import dev.onceguard.engine.Engine;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.engine.Settlements;
+import dev.onceguard.engine.Engine;
+import dev.onceguard.record.Claim;
+import dev.onceguard.record.Edit;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.Ownership;
+import dev.onceguard.record.Submission;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
-import dev.onceguard.store.TimedStore;
+import dev.onceguard.store.Store;
 import dev.onceguard.testing.App;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -42,27 +40,40 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
     }
 
     /** Whether nothing is left of it but its answer. */
-public boolean isFinal() {
-return slot() instanceof Slot.Row row && row.kind() == Slot.Kind.FINAL;
-}
+    public boolean isFinal() {
+        return slot() instanceof Slot.Row row && row.kind() == Slot.Kind.FINAL;
+    }
 
-/** Writes what a claim that was made at that time would, with a change. It returns the claim. */
-public static Claim plant(App app, Submission submission, long startedAt, BiFunction<OperationRecord, Long, OperationRecord> change) {
-Duration day = Duration.ofDays(1);
-Claim claim = new Claim(submission, null, UUID.randomUUID(), Claim.Mode.HOLD, true, day, day, day, day, startedAt);
-app.bean(Engine.class).records.change(Edit.of(Found.vacant(claim.id(), Slot.EMPTY)), found -> change.apply(Ownership.claimed(Found.vacant(claim.id(), Slot.EMPTY).record(), claim, found.now()), found.now())).join();
-return claim;
-}
+    /** Writes what a claim that was made at that time would, with a change. It returns the claim. */
+    public static Claim plant(
+            App app, Submission submission, long startedAt, BiFunction<OperationRecord, Long, OperationRecord> change) {
+        Duration day = Duration.ofDays(1);
+        Claim claim =
+                new Claim(submission, null, UUID.randomUUID(), Claim.Mode.HOLD, true, day, day, day, day, startedAt);
+        app.bean(Engine.class)
+                .records
+                .change(
+                        Edit.of(Found.vacant(claim.id(), Slot.EMPTY)),
+                        found -> change.apply(
+                                Ownership.claimed(
+                                        Found.vacant(claim.id(), Slot.EMPTY).record(), claim, found.now()),
+                                found.now()))
+                .join();
+        return claim;
+    }
 
-public OperationRecord record() {
- return app.bean(Engine.class).records.read(id, Store.WHOLE).join().record();
+    public OperationRecord record() {
+        return app.bean(Engine.class).records.read(id, Store.WHOLE).join().record();
     }
 
     public void change(RecordId name, Function<Slot.Row, Slot> change) {
         await().until(() -> {
             Slot.Row seen = (Slot.Row) slot(name);
-Slot next = change.apply(seen);
-return app.bean(Engine.class).store.await(store -> store.swap(name, seen, next, 0)).isStill(next);
+            Slot next = change.apply(seen);
+            return app.bean(Engine.class)
+                    .store
+                    .await(store -> store.swap(name, seen, next, 0))
+                    .isStill(next);
         });
     }
 

@@ -1,8 +1,7 @@
 package dev.onceguard.sweep;
 
-import dev.onceguard.store.Slot;
-import dev.onceguard.record.Claim;
 import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,14 +23,16 @@ final class StoreMoments implements MethodInterceptor {
     @Override
     public Object invoke(MethodInvocation call) throws Throwable {
         if (call.getMethod().getName().equals("swap") && call.getArguments()[2] instanceof Slot.Row next) {
-if (next.kind() == Slot.Kind.FINAL) {
-return between(Moment.RECORD_SENT, call, Moment.RECORD_APPLIED);
-}
-if (next.kind() == Slot.Kind.RUNNING && !(call.getArguments()[1] instanceof Slot.Row seen && seen.owner().equals(next.owner()))) {
-return between(Moment.CLAIM_SENT, call, Moment.CLAIM_APPLIED);
-}
-}
-return call.proceed();
+            if (next.kind() == Slot.Kind.FINAL) {
+                return between(Moment.RECORD_SENT, call, Moment.RECORD_APPLIED);
+            }
+            if (next.kind() == Slot.Kind.RUNNING
+                    && !(call.getArguments()[1] instanceof Slot.Row seen
+                            && seen.owner().equals(next.owner()))) {
+                return between(Moment.CLAIM_SENT, call, Moment.CLAIM_APPLIED);
+            }
+        }
+        return call.proceed();
     }
 
     private CompletableFuture<?> between(Moment sent, MethodInvocation call, Moment applied) {

@@ -1,10 +1,10 @@
 package dev.onceguard.web;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.engine.Engine;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;

@@ -1,9 +1,9 @@
 package dev.onceguard.web;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.engine.Engine;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
@@ -101,7 +101,8 @@ class RedisFailoverTest {
             await().until(() -> cluster.nodes.stream()
                     .allMatch(
                             node -> StringUtils.countOccurrencesOf(node.ask(Jedis::clusterNodes), ",localhost") == 3));
-            for (String naming : driver.equals("jedis") ? List.of("hostname") : List.of("hostname", "unknown-endpoint")) {
+            for (String naming :
+                    driver.equals("jedis") ? List.of("hostname") : List.of("hostname", "unknown-endpoint")) {
                 cluster.nodes.forEach(
                         node -> node.ask(client -> client.configSet("cluster-preferred-endpoint-type", naming)));
                 String seed = "spring.data.redis.cluster.nodes=localhost:" + cluster.nodes.get(0).port;

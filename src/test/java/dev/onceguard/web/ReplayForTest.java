@@ -2,13 +2,13 @@ package dev.onceguard.web;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.onceguard.run.LedgerApp;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.TokenGenerator;
+import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;

@@ -1,9 +1,9 @@
 package dev.onceguard.web;
 
-import dev.onceguard.engine.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.engine.Engine;
 import dev.onceguard.engine.OrderlyShutdown;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;

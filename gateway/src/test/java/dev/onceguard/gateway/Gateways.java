@@ -1,11 +1,11 @@
 package dev.onceguard.gateway;
 
-import dev.onceguard.engine.Engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Ports;

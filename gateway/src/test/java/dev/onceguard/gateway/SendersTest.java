@@ -50,7 +50,8 @@ class SendersTest {
             String head = wire.write(methodAndPath + " HTTP/1.1\r\nHost: " + host + "\r\nJob: " + job.id
                             + "\r\nIdempotency-Key: " + job.id + "\r\nContent-Length: 0\r\n\r\n")
                     .readHead();
-            return Reply.outcome(Integer.parseInt(head.substring(9, 12)), wire.readBody(head), head.contains("Idempotent-Replayed"));
+            return Reply.outcome(
+                    Integer.parseInt(head.substring(9, 12)), wire.readBody(head), head.contains("Idempotent-Replayed"));
         }
     }
 
@@ -58,7 +59,8 @@ class SendersTest {
     @ValueSource(strings = {"X-Auth-Token", "Authorization", "X-Tenant"})
     void anotherSenderGetsNeitherTheAnswerNorTheState(String header) {
         Call order = job.at(gateway, "/orders");
-        assertThat(Stream.of("ann", "bob", "ann").map(who -> order.header(header, who).outcome()))
+        assertThat(Stream.of("ann", "bob", "ann")
+                        .map(who -> order.header(header, who).outcome()))
                 .containsExactly("201", REFUSED, "201 replay");
         for (String method : List.of("GET", "DELETE")) {
             Call ask = Call.to(gateway.port(), method, "/status/gateway").key(job.id);
@@ -72,7 +74,10 @@ class SendersTest {
     void aRulesOwnCredentialsTakeThePlaceOfTheUsualOnes() {
         Call pay = job.at(gateway, "/pay");
         Call anns = pay.header("Cookie", "login=ann");
-        assertThat(List.of(anns.header("X-Captcha-Token", "1"), pay.header("Cookie", "login=bob"), anns.header("X-Captcha-Token", "2")))
+        assertThat(List.of(
+                        anns.header("X-Captcha-Token", "1"),
+                        pay.header("Cookie", "login=bob"),
+                        anns.header("X-Captcha-Token", "2")))
                 .extracting(Call::outcome)
                 .containsExactly("201", REFUSED, "201 replay");
         Call ask = gateway.get("/status/gateway").key(job.id);
@@ -99,14 +104,18 @@ class SendersTest {
     void aGatewayOfAnotherNameGetsNothing() {
         try (App other = start("spring.application.name=billing")) {
             Call order = job.at(gateway, "/orders");
-            assertThat(List.of(order, order.at(other.port()))).extracting(Call::outcome).containsExactly("201", REFUSED);
+            assertThat(List.of(order, order.at(other.port())))
+                    .extracting(Call::outcome)
+                    .containsExactly("201", REFUSED);
         }
     }
 
     @Test
     void hostsCanHaveKeysOfTheirOwn() throws IOException {
         try (App cured = start("onceguard.caller.headers=Host")) {
-            assertThat(List.of(outcome(cured, "POST /orders", "north.test"), outcome(cured, "POST /orders", "south.test"))).containsOnly("201");
+            assertThat(List.of(
+                            outcome(cured, "POST /orders", "north.test"), outcome(cured, "POST /orders", "south.test")))
+                    .containsOnly("201");
         }
     }
 }

@@ -70,7 +70,8 @@ public final class HandlerInspector {
                 request,
                 method.hasKeyExpression()
                         ? expressions.submission(method, arguments, requireNonNullElse(caller, ""), () -> caller)
-                        : admission.submission(method.policy(), request, fingerprint.digest(), requireNonNullElse(caller, "")));
+                        : admission.submission(
+                                method.policy(), request, fingerprint.digest(), requireNonNullElse(caller, "")));
     }
 
     /** Link checkers and download managers send a HEAD. It would do the work, and nobody would get the answer. */

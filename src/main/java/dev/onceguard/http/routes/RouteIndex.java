@@ -1,22 +1,22 @@
 package dev.onceguard.http.routes;
 
-import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
-import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.core.annotation.MergedAnnotation;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Comparator;
-import java.util.ArrayList;
-import java.lang.reflect.AnnotatedElement;
-import dev.onceguard.run.WorkMethod;
 import dev.onceguard.record.Sender;
+import dev.onceguard.run.WorkMethod;
+import java.lang.reflect.AnnotatedElement;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.http.server.PathContainer;
+import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.util.pattern.PathPattern;
@@ -29,17 +29,28 @@ public final class RouteIndex {
      * @param conditions the mapping's expressions on headers, and on the types that it consumes and produces
      * @param custom whether it has a condition of the application's own, which may go by any header
      */
-    public record Route(Set<PathPattern> patterns, Set<RequestMethod> methods, HandlerMethod handler, List<Set<?>> conditions, boolean custom) {
+    public record Route(
+            Set<PathPattern> patterns,
+            Set<RequestMethod> methods,
+            HandlerMethod handler,
+            List<Set<?>> conditions,
+            boolean custom) {
         /** What chooses it among the handlers of its path. The texts are a stored format. */
         List<String> choice() {
             List<String> texts = new ArrayList<>();
-            conditions.forEach(kind -> texts.add(kind.stream().map(Object::toString).sorted().collect(Collectors.joining(","))));
+            conditions.forEach(kind ->
+                    texts.add(kind.stream().map(Object::toString).sorted().collect(Collectors.joining(","))));
             for (AnnotatedElement mapped : List.of(handler.getBeanType(), handler.getMethod())) {
                 // By its name, since Spring 6 has no versions.
-                MergedAnnotation<?> mapping = MergedAnnotations.from(mapped, SearchStrategy.TYPE_HIERARCHY).get(RequestMapping.class);
+                MergedAnnotation<?> mapping = MergedAnnotations.from(mapped, SearchStrategy.TYPE_HIERARCHY)
+                        .get(RequestMapping.class);
                 texts.add(mapping.getValue("version", String.class).orElse(""));
             }
-            texts.add(custom ? handler.getBeanType().getSimpleName() + "." + handler.getMethod().getName() : "");
+            texts.add(
+                    custom
+                            ? handler.getBeanType().getSimpleName() + "."
+                                    + handler.getMethod().getName()
+                            : "");
             return texts;
         }
 
@@ -48,7 +59,8 @@ public final class RouteIndex {
             return Stream.of(RequestMethod.values()).anyMatch(method -> takes(method) && other.takes(method))
                     && (patterns.isEmpty()
                             || patterns.stream().anyMatch(own -> other.patterns.stream()
-                                    .anyMatch(others -> PathPatterns.overlap(own.getPatternString(), others.getPatternString()))));
+                                    .anyMatch(others ->
+                                            PathPatterns.overlap(own.getPatternString(), others.getPatternString()))));
         }
 
         boolean matches(PathContainer path) {
@@ -132,7 +144,8 @@ public final class RouteIndex {
     }
 
     private boolean hasRival(Route own) {
-        return routes.stream().anyMatch(other -> own.overlaps(other) && !own.choice().equals(other.choice()));
+        return routes.stream()
+                .anyMatch(other -> own.overlaps(other) && !own.choice().equals(other.choice()));
     }
 
     private static WorkMethod workOf(HandlerMethod handler) {

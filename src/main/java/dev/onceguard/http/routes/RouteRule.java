@@ -91,7 +91,8 @@ public record RouteRule(
         check(
                 name + ".credentials",
                 () -> Assert.isTrue(
-                        requireNonNullElse(settings.credentials(), List.<String>of()).stream().allMatch(each -> each.matches("(?i)(cookie *: *)?[^\\s:;=]+")),
+                        requireNonNullElse(settings.credentials(), List.<String>of()).stream()
+                                .allMatch(each -> each.matches("(?i)(cookie *: *)?[^\\s:;=]+")),
                         "it takes names of headers, and Cookie:name for one cookie"));
         check(
                 name + ".hosts",

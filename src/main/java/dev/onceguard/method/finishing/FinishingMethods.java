@@ -65,13 +65,13 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                 "finishWithin calls its bean with no request. Make it a singleton");
         method.require(
                 engine.resumer.add(
-                                stored.method,
-                                new BackgroundMethod(
-                                        method,
-                                        () -> beans.getBean(bean.name()),
-                                        interceptor.adapter(method.work()),
-                                        stored,
-                                        json)),
+                        stored.method,
+                        new BackgroundMethod(
+                                method,
+                                () -> beans.getBean(bean.name()),
+                                interceptor.adapter(method.work()),
+                                stored,
+                                json)),
                 "finishWithin finds it by its class and name, which an overload has too. Rename one");
         if (!engine.seals() && !stored.parameters.isEmpty()) {
             log.warn(

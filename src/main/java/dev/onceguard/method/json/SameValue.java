@@ -80,7 +80,10 @@ final class SameValue {
         for (Field field : Fields.of(first.getClass()).stored()) {
             String path = first.getClass() == copy.getClass()
                     ? compare(Fields.read(field, first), Fields.read(field, copy))
-                    : PLAIN_CONTAINERS.stream().anyMatch(field.getDeclaringClass().getName()::startsWith) ? null : HERE;
+                    : PLAIN_CONTAINERS.stream()
+                                    .anyMatch(field.getDeclaringClass().getName()::startsWith)
+                            ? null
+                            : HERE;
             if (path != null) {
                 return "." + field.getName() + path;
             }

@@ -36,7 +36,16 @@ final class FormatOne {
     private static final Pattern SEALED_REQUEST = Pattern.compile("\u001f\\\\s([\\w-]{59})\\z");
 
     /** A record that is not done, as it is stored. The lease counts from now. */
-    private record Owned(char state, Submission submission, String spender, UUID owner, int number, long startedAt, long lease, long retention, Slot.Token token) {}
+    private record Owned(
+            char state,
+            Submission submission,
+            String spender,
+            UUID owner,
+            int number,
+            long startedAt,
+            long lease,
+            long retention,
+            Slot.Token token) {}
 
     private final Keyring keys;
 
@@ -65,7 +74,8 @@ final class FormatOne {
         long retention = in.getLong();
         long startedAt = in.getLong();
         Submission submission = exact(new Submission(id, utf8(in), utf8(in), utf8(in), request), Bytes.rest(in));
-        return owned(new Owned(state, submission, spender, owner, number, startedAt, lease, retention, token), slot.life());
+        return owned(
+                new Owned(state, submission, spender, owner, number, startedAt, lease, retention, token), slot.life());
     }
 
     private static String utf8(ByteBuffer in) {
@@ -113,7 +123,14 @@ final class FormatOne {
         return owned(
                 new Owned(
                         state,
-                        exact(new Submission(id, column.apply("business_type"), column.apply("business_key"), column.apply("caller"), request), slot.bytes()),
+                        exact(
+                                new Submission(
+                                        id,
+                                        column.apply("business_type"),
+                                        column.apply("business_key"),
+                                        column.apply("caller"),
+                                        request),
+                                slot.bytes()),
                         column.apply("spender"),
                         UUID.fromString(column.apply("owner")),
                         Integer.parseInt(column.apply("attempt")),
@@ -126,21 +143,29 @@ final class FormatOne {
 
     private static Submission exact(Submission plain, byte[] copy) {
         ExactText exact = ExactText.read(copy);
-        return exact == null ? plain : new Submission(plain.id(), plain.type(), exact.key(), exact.caller(), plain.request());
+        return exact == null
+                ? plain
+                : new Submission(plain.id(), plain.type(), exact.key(), exact.caller(), plain.request());
     }
 
     /** A sealed answer begins with the fingerprint. */
     private OperationRecord done(RecordId id, Digest request, String spender, byte[] answer, long life) {
         // Work that returns nothing never reads its answer, so a damaged first byte must not pass for a plain one.
         if (answer.length == 0 || Integer.bitCount((answer[0] ^ SEALED) & 0xff) > 1) {
-            return OperationRecord.done(id, request, Sender.NONE, life).spender(spender).answer(Payload.of(new Answer(answer))).build();
+            return OperationRecord.done(id, request, Sender.NONE, life)
+                    .spender(spender)
+                    .answer(Payload.of(new Answer(answer)))
+                    .build();
         }
         byte[] opened = answer[0] == SEALED ? keys.open(answer, 1, "answer " + id.name()) : null;
         if (opened == null) {
             return OperationRecord.unopened(id, life).withSpender(spender);
         }
         ByteBuffer in = ByteBuffer.wrap(opened);
-        return OperationRecord.done(id, Digest.read(in), Sender.NONE, life).spender(spender).answer(Payload.of(new Answer(Bytes.rest(in)))).build();
+        return OperationRecord.done(id, Digest.read(in), Sender.NONE, life)
+                .spender(spender)
+                .answer(Payload.of(new Answer(Bytes.rest(in))))
+                .build();
     }
 
     private OperationRecord owned(Owned run, long life) {
@@ -148,14 +173,17 @@ final class FormatOne {
         Submission stored = run.submission();
         String name = stored.id().name();
         Matcher sealed = SEALED_REQUEST.matcher(stored.key());
-        byte[] request = sealed.find() ? keys.open(decoded(sealed.group(1)), 0, "request " + name) : stored.request().bytes();
+        byte[] request = sealed.find()
+                ? keys.open(decoded(sealed.group(1)), 0, "request " + name)
+                : stored.request().bytes();
         Matcher noted = FORWARDED.matcher(sealed.replaceFirst(""));
         byte[] note = noted.find() ? decoded(noted.group(2)) : null;
         if (note != null && noted.group(1).equals("g")) {
             note = keys.open(note, 0, "forwarded " + name);
         }
         return OperationRecord.vacant(stored.id())
-                .submission(stored.withKey(noted.replaceFirst("")).withRequest(request == null ? Digest.NONE : Digest.read(ByteBuffer.wrap(request))))
+                .submission(stored.withKey(noted.replaceFirst(""))
+                        .withRequest(request == null ? Digest.NONE : Digest.read(ByteBuffer.wrap(request))))
                 .spender(run.spender())
                 .startedAt(run.startedAt())
                 .token(stored.id().isToken() ? run.token() : null)

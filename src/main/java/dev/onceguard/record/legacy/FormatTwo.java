@@ -27,7 +27,9 @@ import org.springframework.util.Assert;
 /** Reads the body of a row of format 2: a journal, a page, or the bar under a step's old name. */
 @RequiredArgsConstructor
 final class FormatTwo {
-    private static final Phase[] PHASES = {Phase.FORWARD, Phase.UNDOING, Phase.FINISHED, Phase.DONE, Phase.FREE, Phase.CANCELLED, Phase.LATE};
+    private static final Phase[] PHASES = {
+        Phase.FORWARD, Phase.UNDOING, Phase.FINISHED, Phase.DONE, Phase.FREE, Phase.CANCELLED, Phase.LATE
+    };
 
     /** Its marks. The first kept a paused instance of 0.2.0 from running a step, and the others are today's. */
     private enum OldMark {
@@ -48,7 +50,8 @@ final class FormatTwo {
         }
         OperationRecord headed = RecordFormat.headed(id, row, open("heading " + id.opaque(), body));
         Assert.isTrue(headed != null, "It is damaged");
-        OperationRecord whole = Bytes.unlessDamaged(() -> whole(requireNonNull(headed), open("journal " + id.opaque(), body)));
+        OperationRecord whole =
+                Bytes.unlessDamaged(() -> whole(requireNonNull(headed), open("journal " + id.opaque(), body)));
         return requireNonNullElse(whole, headed);
     }
 
@@ -89,7 +92,9 @@ final class FormatTwo {
                 .plan(StepFormat.plan(in))
                 .entries(StepFormat.entries(in))
                 .build();
-        return journal.submission().id().isToken() && journal.phase() != Phase.CANCELLED ? journal : journal.withToken(null);
+        return journal.submission().id().isToken() && journal.phase() != Phase.CANCELLED
+                ? journal
+                : journal.withToken(null);
     }
 
     byte @Nullable [] page(UUID page, Slot.Row row) {

@@ -30,9 +30,17 @@ public final class Legacy implements EarlierFormats {
             if (inner instanceof Slot.Row row) {
                 return Found.of(id, slot, two.record(id, row), row.age());
             }
-            return Found.of(id, slot, inner instanceof Slot.Other other ? one.record(id, other) : Found.vacant(id, inner).record(), 0);
+            return Found.of(
+                    id,
+                    slot,
+                    inner instanceof Slot.Other other
+                            ? one.record(id, other)
+                            : Found.vacant(id, inner).record(),
+                    0);
         });
-        return found != null ? found : Found.of(id, slot, RecordFormat.unreadable(id, slot).build(), 0);
+        return found != null
+                ? found
+                : Found.of(id, slot, RecordFormat.unreadable(id, slot).build(), 0);
     }
 
     @Override

@@ -63,8 +63,13 @@ public final class OldSteps implements EarlierSteps, AutoCloseable {
         } else if (old.state().isInDoubt()) {
             // A transactional step that was still running has been rolled back.
             if (!rules.transactional() || old.state() == RecordState.IN_DOUBT) {
-                // What is left of the old record's life is what is left of the retention in which it may be called again.
-                action.accept(entry(rules, record.tries(), now + Math.min(0, old.slot().life() - step.retention().toMillis()), now));
+                // What is left of the old record's life is what is left of the retention in which it may be called
+                // again.
+                action.accept(entry(
+                        rules,
+                        record.tries(),
+                        now + Math.min(0, old.slot().life() - step.retention().toMillis()),
+                        now));
             }
             // The doubt is the operation's now, and must not come back once it is settled.
             store.await(target -> target.swap(step.id(), old.slot(), Slot.EMPTY, 0));
@@ -72,7 +77,15 @@ public final class OldSteps implements EarlierSteps, AutoCloseable {
     }
 
     private static StepEntry entry(StepRules step, int calls, long beganAt, long endedAt) {
-        return new StepEntry(step.name(), StepEntry.State.BEGUN, step.marks(), calls, Slot.Row.NOBODY, beganAt, endedAt, Payload.NONE);
+        return new StepEntry(
+                step.name(),
+                StepEntry.State.BEGUN,
+                step.marks(),
+                calls,
+                Slot.Row.NOBODY,
+                beganAt,
+                endedAt,
+                Payload.NONE);
     }
 
     private synchronized void startSurveys() {
@@ -84,7 +97,9 @@ public final class OldSteps implements EarlierSteps, AutoCloseable {
 
     private void survey() {
         try {
-            noneLeft = noneLeft || store.await(target -> target.read(NONE_LEFT, Store.WHOLE)) instanceof Slot.Row || findsNone();
+            noneLeft = noneLeft
+                    || store.await(target -> target.read(NONE_LEFT, Store.WHOLE)) instanceof Slot.Row
+                    || findsNone();
         } catch (StoreException | IllegalArgumentException e) {
             log.debug("The store could not be surveyed for steps of version 0.2.0: " + e.getMessage());
         } catch (InterruptedException stopped) {
@@ -102,7 +117,11 @@ public final class OldSteps implements EarlierSteps, AutoCloseable {
             }
             if (scan.next() == null) {
                 if (steps > 10) {
-                    store.await(target -> target.swap(NONE_LEFT, Slot.EMPTY, Slot.Row.ofFinal(1, Duration.ofDays(365).toMillis(), new byte[0]), 0));
+                    store.await(target -> target.swap(
+                            NONE_LEFT,
+                            Slot.EMPTY,
+                            Slot.Row.ofFinal(1, Duration.ofDays(365).toMillis(), new byte[0]),
+                            0));
                 }
                 return true;
             }

@@ -51,7 +51,8 @@ public final class GatewaySenders {
         return rule.credentials() != null && sender.digests().containsKey(Part.CREDENTIALS)
                 ? hosted.with(
                         Part.CREDENTIALS,
-                        List.of(BackendAnswers.credentials(rule, request.getHeaders()).text()))
+                        List.of(BackendAnswers.credentials(rule, request.getHeaders())
+                                .text()))
                 : hosted;
     }
 

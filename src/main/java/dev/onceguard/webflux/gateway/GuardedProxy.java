@@ -70,7 +70,8 @@ public final class GuardedProxy {
                                             answers.caller(caller.getT1())));
                             passage.submitted(submission);
                             return senders.sent(submission, rule, exchange)
-                                    .flatMap(sent -> send(sent.orElse(null), guarded, exchange, chain, answers, passage));
+                                    .flatMap(sent ->
+                                            send(sent.orElse(null), guarded, exchange, chain, answers, passage));
                         })
                         .onErrorResume(IdempotencyException.class, refusal -> {
                             guarded.refuse(exchanges.counted(exchange, policy, refusal));

@@ -1,6 +1,5 @@
 package dev.onceguard.webflux.gateway;
 
-import java.util.Optional;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.method.GuardInterceptor;
@@ -8,6 +7,7 @@ import dev.onceguard.run.BusinessTypes;
 import dev.onceguard.run.Policy;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;

@@ -1,11 +1,11 @@
 package dev.onceguard.webflux.gateway;
 
-import dev.onceguard.webflux.ReactiveSenders;
-import dev.onceguard.record.Sender;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.routes.RouteRule;
+import dev.onceguard.record.Sender;
 import dev.onceguard.store.Answer;
+import dev.onceguard.webflux.ReactiveSenders;
 import dev.onceguard.webflux.ReactiveStatusRoute;
 import java.util.List;
 import java.util.function.Function;
@@ -29,7 +29,9 @@ public final class StatusReaders extends ReactiveStatusRoute.Readers {
     @Override
     protected Mono<List<Sender>> senders(ServerWebExchange exchange, String type, boolean keyMayCollide) {
         List<RouteRule> rules = filters.rulesOf(type);
-        return rules.isEmpty() ? super.senders(exchange, type, keyMayCollide) : senders.asking(rules, exchange, keyMayCollide);
+        return rules.isEmpty()
+                ? super.senders(exchange, type, keyMayCollide)
+                : senders.asking(rules, exchange, keyMayCollide);
     }
 
     @Override
