@@ -207,9 +207,10 @@ public record OperationRecord(
 
     /** Whether nothing of it stands, and any request may have its name. */
     public boolean isUnbound(long now) {
-        return phase == Phase.FREE || phase == Phase.CANCELLED
-                ? answerUntil == 0 || now >= answerUntil
-                : hasLapsed(now) && is(Mark.IN_STEPS) && !hasSteps();
+        if (phase == Phase.FREE || phase == Phase.CANCELLED) {
+            return answerUntil == 0 || now >= answerUntil;
+        }
+        return hasLapsed(now) && is(Mark.IN_STEPS) && !hasSteps();
     }
 
     /** Whether it is a token of another caller's, spent or not. */

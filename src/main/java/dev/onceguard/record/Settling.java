@@ -80,8 +80,8 @@ public final class Settling {
 
     public static boolean hasUnsettledSteps(OperationRecord record) {
         return record.phase() == Phase.UNREADABLE
-                || record.phase() != Phase.LATE
-                        && record.effects().stream().anyMatch(entry -> isUnsettled(record, entry));
+                || (record.phase() != Phase.LATE
+                        && record.effects().stream().anyMatch(entry -> isUnsettled(record, entry)));
     }
 
     /** A result matters only while the work may still need it. */

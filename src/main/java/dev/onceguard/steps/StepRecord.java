@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
-/** The record of one run of a step, which is its entry in the record. Only the step's own thread uses it. */
+/** What one run of a step writes, which is its entry in its operation's record. Only the step's own thread uses it. */
 @CommonsLog
 final class StepRecord implements RunRecord {
     private final Progress progress;

@@ -43,10 +43,10 @@ public final class Undoer {
             for (int i = effects.size() - 1; i >= 0; i--) {
                 // The write that confirms an undo may learn of a result that an earlier try has supplied.
                 String name = effects.get(i).name();
-                for (StepEntry entry;
-                        (entry = requireNonNull(keeper.view().entry(name))).mayHaveEffect();
-                        keeper.confirm(UnaryOperator.identity())) {
+                StepEntry entry = requireNonNull(keeper.view().entry(name));
+                while (entry.mayHaveEffect()) {
                     undo(progress, entry);
+                    entry = requireNonNull(keeper.confirm(UnaryOperator.identity()).entry(name));
                 }
             }
         } catch (Throwable e) {

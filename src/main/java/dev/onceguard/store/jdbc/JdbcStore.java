@@ -18,7 +18,6 @@ import java.util.function.Supplier;
 import javax.sql.DataSource;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.Named;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.ConnectionHolder;

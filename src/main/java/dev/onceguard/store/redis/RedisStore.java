@@ -19,7 +19,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.Named;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 
 /** Keeps each token and each row as one Redis string, and swaps them with one script. */

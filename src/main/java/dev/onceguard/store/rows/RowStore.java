@@ -23,7 +23,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.Named;
 
 /** The store over any {@link RecordStore}. A row's data is a token or a {@link Slot.Row}, as docs/formats.md lists. */
 public final class RowStore implements Store {

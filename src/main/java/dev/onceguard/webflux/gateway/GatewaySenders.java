@@ -62,7 +62,7 @@ public final class GatewaySenders {
         if (route != null) {
             route.getPredicate().accept(predicate -> {
                 if (predicate.getConfig() instanceof HeaderRoutePredicateFactory.Config header) {
-                    conditions.add(header.getHeader().toLowerCase(Locale.ROOT) + "=" + header.getRegexp());
+                    conditions.add(String.valueOf(header.getHeader()).toLowerCase(Locale.ROOT) + "=" + header.getRegexp());
                 }
             });
         }
