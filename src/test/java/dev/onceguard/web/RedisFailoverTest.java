@@ -249,8 +249,12 @@ class RedisFailoverTest {
             assertThat(job.withoutKey(app, "/order").key(token).outcome()).isEqualTo("503 store_unavailable");
 
             assertThat(earlier.outcome()).isEqualTo("201 replay");
-            await().until(() -> redis.primary().ask((Jedis client) -> client.exists("idempotent:" + token)));
+            await().until(app.bean(Engine.class)::isIdle);
             assertThat(job.runs()).isZero();
+
+            redis.nodes.subList(1, 3).forEach(RedisProcess::thaw);
+            await().until(job.withoutKey(app, "/order").key(token)::outcome, "200"::equals);
+            assertThat(job.runs()).isOne();
         }
     }
 }

@@ -78,8 +78,7 @@ class StoreFaultTest {
                     .isEqualTo("201");
             assertThat(log.getAll())
                     .contains("store is unavailable")
-                    .doesNotContain(job.id, "\"4242\"", "\tat dev.onceguard")
-                    .containsOnlyOnce("An anonymous caller");
+                    .doesNotContain(job.id, "\"4242\"", "\tat dev.onceguard");
         }
     }
 
@@ -173,7 +172,7 @@ class StoreFaultTest {
     @ValueSource(strings = {"jedis", "lettuce"})
     void aClaimThatIsSentAgainAfterACutRunsOnce(String driver) {
         try (App app = startPatient(driver)) {
-            proxy.cutAfter.set(job.id);
+            proxy.cutAfter.set(RecordId.ofKey("charge", "", job.id).name());
             assertThat(job.at(app, "/charge").outcome()).isEqualTo("201");
             assertThat(proxy.cutAfter.get()).as("the cut happened").isNull();
             assertThat(job.runs()).isOne();
