@@ -40,7 +40,7 @@ class ErrorsInTheGuardTest {
         static BeanPostProcessor failingStore() {
             return new StoreInterceptor(call -> {
                 if (ERRORS_LEFT
-                                .getOrDefault(call.getMethod().getName(), new AtomicInteger())
+                                .getOrDefault(StoreInterceptor.purpose(call), new AtomicInteger())
                                 .getAndDecrement()
                         > 0) {
                     throw new OutOfMemoryError("asked to run out");

@@ -1,5 +1,7 @@
 package dev.onceguard.service;
 
+import dev.onceguard.record.RecordState;
+import dev.onceguard.store.RecordId;
 import static dev.onceguard.service.TokenService.issue;
 import static dev.onceguard.service.TokenService.spend;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -65,7 +67,7 @@ class RedisOutageTest {
             cure.run();
             // No request prompts these releases, as when the retries go to another instance.
             await().atMost(Duration.ofSeconds(30)).until(service.bean(Engine.class)::isIdle);
-            assertThat(tokens).allMatch(token -> redis.ask(client -> client.exists("idempotent:" + token)));
+            assertThat(tokens).extracting(token -> service.bean(Engine.class).records.read(RecordId.ofToken(token), 0).join().state()).containsOnly(RecordState.FREE);
             await().atMost(Duration.ofSeconds(30))
                     .until(
                             () -> service.get("/idempotent/generatorToken?businessType=pay_order")

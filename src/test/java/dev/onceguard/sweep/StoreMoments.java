@@ -1,5 +1,6 @@
 package dev.onceguard.sweep;
 
+import dev.onceguard.testing.StoreInterceptor;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import java.util.Map;
@@ -22,17 +23,11 @@ final class StoreMoments implements MethodInterceptor {
 
     @Override
     public Object invoke(MethodInvocation call) throws Throwable {
-        if (call.getMethod().getName().equals("swap") && call.getArguments()[2] instanceof Slot.Row next) {
-            if (next.kind() == Slot.Kind.FINAL) {
-                return between(Moment.RECORD_SENT, call, Moment.RECORD_APPLIED);
-            }
-            if (next.kind() == Slot.Kind.RUNNING
-                    && !(call.getArguments()[1] instanceof Slot.Row seen
-                            && seen.owner().equals(next.owner()))) {
-                return between(Moment.CLAIM_SENT, call, Moment.CLAIM_APPLIED);
-            }
-        }
-        return call.proceed();
+        return switch (StoreInterceptor.purpose(call)) {
+            case "claim" -> between(Moment.CLAIM_SENT, call, Moment.CLAIM_APPLIED);
+            case "complete" -> between(Moment.RECORD_SENT, call, Moment.RECORD_APPLIED);
+            default -> call.proceed();
+        };
     }
 
     private CompletableFuture<?> between(Moment sent, MethodInvocation call, Moment applied) {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.store.Answer;
+import dev.onceguard.store.Slot;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
@@ -57,8 +57,8 @@ class DefaultsTest {
         // Only a look at the store itself would show a header that is kept but never replayed.
         List<String> stored = new CopyOnWriteArrayList<>();
         StoreInterceptor reader = new StoreInterceptor(call -> {
-            if (call.getMethod().getName().equals("complete")) {
-                stored.add(new String(((Answer) call.getArguments()[1]).bytes(), UTF_8));
+            if (StoreInterceptor.purpose(call).equals("complete")) {
+                stored.add(new String(((Slot.Row) call.getArguments()[2]).body(), UTF_8));
             }
             return call.proceed();
         });
