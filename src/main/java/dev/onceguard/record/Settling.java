@@ -3,6 +3,7 @@ package dev.onceguard.record;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
+import dev.onceguard.store.Store;
 import java.util.Set;
 import org.springframework.util.Assert;
 
@@ -24,7 +25,8 @@ public final class Settling {
         Assert.isTrue(
                 isInDoubt(record, now),
                 "rerun is for an operation that is in doubt or has lapsed. This one is neither");
-        return Ownership.released(record, now);
+        // The bar leaves a row with a version, so that of several who ask at once only one is told that it was theirs.
+        return Ownership.released(record.withBarUntil(now + Store.LONGEST_DELAY.toMillis()), now);
     }
 
     /** Repeats get the answer, or {@code duplicate} if there is none. A step that is in doubt stays listed. */
