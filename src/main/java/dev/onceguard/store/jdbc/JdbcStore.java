@@ -64,6 +64,9 @@ public final class JdbcStore implements TransactionalStore {
     /** It writes unseen, and reads only if that fails. The row may then be what was seen all the same, such as one that has expired. */
     @Override
     public CompletableFuture<Slot> swap(RecordId name, Slot seen, Slot next, int room) {
+        if (seen instanceof Slot.Empty && next instanceof Slot.Empty) {
+            return read(name, room);
+        }
         String id = id(name);
         Slot.Row renewal = next instanceof Slot.Row row && row.renews(seen) ? row : null;
         Table.Statement like = table.like(id, seen);

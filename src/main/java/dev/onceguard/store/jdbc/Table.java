@@ -112,7 +112,8 @@ final class Table {
         long time = requireNonNull(sql.queryForObject("SELECT " + now, Long.class));
         return sql.query(
                 "SELECT r.id, r.live_owner" + FROM
-                        + "r.live_owner > ? AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ? AND r.expires_at > ?"
+                        + "r.live_owner > ? AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ?"
+                        + " AND GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) > ?"
                         + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(?, r.business_key)) ORDER BY r.live_owner LIMIT " + limit,
                 bind(List.of(TableRow.DUE + from, TableRow.DUE + (time + 1), time, time, prefix.length() + 1, prefix + "{", prefix)),
                 (found, number) -> new Store.Due(TableRow.recordId(prefix, found.getString(1)), TableRow.dueAt(found.getString(2))));

@@ -37,6 +37,7 @@ record TableRow(String id, Slot slot, String state, long expiresAt, long ownLife
     private static final String TOKEN = "T";
     private static final int VERSION_LENGTH = 16;
     private static final Pattern VERSION = Pattern.compile("[0-9a-f]{" + VERSION_LENGTH + "}");
+    private static final Pattern OWNER = Pattern.compile("([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})?");
 
     static TableRow read(ResultSet found) throws SQLException {
         String state = text(found, "state");
@@ -67,7 +68,7 @@ record TableRow(String id, Slot slot, String state, long expiresAt, long ownLife
         }
         byte[] body = requireNonNullElse(found.getBytes("answer"), new byte[0]);
         Slot.Kind kind = Slot.Kind.of(state.charAt(0)).orElse(null);
-        if (format > FIRST_FORMAT && format <= Slot.Row.FORMAT && kind != null && VERSION.matcher(request).matches()) {
+        if (format > FIRST_FORMAT && format <= Slot.Row.FORMAT && kind != null && VERSION.matcher(request).matches() && OWNER.matcher(owner).matches()) {
             return new Slot.Row(
                     format,
                     kind,

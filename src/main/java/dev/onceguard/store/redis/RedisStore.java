@@ -85,8 +85,8 @@ public final class RedisStore implements Store {
                         id,
                         room,
                         bytes(room),
+                        bytes(letter(seen)),
                         head(seen),
-                        tokenValue(seen),
                         bytes(seen.life()),
                         row == null ? NONE : row.bytes(0),
                         tokenValue(next),
@@ -103,11 +103,18 @@ public final class RedisStore implements Store {
                 });
     }
 
+    private static char letter(Slot slot) {
+        if (slot instanceof Slot.Row || slot instanceof Slot.Other) {
+            return 'F';
+        }
+        return slot instanceof Slot.Token ? 'T' : slot instanceof Slot.Empty ? 'N' : 'B';
+    }
+
     private static byte[] head(Slot slot) {
         if (slot instanceof Slot.Other other) {
             return Arrays.copyOf(other.bytes(), Math.min(OTHER_HEAD, other.bytes().length));
         }
-        return slot instanceof Slot.Row row ? row.head() : NONE;
+        return slot instanceof Slot.Row row ? row.head() : tokenValue(slot);
     }
 
     private static byte[] tokenValue(Slot slot) {

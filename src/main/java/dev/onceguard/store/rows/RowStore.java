@@ -72,14 +72,20 @@ public final class RowStore implements Store {
 
     /** It reads first, since a row's times are the store's own. */
     private Slot swap(String id, Slot seen, Slot next) {
+        Row row = null;
         for (int tries = 0; tries < MOST_TRIES; tries++) {
             Reading reading = rows.read(id);
+            Row held = reading.row();
+            if (row != null && held != null && held.version().equals(row.version())) {
+                // A driver has sent the swap twice, and has told of the second.
+                return next;
+            }
             Slot found = slot(reading);
             if (!found.isStill(seen)) {
                 return found;
             }
-            Row row = row(next, reading.now());
-            if ((row == null && reading.row() == null) || rows.swap(id, reading.row(), row)) {
+            row = row(next, reading.now());
+            if ((row == null && held == null) || rows.swap(id, held, row)) {
                 return next;
             }
         }

@@ -2,12 +2,12 @@
 -- record, and delete it, in one atomic step.
 -- KEYS: the record, and the token if there is one
 -- ARGV: the most bytes of a record that has ended to reply with
---       what was seen: the first bytes of a record, or the value of a token, or neither; and its life (ms)
+--       what was seen: its letter, as describe gives it; the first bytes of a record, or the value of a token; its life (ms)
 --       what follows it: a record, or the value of a token, or neither; and its life (ms)
 --       whether to write even if Redis is full (true or false)
 --       the letter to reply with if it is written
 -- Reply: that letter; or a letter and then what was found, as describe gives it
-local room, seenHead, seenToken, seenLife, new, newToken, life, admitted, written = unpack(ARGV)
+local room, seenKind, seen, seenLife, new, newToken, life, admitted, written = unpack(ARGV)
 
 -- Redis refuses only a script's first write for want of memory, and never a DEL.
 local function put(key, value, millis)
@@ -24,11 +24,11 @@ local token = not record and KEYS[2] and get(KEYS[2])
 local final = new:sub(2, 2) == 'F'
 local same
 if record then
-  same = seenHead ~= '' and record:sub(1, #seenHead) == seenHead
+  same = seenKind == 'F' and record:sub(1, math.max(1, #seen)) == seen
 elseif token then
-  same = token == seenToken and seenToken ~= '' and redis.call('PTTL', KEYS[2]) <= tonumber(seenLife)
+  same = seenKind == 'T' and token == seen and redis.call('PTTL', KEYS[2]) <= tonumber(seenLife)
 else
-  same = seenHead == '' and seenToken == ''
+  same = seenKind == 'N'
 end
 
 if not same then
