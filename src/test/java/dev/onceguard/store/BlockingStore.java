@@ -1,85 +1,67 @@
 package dev.onceguard.store;
 
-import dev.onceguard.record.Claim;
+import dev.onceguard.record.Keyring;
+import dev.onceguard.record.Records;
+import dev.onceguard.record.legacy.Legacy;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.UUID;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** A store whose calls wait for their replies, through the one time-out. */
 public final class BlockingStore implements AutoCloseable {
+    final TimedStore timed;
+    final Backlog backlog = new Backlog();
+    final Records records;
+
     private final Store store;
-    private final TimedStore timed;
 
     public BlockingStore(Store store) {
+        Keyring keys = new Keyring(List.of());
         this.store = store;
         this.timed = new TimedStore(store, Duration.ofSeconds(10));
-    }
-
-    public void issue(RecordId token, String value, Duration timeToLive) {
-        timed.await(target -> target.issue(token, value, timeToLive));
-    }
-
-    public ClaimResult claim(Claim claim) {
-        return timed.await(target -> target.claim(claim));
-    }
-
-    public boolean renew(Claim claim) {
-        return timed.await(target -> target.renew(claim));
-    }
-
-    public boolean complete(Claim claim, Answer answer) {
-        return timed.await(target -> target.complete(claim, answer));
-    }
-
-    public boolean doubt(Claim claim) {
-        return timed.await(target -> target.doubt(claim));
-    }
-
-    public void release(RecordId id, UUID owner) {
-        release(id, owner, Duration.ZERO);
-    }
-
-    public void release(RecordId id, UUID owner, Duration leastTokenLife) {
-        timed.await(target -> target.release(id, owner, Store.MARKER_LIFE, leastTokenLife));
-    }
-
-    public RecordView find(RecordId id) {
-        return timed.await(target -> target.find(id)).orElse(null);
+        this.records = new Records(timed, backlog, keys, new Legacy(keys), Duration.ofHours(1));
     }
 
     public Slot read(RecordId id) {
-        return timed.await(target -> target.read(id));
+        return read(id, Store.WHOLE);
     }
 
-    public boolean swap(RecordId id, Slot seen, Slot next) {
-        return timed.await(target -> target.swap(id, seen, next));
+    public Slot read(RecordId id, int room) {
+        return timed.await(target -> target.read(id, room));
     }
 
-    public List<RecordId> due(RecordId... except) {
-        return timed.await(target -> target.due(10, Set.of(except)));
+    public Slot swap(RecordId id, Slot seen, Slot next) {
+        return swap(id, seen, next, Store.WHOLE);
     }
 
-    /** Scans until it has about that many. */
-    public RecordView.Page list(String cursor, int limit) {
-        Map<RecordId, RecordView> found = new LinkedHashMap<>();
-        RecordView.Page step = new RecordView.Page(List.of(), cursor);
-        while (step.next() != null && found.size() < limit) {
-            String next = step.next();
-            step = timed.await(target -> target.scan(next, limit));
-            step.records().forEach(record -> found.putIfAbsent(record.id(), record));
-        }
-        return new RecordView.Page(List.copyOf(found.values()), step.next(), step.partial());
+    public Slot swap(RecordId id, Slot seen, Slot next, int room) {
+        return timed.await(target -> target.swap(id, seen, next, room));
     }
 
-    public boolean resolve(RecordId id, UUID owner, boolean rerun) {
-        return resolve(id, owner, rerun ? null : Answer.NONE);
+    public List<Store.Due> due(long from, int count) {
+        return timed.await(target -> target.due(from, count));
     }
 
-    public boolean resolve(RecordId id, UUID owner, Answer answer) {
-        return timed.await(target -> target.resolve(id, owner, answer));
+    /** Each step of a whole scan. */
+    public List<Store.Scan<Store.Named>> scan(int count) {
+        return Stream.iterate(
+                        scan("", count), Objects::nonNull, step -> step.next() == null ? null : scan(step.next(), count))
+                .toList();
+    }
+
+    private Store.Scan<Store.Named> scan(String cursor, int count) {
+        return timed.await(target -> target.scan(cursor, count));
+    }
+
+    /** The opaque names of all that a scan finds. */
+    public List<String> open() {
+        return scan(1000).stream()
+                .flatMap(step -> step.found().stream())
+                .map(named -> named.id().opaque())
+                .distinct()
+                .toList();
     }
 
     public Map<String, String> describe() {
@@ -88,6 +70,7 @@ public final class BlockingStore implements AutoCloseable {
 
     @Override
     public void close() {
+        backlog.close();
         timed.close();
         store.close();
     }

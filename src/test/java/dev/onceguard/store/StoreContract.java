@@ -1,450 +1,318 @@
 package dev.onceguard.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.onceguard.RefusalCode;
-import dev.onceguard.record.Claim;
-import dev.onceguard.record.Claim.Mode;
-import dev.onceguard.record.RecordState;
-import dev.onceguard.record.Submission;
-import dev.onceguard.service.TokenService;
+import dev.onceguard.store.Slot.Kind;
+import dev.onceguard.store.Slot.Row;
 import dev.onceguard.testing.Together;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
-import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What every store must do. */
+/** What every store must do with its rows. */
 public abstract class StoreContract {
     // Long enough that real time plays no part: tests move the store's clock instead.
     protected static final Duration LEASE = Duration.ofMinutes(5);
     protected static final Duration RETENTION = Duration.ofMinutes(60);
     protected static final Duration TOKEN_TTL = Duration.ofMinutes(20);
     protected static final Duration PAST_LEASE = LEASE.plusMinutes(1);
-    protected static final ClaimResult FIRST = new ClaimResult.Granted(1);
-    protected static final Answer ANSWER = new Answer(new byte[] {0, 1, -1, '\r', '\n'});
-    private static final ClaimResult UNKNOWN = new ClaimResult.Refused(RefusalCode.OUTCOME_UNKNOWN);
-    private static final ClaimResult REUSED = new ClaimResult.Refused(RefusalCode.KEY_REUSED);
+    protected static final Slot.Token TOKEN = new Slot.Token("HI", TOKEN_TTL.toMillis());
+    private static final byte[] BODY = {0, 1, -1, '\r', '\n'};
+    private static final long MINUTE = 60_000;
 
     protected abstract BlockingStore store();
 
     /** Makes everything in the store that much older. */
     protected abstract void advance(Duration time);
 
-    protected static Submission key() {
-        return Submission.ofKey("charge", UUID.randomUUID().toString(), "ann", Digest.of("request"));
+    protected static RecordId id(boolean isToken) {
+        String unique = UUID.randomUUID().toString().replace("-", "");
+        return isToken ? RecordId.ofToken("create_order:" + unique) : RecordId.ofKey("charge", "ann", unique);
     }
 
-    protected static Claim attempt(Submission submission, Mode mode) {
-        return new Claim(submission, UUID.randomUUID(), mode, LEASE, RETENTION, TOKEN_TTL, 1234, 2 << 20);
+    /** Each has an owner and a version of its own. */
+    protected static Row row(Kind kind) {
+        long version = ThreadLocalRandom.current().nextLong();
+        long life = RETENTION.toMillis();
+        return kind == Kind.FINAL
+                ? Row.ofFinal(version, life, BODY)
+                : new Row(Row.FORMAT, kind, UUID.randomUUID(), version, 7 * MINUTE, LEASE.toMillis(), Row.NEVER, life, BODY);
     }
 
-    protected Submission token(String value, Duration life) {
-        Submission token = Submission.ofToken("create_order", TokenService.unissued(), "ann", Digest.of("request"));
-        store().issue(token.id(), value, life);
-        return token;
+    protected static byte[] noise(int size) {
+        byte[] bytes = new byte[size];
+        new Random(size).nextBytes(bytes);
+        return bytes;
     }
 
-    protected Claim running(Submission submission) {
-        Claim claim = attempt(submission, Mode.HOLD);
-        assertThat(store().claim(claim)).isEqualTo(FIRST);
-        return claim;
+    /** Returns the id of a new row. */
+    protected RecordId put(Slot slot) {
+        RecordId id = id(slot instanceof Slot.Token);
+        assertSwaps(id, Slot.EMPTY, slot);
+        return id;
     }
 
-    protected ClaimResult retry(Submission submission) {
-        return store().claim(attempt(submission, Mode.HOLD));
+    protected void assertSwaps(RecordId id, Slot seen, Slot next) {
+        assertIs(store().swap(id, seen, next), next);
     }
 
-    private static Submission by(String caller, Submission same) {
-        return new Submission(same.id(), same.type(), same.key(), caller, same.request());
-    }
-
-    private void release(Claim claim) {
-        store().release(claim.id(), claim.owner());
-    }
-
-    @Test
-    void oneOfManyRacersIsGranted() {
-        for (int round = 0; round < 10; round++) {
-            Submission submission = round % 2 == 0 ? key() : token(Store.ANYONE, TOKEN_TTL);
-            assertThat(Together.run(8, i -> retry(submission)))
-                    .containsOnlyOnce(FIRST)
-                    .containsOnly(FIRST, ClaimResult.IN_PROGRESS);
-        }
-    }
-
-    @Test
-    void oneOfManyRacersTakesOver() {
-        Submission key = running(key()).submission();
-        advance(PAST_LEASE);
-        ClaimResult second = new ClaimResult.Granted(2);
-        assertThat(Together.run(8, i -> store().claim(attempt(key, Mode.RERUN))))
-                .containsOnlyOnce(second)
-                .containsOnly(second, ClaimResult.IN_PROGRESS);
-    }
-
-    @Test
-    void everyStepIsSafeToSendTwice() {
-        Claim claim = running(token(Store.ANYONE, TOKEN_TTL));
-        assertThat(store().claim(claim)).isEqualTo(FIRST);
-        assertThat(List.of(
-                        store().renew(claim),
-                        store().renew(claim),
-                        store().complete(claim, ANSWER),
-                        store().complete(claim, ANSWER)))
-                .containsOnly(true);
-        assertThat(retry(claim.submission())).isEqualTo(new ClaimResult.Done(ANSWER));
-    }
-
-    @Test
-    void doneIsFinal() {
-        Claim claim = running(key());
-        store().complete(claim, ANSWER);
-        assertThat(List.of(store().renew(claim), store().doubt(claim), store().complete(claim, Answer.NONE)))
-                .containsOnly(false);
-        release(claim);
-        assertThat(retry(claim.submission())).isEqualTo(new ClaimResult.Done(ANSWER));
-    }
-
-    @Test
-    void aMegabyteAnswerComesBackWhole() {
-        byte[] bytes = new byte[1 << 20];
-        new Random(1).nextBytes(bytes);
-        Claim claim = running(key());
-        store().complete(claim, new Answer(bytes));
-        assertThat(retry(claim.submission())).isEqualTo(new ClaimResult.Done(new Answer(bytes)));
-    }
-
-    @Test
-    void aDifferentRequestIsRefusedInEveryStateAndNeverTakesOver() {
-        Claim claim = running(key());
-        Submission other = Submission.ofKey("charge", claim.submission().key(), "ann", Digest.of("another"));
-        assertThat(retry(other)).isEqualTo(REUSED);
-        advance(PAST_LEASE);
-        assertThat(store().claim(attempt(other, Mode.RERUN))).isEqualTo(REUSED);
-        assertThat(store().complete(claim, ANSWER)).isTrue();
-        assertThat(retry(other)).isEqualTo(REUSED);
-    }
-
-    @Test
-    void keysAreExactTextAndNeverSyntax() {
-        String unique = UUID.randomUUID().toString();
-        assertThat(Stream.of("abc", "ABC", "abc ", "{a}*'; --\r\n\0", "订单😀", "x".repeat(1000)))
-                .extracting(key -> retry(Submission.ofKey("charge", unique + key, key, Digest.NONE)))
-                .containsOnly(FIRST);
-    }
-
-    @Test
-    void aKeyWithAnUnpairedSurrogateIsShownExactly() {
-        Claim claim = running(Submission.ofKey("charge", UUID.randomUUID() + "\ud800", "ann\udc00", Digest.NONE));
-        assertThat(store().find(claim.id()).run().submission()).isEqualTo(claim.submission());
-    }
-
-    @Test
-    void aReleaseCanGiveItsTokenALongerLife() {
-        Claim claim = running(token(Store.ANYONE, TOKEN_TTL));
-        store().release(claim.id(), claim.owner(), RETENTION);
-        advance(TOKEN_TTL.multipliedBy(2));
-        assertThat(retry(claim.submission())).isEqualTo(FIRST);
-    }
-
-    @Test
-    void claimsThatArriveAfterTheirReleasesWriteNothing() {
-        Submission token = token(Store.ANYONE, TOKEN_TTL);
-        List<Claim> late = List.of(attempt(token, Mode.HOLD), attempt(token, Mode.SPEND));
-        late.forEach(this::release);
-        assertThat(late).extracting(store()::claim).containsOnly(ClaimResult.TOO_LATE);
-        assertThat(retry(token)).isEqualTo(FIRST);
-    }
-
-    @Test
-    void aSuccessorsRecordSurvivesWhateverTheStalledOwnerDoes() {
-        Claim stalled = running(token(Store.ANYONE, TOKEN_TTL));
-        advance(PAST_LEASE);
-        assertThat(retry(stalled.submission())).isEqualTo(UNKNOWN);
-        assertThat(store().claim(attempt(stalled.submission(), Mode.RERUN))).isEqualTo(new ClaimResult.Granted(2));
-
-        assertThat(List.of(store().renew(stalled), store().complete(stalled, ANSWER), store().doubt(stalled)))
-                .containsOnly(false);
-        release(stalled);
-
-        assertThat(retry(stalled.submission())).isEqualTo(ClaimResult.IN_PROGRESS);
-    }
-
-    @Test
-    void aRunInDoubtIsNeverTakenOver() {
-        Claim claim = running(key());
-        assertThat(List.of(store().doubt(claim), store().doubt(claim))).containsOnly(true);
-        advance(PAST_LEASE);
-        assertThat(store().claim(attempt(claim.submission(), Mode.RERUN))).isEqualTo(UNKNOWN);
-    }
-
-    private static Slot.Versioned journal(Claim owner, long version) {
-        return new Slot.Versioned(
-                RecordState.RUNNING,
-                owner.owner(),
-                version,
-                0,
-                owner.lease().toMillis(),
-                Slot.Versioned.NEVER,
-                owner.lifeMillis(),
-                ANSWER);
-    }
-
-    @ParameterizedTest(name = "of a token {0}")
-    @ValueSource(booleans = {true, false})
-    void aJournalIsDueOnceItsLeaseAndItsPauseHavePassed(boolean isToken) {
-        Claim claim = running(isToken ? token(Store.ANYONE, TOKEN_TTL) : key());
-        RecordId id = claim.id();
-        Slot.Versioned running = journal(claim, 1).withLease(0).withPause(0);
-        store().swap(id, store().read(id), running);
-        RecordId listed = store().due().get(0);
-        assertThat(store().read(listed)).isInstanceOf(Slot.Versioned.class);
-        assertThat(store().due(listed)).isEmpty();
-
-        store().renew(claim);
-        assertThat(store().due()).as("after a renewal").isEmpty();
-
-        Slot.Versioned free = running.withState(RecordState.IN_DOUBT).withVersion(2);
-        store().swap(id, running, free);
-        await().until(() -> store().due().equals(List.of(listed)));
-        assertThat(store().list("", 1).records()).hasSize(1);
-
-        store().swap(id, free, free.withVersion(3).withPause(60_000));
-        assertThat(store().due()).as("in its back-off").isEmpty();
-        store().swap(id, free.withVersion(3), free.withVersion(4).withPause(Slot.Versioned.NEVER));
-        assertThat(store().due()).isEmpty();
-    }
-
-    @ParameterizedTest(name = "of a token {0}")
-    @ValueSource(booleans = {true, false})
-    void oneRacerSwapsAJournalInAndNoCallOfFormatOneDisturbsIt(boolean isToken) {
-        Claim claim = running(isToken ? token(Store.ANYONE, TOKEN_TTL) : key());
-        Slot seen = store().read(claim.id());
-        assertThat(Together.run(8, i -> store().swap(claim.id(), seen, journal(claim, i))))
-                .containsOnlyOnce(true);
-        Slot.Versioned won = (Slot.Versioned) store().read(claim.id());
-        assertThat(won.body()).isEqualTo(ANSWER);
-
-        advance(PAST_LEASE);
-        Claim other = attempt(claim.submission(), Mode.RERUN);
-        assertThat(store().claim(other)).isEqualTo(ClaimResult.JOURNALED);
-        assertThat(List.of(
-                        store().doubt(claim),
-                        store().resolve(claim.id(), claim.owner(), true),
-                        store().complete(other, ANSWER),
-                        store().renew(other)))
-                .containsOnly(false);
-        release(claim);
-        assertThat(store().list("", 1000).records())
-                .extracting(RecordView::owner)
-                .contains(claim.owner());
-
-        assertThat(store().renew(claim)).isTrue();
-        Slot.Versioned renewed = (Slot.Versioned) store().read(claim.id());
-        assertThat(renewed.isUnsettled()).isFalse();
-        assertThat(renewed.age())
-                .isBetween(PAST_LEASE.toMillis(), PAST_LEASE.plusMinutes(1).toMillis());
-        assertThat(store().swap(claim.id(), won, journal(claim, 9)))
-                .as("a renewal keeps the version")
-                .isTrue();
-        assertThat(store().swap(claim.id(), won, journal(claim, 10))).isFalse();
-        assertThat(store().complete(claim, ANSWER)).isTrue();
-        assertThat(retry(claim.submission())).isEqualTo(new ClaimResult.Done(ANSWER));
-    }
-
-    @Test
-    void aSwapSpendsATokenAndPutsItBack() {
-        Claim claim = attempt(token(Store.ANYONE, TOKEN_TTL), Mode.HOLD);
-        Slot token = store().read(claim.id());
-        assertThat(store().swap(claim.id(), Slot.EMPTY, journal(claim, 1))).isFalse();
-        assertThat(store().swap(claim.id(), token, journal(claim, 1))).isTrue();
-        assertThat(store().swap(claim.id(), token, journal(claim, 2))).isFalse();
-        assertThat(store().swap(claim.id(), journal(claim, 1), token)).isTrue();
-        assertThat(retry(claim.submission())).isEqualTo(FIRST);
-    }
-
-    @Test
-    void aSwapTakesWhatHasExpiredForAbsent() {
-        Claim claim = running(key());
-        advance(RETENTION.plus(PAST_LEASE));
-        assertThat(store().swap(claim.id(), Slot.EMPTY, journal(claim, 1))).isTrue();
-        assertThat(store().swap(claim.id(), journal(claim, 1), Slot.EMPTY)).isTrue();
-        assertThat(store().read(claim.id())).isEqualTo(Slot.EMPTY);
-    }
-
-    @Test
-    void aStepIsListedByItsNameAndSettledWithAResult() {
-        Claim step = running(token(Store.ANYONE, TOKEN_TTL).step("ship: 1"));
-        store().doubt(step);
-        assertThat(store().list("", 1000).records())
-                .filteredOn(record -> record.run() != null)
-                .extracting(record -> record.run().submission())
-                .contains(step.submission());
-        assertThat(store().resolve(step.id(), step.owner(), ANSWER)).isTrue();
-        assertThat(store().claim(attempt(step.submission(), Mode.HOLD))).isEqualTo(new ClaimResult.Done(ANSWER));
-    }
-
-    @Test
-    void aTokenIsItsCallersAndAnAnonymousOneItsFirstSpenders() {
-        Submission bound = token(Digest.ofCaller("ann"), TOKEN_TTL);
-        assertThat(retry(by("bob", bound))).isEqualTo(ClaimResult.NO_SUCH_TOKEN);
-        release(running(bound));
-        assertThat(retry(by("", bound))).isEqualTo(ClaimResult.NO_SUCH_TOKEN);
-
-        Submission open = token(Store.ANYONE, TOKEN_TTL);
-        release(running(open));
-        store().complete(running(by("bob", open)), ANSWER);
-        assertThat(retry(open)).isEqualTo(ClaimResult.NO_SUCH_TOKEN);
-    }
-
-    @Test
-    void aTokenThatIsPutBackKeepsALongerLife() {
-        Submission token = token(Store.ANYONE, TOKEN_TTL.multipliedBy(3));
-        release(running(token));
-        advance(TOKEN_TTL.multipliedBy(2));
-        assertThat(retry(token)).isEqualTo(FIRST);
-    }
-
-    @Test
-    void completionWritesALostRecordAgainAndDeletesItsToken() {
-        Submission token = token(Store.ANYONE, RETENTION.multipliedBy(2));
-        assertThat(store().complete(attempt(token, Mode.HOLD), ANSWER)).isTrue();
-        assertThat(retry(token)).isEqualTo(new ClaimResult.Done(ANSWER));
-        advance(RETENTION.plusMinutes(1));
-        assertThat(retry(token)).isEqualTo(ClaimResult.NO_SUCH_TOKEN);
-    }
-
-    @Test
-    void aRenewedRunOutlivesItsFirstRetention() {
-        Claim claim = running(key());
-        advance(RETENTION);
-        assertThat(store().renew(claim)).isTrue();
-        assertThat(retry(claim.submission())).isEqualTo(ClaimResult.IN_PROGRESS);
-        advance(RETENTION);
-        assertThat(retry(claim.submission())).isEqualTo(UNKNOWN);
-        advance(PAST_LEASE);
-        assertThat(retry(claim.submission())).isEqualTo(FIRST);
-    }
-
-    @ParameterizedTest(name = "seed {0}")
-    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
-    void randomInterleavingsAgreeWithTheModel(long seed) {
-        Random random = new Random(seed);
-        boolean isToken = seed % 2 == 0;
-        Submission base = isToken ? token(Store.ANYONE, TOKEN_TTL) : key();
-        StoreModel model = new StoreModel(isToken);
-        List<Claim> attempts = new ArrayList<>();
-        for (int step = 0; step < 250; step++) {
-            if (attempts.isEmpty() || random.nextInt(3) == 0) {
-                attempts.add(attempt(
-                        new Submission(
-                                base.id(),
-                                base.type(),
-                                base.key(),
-                                isToken && random.nextInt(6) == 0 ? "bob" : "ann",
-                                random.nextInt(6) == 0 ? Digest.of("another") : base.request()),
-                        List.of(Mode.HOLD, Mode.RERUN, Mode.SPEND).get(random.nextInt(isToken ? 3 : 2))));
+    /** All of it is as expected, but that its times may have run on for as long as a test takes. */
+    protected static void assertIs(Slot found, Slot expected) {
+        assertThat(found)
+                .hasSameClassAs(expected)
+                .usingRecursiveComparison()
+                .ignoringFields("age", "lease", "life", "body")
+                .isEqualTo(expected);
+        assertThat(found.life()).as("life").isBetween(expected.life() - MINUTE / 2, expected.life());
+        if (found instanceof Row row && expected instanceof Row wanted) {
+            assertThat(row.body()).isEqualTo(wanted.body());
+            assertThat(row.age()).as("age").isBetween(wanted.age(), wanted.age() + MINUTE / 2);
+            if (row.kind() != Kind.FINAL) {
+                assertThat(row.lease()).as("lease").isBetween(wanted.lease() - MINUTE / 2, wanted.lease());
             }
-            // Mostly the owner or a newcomer, but also resends and stragglers.
-            Claim claim = model.owner() != null && random.nextInt(3) == 0
-                    ? model.owner()
-                    : attempts.get(Math.max(0, attempts.size() - 1 - random.nextInt(3)));
-            Answer answer = new Answer(claim.owner().toString().getBytes(UTF_8));
-            String at = "step " + step;
-            switch (random.nextInt(19)) {
-                case 0, 1 -> assertThat(store().renew(claim)).as(at).isEqualTo(model.renew(claim));
-                case 2 -> assertThat(store().complete(claim, answer)).as(at).isEqualTo(model.end(claim, answer));
-                case 3 -> assertThat(store().doubt(claim)).as(at).isEqualTo(model.end(claim, null));
-                case 4, 5 -> {
-                    release(claim);
-                    model.release(claim);
-                }
-                case 6, 7, 8 -> {
-                    // Multiples of 7 minutes never land on an expiry, where real milliseconds would decide.
-                    int minutes = model.isEnded() ? 49 : 7;
-                    advance(Duration.ofMinutes(minutes));
-                    if (model.advance(minutes)) {
-                        store().issue(base.id(), Store.ANYONE, TOKEN_TTL);
-                    }
-                }
-                case 9, 10 -> {
-                    Answer given = random.nextInt(3) == 0 ? ANSWER : null;
-                    assertThat(store().resolve(claim.id(), claim.owner(), given))
-                            .as(at)
-                            .isEqualTo(model.resolve(claim, given));
-                }
-                default -> assertThat(store().claim(claim)).as(at).isEqualTo(model.claim(claim));
+        }
+    }
+
+    private static Row after(Duration time, Row row) {
+        long millis = time.toMillis();
+        return row.withAge(row.age() + millis).withLease(row.lease() - millis).withLife(row.life() - millis);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRowIsWrittenReadReplacedAndRemoved(Kind kind) {
+        for (RecordId id : List.of(id(false), id(true), RecordId.ofPage(UUID.randomUUID()))) {
+            assertThat(store().read(id)).isEqualTo(Slot.EMPTY);
+            Slot seen = Slot.EMPTY;
+            for (Slot next : List.of(row(kind), row(Kind.RUNNING), row(kind).withBody(new byte[0]), Slot.EMPTY, Slot.EMPTY)) {
+                assertSwaps(id, seen, next);
+                seen = store().read(id);
+                assertIs(seen, next);
             }
-            RecordView found = store().find(base.id());
-            assertThat(found != null && found.isUnsettled() ? found.run().number() : 0)
-                    .as(at)
-                    .isEqualTo(model.listed());
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSwapThatHasSeenSomethingElseGivesWhatIsThereAndChangesNothing(Kind kind) {
+        RecordId id = id(true);
+        Row held = row(kind);
+        for (Slot seen : List.of(held, TOKEN, new Slot.Withheld(1, 1))) {
+            assertThat(store().swap(id, seen, row(kind))).isEqualTo(Slot.EMPTY);
+        }
+        assertSwaps(id, Slot.EMPTY, held);
+
+        for (Slot seen : List.of(Slot.EMPTY, TOKEN, held.withVersion(held.version() + 1), new Slot.Withheld(1, 1))) {
+            for (Slot next : List.of(row(Kind.RUNNING), row(Kind.FINAL), TOKEN, Slot.EMPTY)) {
+                assertIs(store().swap(id, seen, next), held);
+            }
+        }
+        assertIs(store().read(id), held);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSwapThatIsSentTwiceMeetsItsOwnWriteAndNeverUndoesALaterOne(Kind kind) {
+        Row first = row(Kind.RUNNING);
+        Row second = row(kind);
+        RecordId id = put(first);
+        assertSwaps(id, Slot.EMPTY, first);
+        assertSwaps(id, first, second);
+        assertSwaps(id, first, second);
+
+        assertIs(store().swap(id, Slot.EMPTY, first), second);
+        assertIs(store().read(id), second);
+    }
+
+    @Test
+    void ofRacingSwapsOneWinsAndAllAreToldWhich() {
+        for (int round = 0; round < 15; round++) {
+            Slot seen = List.of(Slot.EMPTY, TOKEN, row(Kind.RUNNING)).get(round % 3);
+            RecordId id = put(seen);
+            List<Row> rivals = Stream.generate(() -> row(Kind.RUNNING)).limit(8).toList();
+
+            List<Slot> told = Together.run(8, i -> store().swap(id, seen, rivals.get(i)));
+
+            Slot held = store().read(id);
+            assertThat(rivals).filteredOn(held::isStill).hasSize(1);
+            assertThat(told).allMatch(held::isStill);
         }
     }
 
     @Test
-    void runsInDoubtOrLapsedAreListedInPagesAndNothingElseIs() {
-        Set<Submission> unsettled = new HashSet<>();
-        for (int i = 0; i < 15; i++) {
-            unsettled.add(running(token(Store.ANYONE, TOKEN_TTL)).submission());
-            Claim doubted = running(key());
-            store().doubt(doubted);
-            unsettled.add(doubted.submission());
-            store().complete(running(key()), ANSWER);
-        }
+    void aRenewalExtendsTheTimesOfARowThatIsStillWhatItWas() {
+        Row running = row(Kind.RUNNING);
+        RecordId id = put(running);
+        Duration most = RETENTION.minusMinutes(1);
+        advance(most);
+        assertIs(store().read(id), after(most, running));
+
+        Row renewed = running.withAge(running.age() + most.toMillis());
+        assertSwaps(id, running, renewed);
+        assertSwaps(id, running, renewed);
         advance(PAST_LEASE);
-        running(key());
-        store().claim(attempt(token(Store.ANYONE, TOKEN_TTL), Mode.SPEND));
+        assertIs(store().read(id), after(PAST_LEASE, renewed));
 
-        List<RecordView.Page> pages = Stream.iterate(
-                        store().list("", 4),
-                        Objects::nonNull,
-                        page -> page.next() == null ? null : store().list(page.next(), 4))
-                .toList();
+        Row ended = running.withKind(Kind.LISTED).withVersion(running.version() + 1).withLease(0).withLife(MINUTE);
+        assertSwaps(id, running, ended);
+        assertIs(store().swap(id, running, renewed), ended);
+        assertIs(store().read(id), ended);
+    }
 
-        assertThat(pages)
+    @Test
+    void aTokenIsSpentOnlyAsItWasSeenAndCanBePutBack() {
+        RecordId id = put(TOKEN);
+        Row spent = row(Kind.RUNNING);
+        Slot.Token shorter = new Slot.Token(TOKEN.value(), MINUTE);
+        for (Slot seen : List.of(Slot.EMPTY, spent, new Slot.Token("hi", TOKEN.life()), shorter)) {
+            assertIs(store().swap(id, seen, row(Kind.RUNNING)), TOKEN);
+        }
+
+        assertSwaps(id, TOKEN, spent);
+        assertIs(store().swap(id, TOKEN, row(Kind.RUNNING)), spent);
+        assertSwaps(id, spent, shorter);
+        assertIs(store().read(id), shorter);
+
+        assertSwaps(id, shorter, row(Kind.FINAL).withLife(MINUTE / 2 + 1));
+        advance(Duration.ofSeconds(40));
+        assertThat(store().read(id)).as("a token that its record has outlived").isEqualTo(Slot.EMPTY);
+    }
+
+    @Test
+    void whatHasExpiredIsAbsent() {
+        List<Slot> slots = Stream.<Slot>concat(Stream.of(TOKEN), Stream.of(Kind.values()).map(StoreContract::row)).toList();
+        List<RecordId> ids = slots.stream().map(this::put).toList();
+        advance(TOKEN_TTL.minusMinutes(1));
+        assertThat(ids).extracting(store()::read).doesNotContain(Slot.EMPTY);
+
+        advance(RETENTION);
+
+        assertThat(store().scan(1000)).flatExtracting(Store.Scan::found).allMatch(named -> named.slot().equals(Slot.EMPTY));
+        for (int i = 0; i < ids.size(); i++) {
+            Row next = row(Kind.RUNNING);
+            assertThat(store().read(ids.get(i))).isEqualTo(Slot.EMPTY);
+            assertThat(store().swap(ids.get(i), slots.get(i), next)).isEqualTo(Slot.EMPTY);
+            assertThat(store().swap(ids.get(i), slots.get(i), slots.get(i))).isEqualTo(Slot.EMPTY);
+            assertSwaps(ids.get(i), Slot.EMPTY, next);
+            assertIs(store().read(ids.get(i)), next);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aMegabyteComesBackWholeUnlessItHasEndedAndHasNoRoom(Kind kind) {
+        Row large = row(kind).withBody(noise(1 << 20));
+        RecordId id = put(large);
+        assertIs(store().read(id), large);
+
+        for (Slot found : List.of(store().read(id, 100), store().swap(id, Slot.EMPTY, row(kind), 100))) {
+            assertIs(kind == Kind.FINAL && found instanceof Slot.Withheld held ? store().read(id, held.size()) : found, large);
+        }
+    }
+
+    @Test
+    void aScanFindsTheOpenRowsInStepsAndNothingElse() {
+        List<String> open = new ArrayList<>();
+        for (int i = 0; i < 16; i++) {
+            for (Kind kind : Kind.values()) {
+                Row row = kind != Kind.FINAL && i % 4 < 2 ? row(kind).withPause(MINUTE) : row(kind);
+                RecordId id = id(i % 2 == 0);
+                assertSwaps(id, Slot.EMPTY, row);
+                if (row.isOpen()) {
+                    open.add(id.opaque());
+                }
+            }
+            put(TOKEN);
+        }
+
+        List<Store.Scan<Store.Named>> steps = store().scan(4);
+
+        assertThat(steps)
                 .hasSizeGreaterThan(1)
-                .flatExtracting(RecordView.Page::records)
-                .filteredOn(record -> record.run() != null)
-                .extracting(record -> record.run().submission())
-                .hasSameElementsAs(unsettled);
+                .allMatch(step -> step.partial() == null)
+                .flatExtracting(Store.Scan::found)
+                .allSatisfy(named -> assertIs(store().read(named.id()), named.slot()))
+                .extracting(named -> named.id().opaque())
+                .hasSameElementsAs(open);
         // The operator's endpoint takes no other cursor.
-        assertThat(pages)
-                .map(RecordView.Page::next)
-                .filteredOn(Objects::nonNull)
-                .allMatch(next -> next.matches("[\\w-]{1,1000}"));
+        assertThat(steps).map(Store.Scan::next).filteredOn(Objects::nonNull).allMatch(next -> next.matches("[\\w-]{1,1000}"));
         assertThat(store().describe()).containsKey("store");
     }
 
-    @ParameterizedTest(name = "rerun {0}")
+    private List<String> due(long from, int count) {
+        return store().due(from, count).stream().map(due -> due.id().opaque()).toList();
+    }
+
+    @ParameterizedTest(name = "of a token {0}")
     @ValueSource(booleans = {true, false})
-    void resolvingAppliesOnlyToTheAttemptSeenAndOnlyOnceItIsUnsettled(boolean rerun) {
-        Claim paused = running(token(Digest.ofCaller("ann"), TOKEN_TTL));
-        assertThat(store().resolve(paused.id(), paused.owner(), rerun)).isFalse();
+    void aRowIsDueOnceItsLeaseAndItsPauseHavePassed(boolean isToken) {
+        RecordId id = id(isToken);
+        Row lapsed = row(Kind.RUNNING).withLease(0).withPause(0);
+        assertSwaps(id, Slot.EMPTY, lapsed);
+        assertThat(due(0, 10)).containsExactly(id.opaque());
+        assertIs(store().read(store().due(0, 10).get(0).id()), lapsed);
+
+        assertSwaps(id, lapsed, lapsed.withLease(LEASE.toMillis()));
+        assertThat(due(0, 10)).as("after a renewal").isEmpty();
+
+        Row free = lapsed.withKind(Kind.LISTED).withVersion(2);
+        assertSwaps(id, lapsed, free);
+        await().until(() -> due(0, 10), List.of(id.opaque())::equals);
+        assertThat(store().open()).containsExactly(id.opaque());
+
+        Slot seen = free;
+        for (Slot next : List.of(free.withVersion(3).withPause(MINUTE), free.withVersion(4).withPause(Row.NEVER), Slot.EMPTY)) {
+            assertSwaps(id, seen, next);
+            assertThat(due(0, 10)).isEmpty();
+            seen = next;
+        }
+    }
+
+    @Test
+    void aRowThatOnlyARenewalHasKeptIsDueToo() {
+        Row running = row(Kind.RUNNING).withLease(0).withPause(0).withLife(MINUTE);
+        RecordId id = put(running);
+        assertSwaps(id, running, running.withLife(RETENTION.toMillis()));
         advance(PAST_LEASE);
-        assertThat(store().find(paused.id()).run())
-                .isEqualTo(new RecordView.Attempted(paused.submission(), paused.owner(), 1, 1234));
-        assertThat(store().resolve(paused.id(), UUID.randomUUID(), rerun)).isFalse();
 
-        assertThat(Together.run(4, i -> store().resolve(paused.id(), paused.owner(), rerun)))
-                .containsOnlyOnce(true);
+        assertThat(due(0, 10)).containsExactly(id.opaque());
+    }
 
-        // The paused owner wakes and fails.
-        release(paused);
-        assertThat(retry(by("bob", paused.submission()))).isEqualTo(ClaimResult.NO_SUCH_TOKEN);
-        assertThat(retry(paused.submission())).isEqualTo(rerun ? FIRST : new ClaimResult.Done(Answer.NONE));
-        advance(RETENTION.plus(PAST_LEASE));
-        assertThat(store().find(paused.id())).isNull();
+    @Test
+    void aSwapThatLosesLeavesTheWinnerDue() {
+        Row winner = row(Kind.RUNNING).withLease(0).withPause(0);
+        RecordId id = put(winner);
+        assertIs(store().swap(id, Slot.EMPTY, row(Kind.RUNNING).withLease(0).withPause(0)), winner);
+
+        await().until(() -> due(0, 10), List.of(id.opaque())::equals);
+    }
+
+    @Test
+    void theLongestDueComeFirstAndAStoreThatTellsTheirTimesCanStartAtOne() throws InterruptedException {
+        List<String> ids = new ArrayList<>();
+        for (int i = 0; i < 5; i++) {
+            ids.add(put(row(Kind.RUNNING).withLease(0).withPause(0)).opaque());
+            // The index goes by the server's own clock, which no test moves.
+            Thread.sleep(5);
+            advance(Duration.ofMillis(5));
+        }
+
+        assertThat(due(0, 10)).isEqualTo(ids);
+        assertThat(due(0, 2)).isEqualTo(ids.subList(0, 2));
+        long third = store().due(0, 10).get(2).at();
+        if (third != Store.Due.UNTOLD) {
+            assertThat(due(third, 10)).isEqualTo(ids.subList(2, 5));
+            assertThat(due(third + 1, 1)).containsExactly(ids.get(3));
+        }
     }
 }

@@ -60,6 +60,6 @@ class RedissonStoreTest extends RedisContract {
         template.opsForValue().set("queued", List.of(1));
         Submission key = running(key()).submission();
         assertThat(redis.<Set<String>>ask(client -> client.keys("*queued*"))).isEmpty();
-        assertThat(retry(key)).isEqualTo(ClaimResult.IN_PROGRESS);
+        assertThat(retry(key)).isEqualTo(IN_PROGRESS);
     }
 }

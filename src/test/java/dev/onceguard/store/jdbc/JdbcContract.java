@@ -6,12 +6,11 @@ import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.onceguard.record.Claim;
-import dev.onceguard.record.Submission;
-import dev.onceguard.store.Answer;
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.Digest;
-import dev.onceguard.store.Store;
-import dev.onceguard.store.StoreContract;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordsContract;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Slot.Kind;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Together;
 import java.sql.Connection;
@@ -25,6 +24,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -32,7 +32,7 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** The store contract on one database, through a pool that has auto-commit off. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class JdbcContract extends StoreContract {
+abstract class JdbcContract extends RecordsContract {
     private final Database database;
     private final HikariDataSource pool = new HikariDataSource();
     private final BlockingStore store;
@@ -76,64 +76,55 @@ abstract class JdbcContract extends StoreContract {
     @Override
     protected void advance(Duration time) {
         update(
-                "UPDATE onceguard_record SET lease_end = lease_end - %d, expires_at = expires_at - %<d, started_at = started_at - (format - 1) * %<d"
+                "UPDATE onceguard_record SET lease_end = lease_end - %d, expires_at = expires_at - %<d, started_at = started_at - %<d"
                         .formatted(time.toMillis()));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"format = 3", "state = '?'", "request = 'cut'"})
+    @ValueSource(strings = {"format = 4", "state = '?'", "request = 'cut'", "owner = 'cut'", "answer = NULL"})
     void aDamagedOrNewerRecordIsNeverTreatedAsAbsent(String damage) {
         Claim claim = running(key());
         advance(PAST_LEASE);
         update("UPDATE onceguard_record SET " + damage);
-        assertThat(store.claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(ClaimResult.UNREADABLE);
+        assertChangesNothing(claim);
+        assertThat(attempts().claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(UNREADABLE);
+        assertThat(store.open()).hasSize(damage.startsWith("state") ? 0 : 1);
     }
 
-    @ParameterizedTest(name = "text {index}")
-    @ValueSource(strings = {"a\0b", "\0", "a\uD83Db", "\uDE00\uD83D", "a b?\\0", "订单😀"})
-    void aRunInDoubtKeepsItsExactKeyAndCaller(String text) {
-        Submission token = token(Store.ANYONE, TOKEN_TTL);
-        for (Submission submission : List.of(
-                Submission.ofKey("charge", text, "", Digest.NONE),
-                Submission.ofKey("charge", "plain", text, Digest.NONE),
-                Submission.ofKey("charge", text, text, Digest.NONE).step("pay"),
-                Submission.ofToken(token.type(), token.key(), text, Digest.NONE))) {
-            Claim claim = running(submission);
-            assertThat(store.find(claim.id()).run().submission()).isEqualTo(submission);
-            assertThat(List.of(store.doubt(claim), store.doubt(claim))).containsOnly(true);
-            assertThat(store.list("", 10).records())
-                    .extracting(record -> record.run().submission())
-                    .containsExactly(submission);
+    @Test
+    void aRowOfAnotherFormatCanBeReplacedAsItWasRead() {
+        RecordId id = put(row(Kind.LISTED));
+        update("UPDATE onceguard_record SET format = 1");
+        Slot earlier = store.read(id);
+        update("UPDATE onceguard_record SET attempt = 2");
+        Slot next = row(Kind.FINAL);
 
-            assertThat(store.resolve(claim.id(), claim.owner(), false)).isTrue();
-            assertThat(retry(submission)).isEqualTo(new ClaimResult.Done(Answer.NONE));
+        Slot found = store.swap(id, earlier, next);
+
+        assertThat(found).isInstanceOf(Slot.Other.class);
+        assertSwaps(id, found, next);
+        assertIs(store.read(id), next);
+    }
+
+    @Test
+    void anotherPrefixsRowsAreNeitherListedNorDue() {
+        try (BlockingStore other = new BlockingStore(new JdbcStore(pool, "idempotent:eu:", Duration.ofSeconds(10), false, RETENTION))) {
+            for (RecordId id : List.of(id(true), id(false))) {
+                other.swap(id, Slot.EMPTY, row(Kind.LISTED).withLease(0).withPause(0));
+            }
+
+            assertThat(List.of(other.open().size(), other.due(0, 10).size())).containsOnly(2);
+            assertThat(store.open()).isEmpty();
+            assertThat(store.due(0, 10)).isEmpty();
         }
     }
 
-    @Test
-    void theTextColumnsHoldWhatTheLastReleaseExpects() {
-        running(Submission.ofKey("plain", "a b?\\0订单😀", "ann", Digest.NONE));
-        running(Submission.ofKey("odd", "a\0b", "ann", Digest.NONE));
-        String rows = "SELECT COUNT(*) FROM onceguard_record WHERE business_key = ? AND caller = 'ann' AND answer IS ";
-
-        assertThat(database.count(rows + "NULL", "a b?\\0订单😀")).isOne();
-        assertThat(database.count(rows + "NOT NULL", "a b")).isOne();
-    }
-
-    @Test
-    void aDamagedExactKeyLeavesTheTextColumnsToRead() {
-        Claim claim = running(Submission.ofKey("odd", "a\0b", "ann", Digest.NONE));
-        database.sql()
-                .sql("UPDATE onceguard_record SET answer = ?")
-                .param(new byte[] {'K', 0, 0, 0, 9, 0})
-                .update();
-        assertThat(store.find(claim.id()).run().submission().key()).isEqualTo("a b");
-    }
-
     @ParameterizedTest
-    @ValueSource(strings = {"complete", "doubt"})
-    void aWriteThatLosesToAnotherOnASerializablePoolIsMadeAgain(String step) throws SQLException {
-        Claim claim = running(key());
+    @EnumSource(names = {"FINAL", "LISTED"})
+    void aWriteThatLosesToAnotherOnASerializablePoolIsMadeAgain(Kind kind) throws SQLException {
+        Slot running = row(Kind.RUNNING);
+        Slot next = row(kind);
+        RecordId id = put(running);
         try (HikariDataSource strict = new HikariDataSource()) {
             strict.setJdbcUrl(database.url());
             strict.setTransactionIsolation("TRANSACTION_SERIALIZABLE");
@@ -141,28 +132,12 @@ abstract class JdbcContract extends StoreContract {
                             new JdbcStore(strict, "idempotent:", Duration.ofSeconds(10), false, RETENTION));
                     Connection other = pool.getConnection()) {
                 Connections.on(other).update("UPDATE onceguard_record SET started_at = started_at + 1");
-                CompletableFuture<Boolean> written = Together.background(
-                        () -> step.equals("complete") ? waiting.complete(claim, ANSWER) : waiting.doubt(claim));
+                CompletableFuture<Slot> written = Together.background(() -> waiting.swap(id, running, next));
                 await().until(database::hasLockWait);
                 other.commit();
 
-                assertThat(written.join()).isTrue();
+                assertThat(written.join()).isSameAs(next);
             }
-        }
-    }
-
-    @Test
-    void aClaimThatRacesItsOwnReleaseLeavesNothing() {
-        for (int round = 0; round < 50; round++) {
-            Claim claim = attempt(round % 2 == 0 ? key() : token(Store.ANYONE, TOKEN_TTL), Claim.Mode.HOLD);
-            Together.run(2, i -> {
-                if (i == 0) {
-                    return store.claim(claim);
-                }
-                store.release(claim.id(), claim.owner());
-                return null;
-            });
-            assertThat(retry(claim.submission())).isEqualTo(FIRST);
         }
     }
 
@@ -171,13 +146,13 @@ abstract class JdbcContract extends StoreContract {
         IntStream.range(0, 600).forEach(i -> running(key()));
         Claim renewed = running(key());
         advance(RETENTION);
-        store.renew(renewed);
+        attempts().renew(renewed);
         advance(PAST_LEASE);
 
         BlockingStore purging = open(false, Duration.ofMillis(50));
         await().until(() -> database.count("SELECT COUNT(*) FROM onceguard_record"), rows -> rows == 2);
         purging.close();
 
-        assertThat(store.renew(renewed)).isTrue();
+        assertThat(attempts().renew(renewed)).isTrue();
     }
 }

@@ -1,6 +1,5 @@
 package dev.onceguard.store.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -32,10 +31,10 @@ class LettuceDriverTest {
         factory.start();
         try {
             try (ScriptRunner runner = ScriptRunner.open(factory, TIMEOUT, 0)) {
-                assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
+                assertThat(runner.run(Writes.set("key", 1, 0))).succeedsWithin(TIMEOUT);
             }
-            assertThat(redis.<String>ask(client -> client.select(database) + " " + client.get("key")))
-                    .isEqualTo("OK value");
+            assertThat(redis.<String>ask(client -> client.select(database) + " " + client.exists("key")))
+                    .isEqualTo("OK true");
             assertThat(factory.getRequiredNativeClient().getOptions().isAutoReconnect())
                     .isTrue();
             assertThat(factory.getRequiredNativeClient()
@@ -69,14 +68,14 @@ class LettuceDriverTest {
         LettuceConnectionFactory factory = new LettuceConnectionFactory("127.0.0.1", redis.port);
         factory.start();
         try (ScriptRunner runner = ScriptRunner.open(factory, TIMEOUT, 0)) {
-            assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
+            assertThat(runner.run(Writes.set("key", 1, 0))).succeedsWithin(TIMEOUT);
             factory.stop();
             redis.ask(client -> client.configSet("requirepass", "new")
                     + client.clientKill(new ClientKillParams().type(ClientType.NORMAL)));
             factory.getStandaloneConfiguration().setPassword("new");
             factory.start();
 
-            assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
+            assertThat(runner.run(Writes.set("key", 1, 0))).succeedsWithin(TIMEOUT);
         } finally {
             factory.destroy();
         }
@@ -88,15 +87,9 @@ class LettuceDriverTest {
     void itClosesAfterTheApplicationsClient() {
         try (App client = RedisClientApp.start("lettuce", "spring.data.redis.port=" + redis.port);
                 ScriptRunner runner = ScriptRunner.open(client.bean(LettuceConnectionFactory.class), TIMEOUT, 0)) {
-            assertThat(runner.run(issue())).succeedsWithin(TIMEOUT);
+            assertThat(runner.run(Writes.set("key", 1, 0))).succeedsWithin(TIMEOUT);
             client.bean(LettuceConnectionFactory.class).stop();
         }
-    }
-
-    private static ScriptCall issue() {
-        return new ScriptCall(
-                Script.ISSUE, 1, new byte[][] {"key".getBytes(UTF_8), "value".getBytes(UTF_8), "600000".getBytes(UTF_8)
-                });
     }
 
     /** Such a factory reports the default address. No runner of the guard's own may be opened, since it would go there. */

@@ -1,16 +1,21 @@
 package dev.onceguard.store.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.record.Claim;
-import dev.onceguard.store.Answer;
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.Store;
-import dev.onceguard.store.StoreContract;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordsContract;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Slot.Kind;
 import dev.onceguard.testing.Together;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.AutoClose;
@@ -22,15 +27,14 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import redis.clients.jedis.Jedis;
 
 /** The store contract on Redis, for any driver and topology. */
-public abstract class RedisContract extends StoreContract {
+public abstract class RedisContract extends RecordsContract {
     /** Redis's clock cannot be moved, so this moves leases and expiries the other way. */
     private static final String AGE = """
+            if redis.call('TYPE', KEYS[1]).ok ~= 'string' then return 0 end
             local left = redis.call('PTTL', KEYS[1]) - ARGV[1]
             local value = redis.call('GET', KEYS[1])
             if left <= 0 then return redis.call('DEL', KEYS[1]) end
-            if value:sub(1, 2) == '\\1R' then
-              value = value:sub(1, 56) .. struct.pack('>i8', struct.unpack('>i8', value, 57) - ARGV[1]) .. value:sub(65)
-            elseif value:sub(1, 1) == '\\2' then
+            if value:find('^\\3[RUD]') then
               value = value:sub(1, 26) .. struct.pack('>i8', struct.unpack('>i8', value, 27) - ARGV[1]) .. value:sub(35)
             end
             return redis.call('SET', KEYS[1], value, 'PX', left)
@@ -72,7 +76,7 @@ public abstract class RedisContract extends StoreContract {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "redis.call('SETRANGE', KEYS[1], 0, '\\3')",
+                "redis.call('SETRANGE', KEYS[1], 0, '\\4')",
                 "redis.call('SETRANGE', KEYS[1], 1, '?')",
                 "redis.call('SET', KEYS[1], redis.call('GETRANGE', KEYS[1], 0, -2))",
                 "redis.call('SET', KEYS[1], '')",
@@ -80,32 +84,49 @@ public abstract class RedisContract extends StoreContract {
             })
     void aDamagedOrNewerRecordIsNeverTreatedAsAbsent(String damage) {
         Claim claim = running(key());
-        store.complete(claim, ANSWER);
+        attempts().complete(claim, ANSWER);
         forEachKey((redis, key) -> redis.eval(damage, 1, key));
 
-        assertThat(store.complete(claim, ANSWER)).isFalse();
-        store.release(claim.id(), claim.owner());
+        assertChangesNothing(claim);
+        assertThat(attempts().claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(UNREADABLE);
 
-        assertThat(store.claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(ClaimResult.UNREADABLE);
+        Slot damaged = store.read(claim.id());
+        Slot next = row(Kind.CLOSED);
+        assertThat(store.swap(id(false), damaged, next)).isEqualTo(Slot.EMPTY);
+        assertSwaps(claim.id(), damaged, next);
     }
 
     @Test
-    void anAnswerIsWithheldUntilTheClaimHasRoomForIt() {
-        Claim claim = running(key());
-        Answer answer = new Answer(new byte[20_000]);
-        store.complete(claim, answer);
-        Claim retry = attempt(claim.submission(), Claim.Mode.HOLD);
-        int size = ((ClaimResult.TooLarge) store.claim(retry.withAnswerRoom(Claim.SMALL_ANSWER))).size();
-        assertThat(store.claim(retry.withAnswerRoom(size))).isEqualTo(new ClaimResult.Done(answer));
+    void aRowThatHasEndedIsWithheldUntilThereIsRoomForIt() {
+        Slot done = row(Kind.FINAL).withBody(noise(20_000));
+        RecordId id = put(done);
+        int size = ((Slot.Withheld) store.read(id, 16_000)).size();
+
+        assertThat(store.swap(id, Slot.EMPTY, row(Kind.RUNNING), size - 1)).isInstanceOf(Slot.Withheld.class);
+        assertIs(store.swap(id, Slot.EMPTY, row(Kind.RUNNING), size), done);
+    }
+
+    @Test
+    void aTokenIsAPlainStringThatIsDeletedAsItIsSpent() {
+        RecordId id = put(TOKEN);
+        Map<String, String> held = new HashMap<>();
+        forEachKey((redis, key) -> held.put(key, redis.get(key)));
+        assertThat(held).isEqualTo(Map.of(prefix + id.name(), "HI"));
+
+        assertSwaps(id, TOKEN, row(Kind.CLOSED));
+
+        List<String> keys = new ArrayList<>();
+        forEachKey((redis, key) -> keys.add(key));
+        assertThat(keys).containsExactly(prefix + "{" + prefix + id.name() + "}");
     }
 
     @Test
     void everyKeyExpires() {
-        store.doubt(running(key()));
-        store.complete(running(key()), ANSWER);
-        store.renew(running(key()));
-        Claim released = running(token(Store.ANYONE, TOKEN_TTL));
-        store.release(released.id(), released.owner());
+        attempts().doubt(running(key()));
+        attempts().complete(running(key()), ANSWER);
+        attempts().renew(running(key()));
+        attempts().release(running(token()));
+        attempts().giveUp(attempt(key(), Claim.Mode.HOLD), Slot.EMPTY);
 
         List<Long> lives = new ArrayList<>();
         forEachKey((redis, key) -> lives.add(redis.pttl(key)));
@@ -113,10 +134,22 @@ public abstract class RedisContract extends StoreContract {
     }
 
     @Test
+    void aRowThatIsNoLongerScheduledLeavesNoHint() {
+        Slot first = row(Kind.RUNNING).withPause(0);
+        Slot successor = row(Kind.RUNNING).withPause(0);
+        RecordId id = put(first);
+        assertSwaps(id, first, successor);
+        store.swap(id, first, row(Kind.RUNNING).withPause(0));
+        assertSwaps(id, successor, Slot.EMPTY);
+
+        await().untilAsserted(() -> forEachKey((redis, key) -> fail(key + " is left")));
+    }
+
+    @Test
     void anEmptiedScriptCacheGoesUnnoticed() {
         Claim claim = running(key());
         forEachKey((redis, key) -> redis.scriptFlush());
         assertThat(Together.run(8, i -> retry(key()))).containsOnly(FIRST);
-        assertThat(store.complete(claim, ANSWER)).isTrue();
+        assertThat(attempts().complete(claim, ANSWER)).isTrue();
     }
 }

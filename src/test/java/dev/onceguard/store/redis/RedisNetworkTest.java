@@ -1,6 +1,5 @@
 package dev.onceguard.store.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -70,8 +69,7 @@ class RedisNetworkTest {
     }
 
     private CompletableFuture<byte[]> set(String key, int size, int replySize) {
-        byte[][] arguments = {key.getBytes(UTF_8), new byte[size], "600000".getBytes(UTF_8)};
-        return runner.run(new ScriptCall(Script.ISSUE, 1, arguments, replySize));
+        return runner.run(Writes.set(key, size, replySize));
     }
 
     private static void assertAnswered(CompletableFuture<byte[]> call) {

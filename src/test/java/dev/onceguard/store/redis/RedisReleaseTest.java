@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.onceguard.record.Claim;
 import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Submission;
-import dev.onceguard.store.Answer;
+import dev.onceguard.store.Attempts;
 import dev.onceguard.store.BlockingStore;
 import dev.onceguard.store.Digest;
+import dev.onceguard.store.Slot;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisClientApp;
 import dev.onceguard.testing.RedisProcess;
@@ -33,21 +34,14 @@ class RedisReleaseTest {
     @Test
     void aReleaseThatMeetsAnothersLargeAnswerIsOneSmallCall() {
         Duration minute = Duration.ofMinutes(1);
-        Claim first = new Claim(
-                Submission.ofKey("charge", "key", "", Digest.NONE),
-                UUID.randomUUID(),
-                Claim.Mode.HOLD,
-                minute,
-                minute,
-                minute,
-                0,
-                0);
-        store.complete(first, new Answer(new byte[900_000]));
-        assertThat(store.find(first.id()).state()).isEqualTo(RecordState.DONE);
+        Submission key = Submission.ofKey("charge", "key", "", Digest.NONE);
+        Claim lost = new Claim(key, null, UUID.randomUUID(), Claim.Mode.HOLD, true, minute, minute, minute, minute, 0);
+        store.swap(key.id(), Slot.EMPTY, Slot.Row.ofFinal(1, minute.toMillis(), new byte[900_000]));
+        assertThat(new Attempts(store).find(key.id()).state()).isEqualTo(RecordState.DONE);
 
         try (Jedis watcher = new Jedis("127.0.0.1", redis.port)) {
             watcher.configResetStat();
-            store.release(first.id(), UUID.randomUUID());
+            new Attempts(store).giveUp(lost, Slot.EMPTY);
 
             assertThat(watcher.info("stats")).containsPattern("total_net_output_bytes:\\d{1,3}\\s");
             assertThat(watcher.info("commandstats")).containsPattern("cmdstat_eval(sha)?:calls=1,");

@@ -6,10 +6,9 @@ import static net.bytebuddy.matcher.ElementMatchers.nameMatches;
 import static net.bytebuddy.matcher.ElementMatchers.none;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.onceguard.record.Claim;
-import dev.onceguard.record.Submission;
-import dev.onceguard.store.Answer;
-import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Slot.Kind;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.TimedStore;
@@ -37,7 +36,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 @Tag("full")
 class RedisTransportErrorTest {
     private static final Duration TIMEOUT = Duration.ofSeconds(1);
-    private static final Duration HOUR = Duration.ofHours(1);
+    private static final long HOUR = Duration.ofHours(1).toMillis();
     private static final AtomicInteger ERRORS_LEFT = new AtomicInteger();
 
     /** Its code is copied to the start of each method. */
@@ -92,20 +91,19 @@ class RedisTransportErrorTest {
 
     private static void storeAndReplay(TimedStore store, int repeats) {
         String key = UUID.randomUUID().toString();
-        Submission submission = Submission.ofKey("charge", key, "", Digest.of("request"));
-        Claim claim =
-                new Claim(submission, UUID.randomUUID(), Claim.Mode.HOLD, HOUR, HOUR, HOUR, 0, Claim.SMALL_ANSWER);
-        Claim retry = new Claim(
-                submission, UUID.randomUUID(), Claim.Mode.HOLD, HOUR, HOUR, HOUR, 0, key.length() * repeats + 64);
-        Answer answer = new Answer(key.repeat(repeats).getBytes(UTF_8));
+        RecordId id = RecordId.ofKey("charge", "", key);
+        byte[] answer = key.repeat(repeats).getBytes(UTF_8);
+        Slot.Row running = new Slot.Row(
+                Slot.Row.FORMAT, Kind.RUNNING, UUID.randomUUID(), 1, 0, HOUR, Slot.Row.NEVER, HOUR, key.getBytes(UTF_8));
+        Slot done = Slot.Row.ofFinal(2, HOUR, answer);
 
-        ClaimResult first = insist(store, target -> target.claim(claim));
-        boolean completed = insist(store, target -> target.complete(claim, answer));
-        ClaimResult second = insist(store, target -> target.claim(retry));
+        Slot first = insist(store, target -> target.swap(id, Slot.EMPTY, running, 0));
+        Slot completed = insist(store, target -> target.swap(id, running, done, 0));
+        Slot second = insist(store, target -> target.swap(id, Slot.EMPTY, running.withVersion(3), answer.length + 64));
 
-        assertThat(first).isEqualTo(new ClaimResult.Granted(1));
-        assertThat(completed).isTrue();
-        assertThat(second).isEqualTo(new ClaimResult.Done(answer));
+        assertThat(((Slot.Row) first).body()).isEqualTo(running.body());
+        assertThat(completed).isSameAs(done);
+        assertThat(((Slot.Row) second).body()).isEqualTo(answer);
     }
 
     private static <T> T insist(TimedStore store, Function<Store, CompletableFuture<T>> step) {

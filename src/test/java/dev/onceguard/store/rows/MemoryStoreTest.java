@@ -1,36 +1,40 @@
-package dev.onceguard.store.memory;
+package dev.onceguard.store.rows;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.record.Claim;
+import dev.onceguard.store.Attempts.Met;
 import dev.onceguard.store.BlockingStore;
-import dev.onceguard.store.StoreContract;
+import dev.onceguard.store.RecordId;
+import dev.onceguard.store.RecordsContract;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Slot.Kind;
+import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
-import dev.onceguard.store.rows.MemoryStore;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-class MemoryStoreTest extends StoreContract {
+class MemoryStoreTest extends RecordsContract {
     private final AtomicLong clock = new AtomicLong();
 
     private final AtomicLong looks = new AtomicLong();
 
     /** It looks at the clock once for each row that it reads. */
+    @AutoClose
     private final MemoryStore rows = new MemoryStore(16 << 20, () -> {
         looks.incrementAndGet();
         return clock.get();
     });
 
     @AutoClose
-    private BlockingStore store = new BlockingStore(new InProcessStore(rows));
+    private final BlockingStore store = new BlockingStore(new RowStore(rows, ""));
 
     @Override
     protected BlockingStore store() {
@@ -48,8 +52,9 @@ class MemoryStoreTest extends StoreContract {
         assertThatThrownBy(() -> IntStream.range(0, 100_000).forEach(i -> running(key())))
                 .hasMessageContaining("full");
 
-        assertThat(store.complete(early, ANSWER)).isTrue();
-        assertThat(retry(early.submission())).isEqualTo(new ClaimResult.Done(ANSWER));
+        assertSwaps(RecordId.ofPage(UUID.randomUUID()), Slot.EMPTY, row(Kind.FINAL));
+        assertThat(attempts().complete(early, ANSWER)).isTrue();
+        assertThat(retry(early.submission())).isEqualTo(Met.ended(ANSWER));
         advance(RETENTION.plus(PAST_LEASE));
         await().ignoreException(StoreException.class).until(() -> retry(key()), FIRST::equals);
     }
@@ -71,18 +76,12 @@ class MemoryStoreTest extends StoreContract {
     @Test
     void listingReadsEachDoubtOnceAndNoOtherRecord() {
         for (int i = 0; i < 1000; i++) {
-            store.doubt(running(key()));
-            store.complete(running(key()), ANSWER);
+            attempts().doubt(running(key()));
+            attempts().complete(running(key()), ANSWER);
         }
         long before = looks.get();
-        List<RecordView> listed = new ArrayList<>();
-        for (String cursor = ""; cursor != null; ) {
-            RecordView.Page page = store.list(cursor, 10);
-            listed.addAll(page.records());
-            cursor = page.next();
-        }
 
-        assertThat(listed).hasSize(1000);
+        assertThat(store.scan(10)).flatExtracting(Store.Scan::found).hasSize(1000);
         // The sweeper looks too, once a second.
         assertThat(looks.get() - before).isLessThan(1200);
     }

@@ -1,17 +1,13 @@
 package dev.onceguard.store;
 
-import dev.onceguard.RefusalCode;
+import dev.onceguard.record.Bid;
 import dev.onceguard.record.Claim;
 import dev.onceguard.record.RecordState;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
-import java.util.UUID;
+import dev.onceguard.store.Attempts.Met;
 
-/** The rules for one key or token, in minutes, written apart from the stores' shared code. */
-final class StoreModel {
+/** The rules for one key or token, in minutes, written apart from the real ones. */
+final class RecordModel {
     private final boolean isToken;
-    private final Map<UUID, Integer> barredUntil = new HashMap<>();
     private int now;
     private int tokenUntil = 20;
     private String tokenHolder;
@@ -23,7 +19,7 @@ final class StoreModel {
     private int leaseUntil;
     private int recordUntil;
 
-    StoreModel(boolean isToken) {
+    RecordModel(boolean isToken) {
         this.isToken = isToken;
     }
 
@@ -49,47 +45,45 @@ final class StoreModel {
         return false;
     }
 
-    ClaimResult claim(Claim claim) {
+    Met claim(Claim claim) {
         String caller = claim.submission().caller();
         if (owner == null) {
             if (isToken && (now > tokenUntil || (tokenHolder != null && !tokenHolder.equals(caller)))) {
-                return refused(RefusalCode.TOKEN_INVALID);
+                return Met.refused(Bid.NO_SUCH_TOKEN);
             }
             refundHolder = tokenHolder;
-            return grant(claim, 1);
+            return grant(claim, claim.mode() == Claim.Mode.SPEND ? 0 : 1);
         }
         if (!owner.submission().caller().equals(caller)) {
-            return refused(RefusalCode.TOKEN_INVALID);
+            return Met.refused(Bid.NO_SUCH_TOKEN);
         }
         if (!owner.submission().request().equals(claim.submission().request())) {
-            return refused(RefusalCode.KEY_REUSED);
+            return Met.refused(Bid.OTHER_REQUEST);
         }
         if (owner.equals(claim) && (state == RecordState.RUNNING || state == RecordState.SPENT)) {
-            return new ClaimResult.Granted(number);
+            renew(claim);
+            return Met.granted(number);
         }
         if (state == RecordState.RUNNING && now < leaseUntil) {
-            return refused(RefusalCode.IN_PROGRESS);
+            return Met.refused(Bid.IN_PROGRESS);
         }
         if (state == RecordState.RUNNING && claim.mode() == Claim.Mode.RERUN) {
             return grant(claim, number + 1);
         }
         if (state == RecordState.DONE) {
-            return new ClaimResult.Done(answer);
+            return Met.ended(answer);
         }
-        return refused(state == RecordState.SPENT ? RefusalCode.DUPLICATE : RefusalCode.OUTCOME_UNKNOWN);
+        return Met.refused(state == RecordState.SPENT ? Bid.SPENT : Bid.IN_DOUBT);
     }
 
-    private ClaimResult grant(Claim claim, int granted) {
-        if (barred(claim)) {
-            return ClaimResult.TOO_LATE;
-        }
+    private Met grant(Claim claim, int granted) {
         owner = claim;
         number = granted;
         state = claim.mode() == Claim.Mode.SPEND ? RecordState.SPENT : RecordState.RUNNING;
         tokenUntil = -1;
         recordUntil = now + 60;
         renew(claim);
-        return new ClaimResult.Granted(granted);
+        return Met.granted(granted);
     }
 
     boolean renew(Claim claim) {
@@ -103,26 +97,29 @@ final class StoreModel {
 
     /** A null answer ends the run in doubt. */
     boolean end(Claim claim, Answer sent) {
-        RecordState ended = sent == null ? RecordState.IN_DOUBT : RecordState.DONE;
-        if (owner == null ? barred(claim) : !claim.equals(owner) || state != RecordState.RUNNING) {
-            return claim.equals(owner) && state == ended && Objects.equals(answer, sent);
+        if (!renew(claim)) {
+            return false;
         }
-        if (owner == null) {
-            number = 1;
-            refundHolder = claim.submission().caller();
-        }
-        owner = claim;
-        state = ended;
+        state = sent == null ? RecordState.IN_DOUBT : RecordState.DONE;
         answer = sent;
-        tokenUntil = -1;
         recordUntil = now + 60;
         return true;
     }
 
-    void release(Claim claim) {
-        barredUntil.put(claim.owner(), now + 10);
+    boolean release(Claim claim) {
+        boolean held = renew(claim);
+        if (held) {
+            free();
+        }
+        return held;
+    }
+
+    /** Another's running record is kept for as long as the claim could land. */
+    void giveUp(Claim claim) {
         if (claim.equals(owner) && (state == RecordState.RUNNING || state == RecordState.SPENT)) {
             free();
+        } else if (state == RecordState.RUNNING) {
+            recordUntil = Math.max(recordUntil, now + 10);
         }
     }
 
@@ -154,13 +151,5 @@ final class StoreModel {
         owner = null;
         tokenUntil = now + 20;
         tokenHolder = refundHolder;
-    }
-
-    private boolean barred(Claim claim) {
-        return now < barredUntil.getOrDefault(claim.owner(), -1);
-    }
-
-    private static ClaimResult refused(RefusalCode code) {
-        return new ClaimResult.Refused(code);
     }
 }

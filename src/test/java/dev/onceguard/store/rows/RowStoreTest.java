@@ -1,4 +1,4 @@
-package dev.onceguard.store.swap;
+package dev.onceguard.store.rows;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,8 +14,9 @@ import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
 import dev.onceguard.store.BlockingStore;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Store;
-import dev.onceguard.store.StoreContract;
+import dev.onceguard.store.RecordsContract;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.Slot.Kind;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -25,7 +26,6 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
@@ -39,14 +39,14 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 /** The contract over rows that are as awkward as the interface allows: none ever goes away, and every swap is sent twice. */
-class SwappingStoreTest extends StoreContract {
+class RowStoreTest extends RecordsContract {
     private static final String PREFIX = "shop:";
 
     private final AtomicLong clock = new AtomicLong(1_800_000_000_000L);
     private final Awkward rows = new Awkward(clock);
 
     @AutoClose
-    private final BlockingStore store = new BlockingStore(new SwappingStore(rows, PREFIX));
+    private final BlockingStore store = new BlockingStore(new RowStore(rows, PREFIX));
 
     @RequiredArgsConstructor
     static final class Awkward implements RecordStore {
@@ -103,14 +103,22 @@ class SwappingStoreTest extends StoreContract {
         clock.addAndGet(time.toMillis());
     }
 
-    @ParameterizedTest(name = "a token {0}")
-    @ValueSource(booleans = {true, false})
-    void aSwapThatArrivesAfterItsClaimsReleaseWritesNothing(boolean isToken) {
-        Claim claim = attempt(isToken ? token(Store.ANYONE, TOKEN_TTL) : key(), Claim.Mode.HOLD);
-        rows.delay.set(() -> store.release(claim.id(), claim.owner()));
+    @Test
+    void aSwapLosesToAWriteThatComesBetweenItsReadAndItsOwnWrite() {
+        RecordId id = id(false);
+        Slot between = row(Kind.CLOSED);
+        rows.delay.set(() -> store.swap(id, Slot.EMPTY, between));
 
-        assertThat(store.claim(claim)).isEqualTo(ClaimResult.TOO_LATE);
-        assertThat(retry(claim.submission())).isEqualTo(FIRST);
+        assertIs(store.swap(id, Slot.EMPTY, row(Kind.RUNNING)), between);
+    }
+
+    @Test
+    void aSwapDoesNotLoseToARenewal() {
+        Slot running = row(Kind.RUNNING);
+        RecordId id = put(running);
+        rows.delay.set(() -> store.swap(id, running, running));
+
+        assertSwaps(id, running, row(Kind.FINAL));
     }
 
     @Test
@@ -120,7 +128,7 @@ class SwappingStoreTest extends StoreContract {
         String id = rows.kept.firstKey();
         Row whole = rows.kept.get(id);
         byte[] newer = whole.data().clone();
-        newer[0] = 2;
+        newer[0] = Slot.Row.FORMAT + 1;
 
         Stream.concat(
                         Stream.of(newer),
@@ -128,10 +136,9 @@ class SwappingStoreTest extends StoreContract {
                 .forEach(data -> {
                     Row damaged = new Row(whole.version(), data, whole.expiresAt(), true, null);
                     rows.kept.put(id, damaged);
-                    store.release(claim.id(), claim.owner());
-                    assertThat(store.complete(claim, ANSWER)).isFalse();
-                    assertThat(store.claim(attempt(claim.submission(), Claim.Mode.RERUN)))
-                            .isEqualTo(ClaimResult.UNREADABLE);
+                    assertChangesNothing(claim);
+                    assertThat(attempts().claim(attempt(claim.submission(), Claim.Mode.RERUN)))
+                            .isEqualTo(UNREADABLE);
                     assertThat(rows.kept.get(id)).isEqualTo(damaged);
                 });
     }
@@ -140,7 +147,7 @@ class SwappingStoreTest extends StoreContract {
     void aKeyThatFailsAgainAndAgainKeepsASmallRow() {
         Submission key = key();
         for (int i = 0; i < 300; i++) {
-            store.release(key.id(), running(key).owner());
+            attempts().giveUp(running(key), Slot.EMPTY);
         }
 
         assertThat(rows.kept.values()).singleElement().satisfies(row -> assertThat(row.data())
@@ -148,27 +155,29 @@ class SwappingStoreTest extends StoreContract {
     }
 
     @Test
-    void theReleaseOfALostReplayLeavesTheDoneRowAlone() {
+    void givingUpALostReplayLeavesTheDoneRowAlone() {
         Claim claim = running(key());
-        store.complete(claim, ANSWER);
+        attempts().complete(claim, ANSWER);
         Row done = rows.kept.firstEntry().getValue();
-        store.release(claim.id(), UUID.randomUUID());
+        attempts().giveUp(attempt(claim.submission(), Claim.Mode.HOLD), Slot.EMPTY);
 
         assertThat(rows.kept.values()).containsExactly(done);
     }
 
     @Test
     void idsShowNoTokenAndAnotherPrefixsRecordsAreNotListed() {
-        Claim own = running(token(Store.ANYONE, TOKEN_TTL));
-        store.doubt(own);
-        try (BlockingStore other = new BlockingStore(new SwappingStore(rows, PREFIX + "eu:"))) {
-            other.doubt(attempt(key(), Claim.Mode.HOLD));
+        RecordId own = id(true);
+        assertSwaps(own, Slot.EMPTY, row(Kind.LISTED).withLease(0).withPause(1));
+        try (BlockingStore other = new BlockingStore(new RowStore(rows, PREFIX + "eu:"))) {
+            other.swap(id(false), Slot.EMPTY, row(Kind.LISTED).withLease(0).withPause(0));
         }
+        advance(LEASE);
 
-        assertThat(store.list("", 10).records()).map(RecordView::id).containsExactly(own.id());
+        assertThat(store.open()).containsExactly(own.opaque());
+        assertThat(store.due(0, 1)).map(due -> due.id().name()).containsExactly(own.opaque());
         assertThat(rows.kept.keySet())
                 .hasSize(2)
-                .noneMatch(id -> id.contains(own.id().name()));
+                .noneMatch(id -> id.contains(own.name()));
     }
 
     @Test

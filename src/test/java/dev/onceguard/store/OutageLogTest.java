@@ -1,9 +1,7 @@
-package dev.onceguard.run;
+package dev.onceguard.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.onceguard.store.OutageLog;
-import dev.onceguard.store.StoreException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
