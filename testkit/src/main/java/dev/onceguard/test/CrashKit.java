@@ -1,7 +1,7 @@
 package dev.onceguard.test;
 
 import dev.onceguard.Operations.State;
-import dev.onceguard.steps.Finisher;
+import dev.onceguard.engine.Engine;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.SmartLifecycle;
 import org.springframework.util.Assert;
 
 /**
@@ -58,10 +59,11 @@ public final class CrashKit {
      * @throws AssertionError which names each crash that went wrong
      */
     public void test(Call call, Check check) {
-        Finisher background = context.getBeanProvider(Finisher.class).getIfAvailable();
+        Engine engine = context.getBeanProvider(Engine.class).getIfAvailable();
         Assert.state(
-                background != null,
+                engine != null,
                 "The crash kit needs the guard. Set onceguard.store=memory, and not onceguard.enabled=false");
+        SmartLifecycle background = engine.finisher;
         synchronized (background) {
             background.stop();
             try {
@@ -107,10 +109,7 @@ public final class CrashKit {
                     + ". Give the method finishWithin, and each step a lookup or RERUN; or use allowingWaits()"
                     + trial.lastFailure();
         }
-        if (problem == null
-                && ended
-                && trial.scenario.fate() != Scenario.Fate.TIME_RUNS_OUT
-                && (state == State.DONE) != (usual == State.DONE)) {
+        if (problem == null && ended && !trial.mayEndUndone() && (state == State.DONE) != (usual == State.DONE)) {
             problem = "it ended as " + state.code() + ", and the clean run as " + usual.code()
                     + ". Either finishWithin is too short for a lease and a lookup's lag, or the later tries failed."
                     + " The background has no request, login or thread-local, so pass what a step needs as a parameter"

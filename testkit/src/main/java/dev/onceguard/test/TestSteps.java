@@ -60,8 +60,8 @@ public final class TestSteps implements Steps {
         record().pass(time.toMillis());
     }
 
-    private OperationRecord record() {
-        return new OperationRecord(PlainGuard.STORE, PlainGuard.JOURNALS, RecordId.ofKey(TYPE, "", key));
+    private WatchedRecord record() {
+        return new WatchedRecord(PlainGuard.ENGINE, RecordId.ofKey(TYPE, "", key));
     }
 
     @Override

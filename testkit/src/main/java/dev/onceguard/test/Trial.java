@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.Operations.State;
 import dev.onceguard.Step;
+import dev.onceguard.engine.Engine;
 import dev.onceguard.run.Run;
-import dev.onceguard.steps.Resumer;
-import dev.onceguard.store.Slot;
 import dev.onceguard.store.Threads;
-import dev.onceguard.store.TimedStore;
 import dev.onceguard.test.Point.Moment;
 import dev.onceguard.test.Scenario.Fate;
+import dev.onceguard.test.WatchedRecord.Snapshot;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -53,9 +52,10 @@ final class Trial {
     private final List<String> crashes = new CopyOnWriteArrayList<>();
 
     private volatile @Nullable Run lastTry;
-    private volatile @Nullable Slot atCrash;
-    private volatile @Nullable Slot beforeEnd;
+    private volatile @Nullable Snapshot atCrash;
+    private volatile @Nullable Snapshot beforeEnd;
     private volatile @Nullable Throwable answer;
+    private volatile boolean leftNoStep;
     private List<Point> passedAtFirst = List.of();
     private final AtomicInteger position = new AtomicInteger();
     private String failure = "";
@@ -87,7 +87,7 @@ final class Trial {
                 record().passUntilNextTry(tries);
                 tryOnce(scenario.fate() == Fate.RETRIES ? this::send : this::resume);
             }
-            if (scenario.fate() == Fate.RETURNS_LATE && record().state() == State.DONE) {
+            if (scenario.fate() == Fate.RETURNS_LATE && (leftNoStep || record().state() == State.DONE)) {
                 tryOnce(this::send);
             }
             return record().state();
@@ -98,11 +98,11 @@ final class Trial {
 
     private void tryOnce(Runnable oneTry) {
         oneTry.run();
-        Slot left = atCrash != null ? atCrash : beforeEnd;
+        Snapshot left = atCrash != null ? atCrash : beforeEnd;
         atCrash = null;
         beforeEnd = null;
         if (left != null) {
-            record().replace(seen -> left);
+            record().restore(left);
         }
     }
 
@@ -117,16 +117,14 @@ final class Trial {
     /** On a thread of its own, which has none of the test's thread-locals. */
     private void resume() {
         CompletableFuture.runAsync(
-                        () -> context.getBean(Resumer.class).resume(record().id()),
+                        () -> context.getBean(Engine.class).resumer.resume(record().id()),
                         task -> Threads.named("crash-kit").newThread(task).start())
                 .join();
     }
 
-    private OperationRecord record() {
-        return new OperationRecord(
-                context.getBean(TimedStore.class),
-                context.getBean(JournalStore.class),
-                requireNonNull(lastTry).claim().id());
+    private WatchedRecord record() {
+        return new WatchedRecord(
+                context.getBean(Engine.class), requireNonNull(lastTry).claim().id());
     }
 
     /** Returns the position of the step that this try has come to, or -1 if it is a step of another operation. */
@@ -169,12 +167,16 @@ final class Trial {
     }
 
     /** Returns the record as the crash leaves it. */
-    private Slot crash(Moment moment, String step) {
+    private Snapshot crash(Moment moment, String step) {
         if (moment == Moment.RECORDED || moment == Moment.END) {
             record().awaitResultOf(step);
         }
         crashes.add("crashed " + moment.of(step));
-        return record().slot();
+        Snapshot left = record().snapshot();
+        if (!left.hasSteps()) {
+            leftNoStep = true;
+        }
+        return left;
     }
 
     List<Point> passed() {
@@ -200,8 +202,13 @@ final class Trial {
                 .toList();
     }
 
+    /** Whether it need not end as the clean run did. Until a step is stored, only its client can take it up again. */
+    boolean mayEndUndone() {
+        return scenario.fate() == Fate.TIME_RUNS_OUT || (scenario.fate() == Fate.VANISHES && leftNoStep);
+    }
+
     boolean isListed() {
-        return record().slot().isUnsettled();
+        return record().isListed();
     }
 
     String lastFailure() {

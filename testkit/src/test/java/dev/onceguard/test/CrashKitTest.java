@@ -67,6 +67,7 @@ class CrashKitTest {
         assertThat(endings)
                 .containsExactlyInAnyOrder(
                         "DONE [reserve, charge, order of ann]",
+                        "UNDONE []",
                         "CANCELLED [reserve, release]",
                         "CANCELLED [reserve, charge, refund, release]");
     }
@@ -75,7 +76,16 @@ class CrashKitTest {
     void soDoesItsDecline() {
         kit.test(key -> shop.checkout(key, Mistake.NONE, true), this::check);
 
-        assertThat(endings).containsExactlyInAnyOrder("UNDONE [reserve, release]", "CANCELLED [reserve, release]");
+        assertThat(endings)
+                .containsExactlyInAnyOrder("UNDONE []", "UNDONE [reserve, release]", "CANCELLED [reserve, release]");
+    }
+
+    @Test
+    void whatIsKeptOnPagesSurvivesTheEndOfATryThatHasCrashed() {
+        String large = "x".repeat(5000);
+
+        kit.test(key -> shop.engrave(key, large), (key, state) -> assertThat(shop.booksOf(key))
+                .isEqualTo(state == State.DONE ? List.of(large + large) : List.of()));
     }
 
     @ParameterizedTest

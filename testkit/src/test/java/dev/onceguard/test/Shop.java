@@ -52,6 +52,16 @@ class Shop {
         run(key, Mistake.NONE, false);
     }
 
+    @Idempotent(value = "engrave", key = "#key", finishWithin = "1h")
+    public void engrave(String key, String text) {
+        String draft = steps.run(
+                Step.of("draft", String.class).withOnCrash(OnCrash.RERUN).withUndo((made, attempt) -> {}),
+                attempt -> text);
+        steps.runWithoutResult(
+                Step.of("engrave").withOnCrash(OnCrash.RERUN),
+                attempt -> bookOnce(key, text + draft, attempt.derivedKey()));
+    }
+
     void run(String key, Mistake mistake, boolean declined) {
         if (mistake == Mistake.EFFECT_OUTSIDE_A_STEP) {
             book(key, "mail", UUID.randomUUID().toString());
