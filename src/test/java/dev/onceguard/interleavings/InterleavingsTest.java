@@ -1,81 +1,50 @@
 package dev.onceguard.interleavings;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
-import org.junit.jupiter.api.Tag;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
-/** Explores every interleaving of the journal's real transitions, within small bounds. */
+/** Plays seeded histories on real engines. {@code -Dinterleavings.seeds=100000} looks further. */
 class InterleavingsTest {
-    private static final Rules TWO_TRIES = new Rules(2, 3, 2, Rules.LATENESS, true, 0);
-    private static final Rules FINISHING = new Rules(3, 1, 2, Rules.LATENESS, true, 2);
+    private static final long SEEDS = Long.getLong("interleavings.seeds", 4000);
+    private static final ClassLoader LOADER = new DivertingLoader();
 
     @Test
-    void noHistoryOfTwoTriesChargesTwiceOrHidesAnEffect() {
-        Exploration all = new Exploration(TWO_TRIES);
+    void noHistoryBreaksAPromise() throws Exception {
+        Map<Long, String> broken = new TreeMap<>();
+        Set<String> endings = new HashSet<>();
+        for (long seed = 1; seed <= SEEDS; seed++) {
+            String trace = play(seed);
+            endings.add(trace.substring(trace.lastIndexOf('\t') + 1));
+            if (trace.contains(Promises.BROKEN)) {
+                broken.put(seed, trace);
+            }
+        }
 
-        assertThat(all.violation).isEmpty();
-        assertThat(all.moves())
-                .contains(
-                        "crashes with its call on the way",
-                        "begins, and loses the reply",
-                        "a call lands late",
-                        "has lost the journal",
-                        "looks up");
-        assertThat(all.states())
-                .anyMatch(world -> world.journal() != null
-                        && world.journal().hasSucceeded()
-                        && world.journal().tries() == 2);
+        broken.entrySet().stream()
+                .min(Comparator.comparingInt(history -> history.getValue().length()))
+                .ifPresent(shortest -> fail("%d of %d histories break a promise. The shortest has seed %d:%n%s", broken.size(), SEEDS, shortest.getKey(), shortest.getValue()));
+        // Histories that no longer get this far would prove little.
+        assertThat(String.join("\n", endings))
+                .contains("ends DONE,", "ends UNDONE", "ends CANCELLED", "ends IN_DOUBT", "ends STUCK", "ends DIVERGED", "[LATE] listed");
     }
 
     @Test
-    void withoutTheOwnershipCheckAPausedTryRepeatsAnEffect() {
-        assertThat(new Exploration(TWO_TRIES.withChecksOwner(false).withFaults(0)).violation)
-                .startsWith("an effect stands twice");
+    void aSeedAlwaysGivesTheSameHistory() throws Exception {
+        for (long seed = 1; seed <= 100; seed++) {
+            assertThat(play(seed)).isEqualTo(play(seed));
+        }
     }
 
-    @Test
-    void withoutTheLagALateCallIsRepeated() {
-        assertThat(new Exploration(TWO_TRIES.withLag(0)).violation)
-                .startsWith("an effect stands twice")
-                .contains("looks up");
-    }
-
-    @Test
-    void noHistoryOfThreeTriesLeavesAnOrderUnpaidOrAnEffectAfterItsUndoing() {
-        assertSound(new Exploration(FINISHING));
-    }
-
-    @Test
-    @Tag("full")
-    void norDoesOneWithTwoFaults() {
-        Exploration all = new Exploration(FINISHING.withFaults(2));
-
-        assertSound(all);
-        assertThat(all.states())
-                .anyMatch(world -> world.journal() != null && world.journal().is(Journal.Mark.LAST_TRY));
-    }
-
-    private static void assertSound(Exploration all) {
-
-        assertThat(all.violation).isEmpty();
-        assertThat(all.moves())
-                .contains(
-                        "is made in the background",
-                        "the client cancels",
-                        "is declined",
-                        "undoes",
-                        "fails to undo",
-                        "finds nothing");
-        assertThat(all.states())
-                .anyMatch(world -> world.journal() != null
-                        && world.journal().hasSucceeded()
-                        && world.journal().round() == 2);
-    }
-
-    @Test
-    void withoutTheLagACallLandsAfterItsUndoing() {
-        assertThat(new Exploration(FINISHING.withLag(0).withTries(2), "something stands after it was undone").violation)
-                .contains("finds nothing");
+    @SuppressWarnings("unchecked") // It is what History.play returns.
+    private static String play(long seed) throws ReflectiveOperationException {
+        return String.join("\n", (List<String>) LOADER.loadClass(History.class.getName()).getMethod("play", long.class).invoke(null, seed));
     }
 }

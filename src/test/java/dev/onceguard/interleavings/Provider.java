@@ -1,0 +1,102 @@
+package dev.onceguard.interleavings;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import lombok.RequiredArgsConstructor;
+
+/** Where effects stand. It drops no repeat, so each call that the engine lets through shows. */
+@RequiredArgsConstructor
+final class Provider {
+    /** A call that times out is booked within this time, or never. */
+    static final int LAG = 1000;
+
+    /** The call has had no effect. */
+    static final class Declined extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    /** The call may have had its effect. */
+    static final class TimedOut extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    /** What the work needs before its first effect has failed, which is no reason to undo. */
+    static final class Down extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    /** Such as "charge#1". */
+    final List<String> standing = new ArrayList<>();
+
+    private final Map<String, String> byKey = new LinkedHashMap<>();
+    private final History history;
+    private final Scheduler scheduler;
+    int calls;
+
+    String call(Checkout caller, String step, String key) {
+        if (caller.at.link.dead) {
+            throw new Declined();
+        }
+        String effect = step + "#" + ++calls;
+        scheduler.note(caller.name + " calls for " + effect);
+        history.promises.called(caller);
+        Runnable book = () -> {
+            scheduler.note(effect + " stands");
+            standing.add(effect);
+            byKey.put(key, effect);
+        };
+        if (history.goesWrong()) {
+            boolean declined = scheduler.chance(50);
+            if (!declined && scheduler.chance(70)) {
+                scheduler.after(scheduler.upTo(LAG - 1), book);
+            }
+            takeTime(caller);
+            scheduler.note(effect + (declined ? " is declined" : " times out"));
+            throw declined ? new Declined() : new TimedOut();
+        }
+        // No engine can know of an effect that comes after the lag, if its caller does not live to tell.
+        if (!history.hasCrash) {
+            takeTime(caller);
+        }
+        book.run();
+        takeTime(caller);
+        return effect;
+    }
+
+    Optional<String> lookUp(Checkout caller, String step, String key) {
+        Optional<String> found = find(key);
+        boolean fails = history.goesWrong() || history.goesWrong();
+        scheduler.note(caller.name + " looks up " + step + ", and " + (fails ? "fails" : "finds " + found.orElse("nothing")));
+        takeTime(caller);
+        if (fails) {
+            throw new TimedOut();
+        }
+        return found;
+    }
+
+    Optional<String> find(String key) {
+        return Optional.ofNullable(byKey.get(key));
+    }
+
+    void undo(Checkout caller, String effect) {
+        takeTime(caller);
+        if (caller.at.link.dead || history.goesWrong()) {
+            scheduler.note(caller.name + " fails to undo " + effect);
+            throw new TimedOut();
+        }
+        scheduler.note(caller.name + " undoes " + effect);
+        standing.remove(effect);
+    }
+
+    /** A try loses its record only if it is both slow and cut off, so the two often come together. */
+    private void takeTime(Checkout caller) {
+        int time = 1 + scheduler.upTo(history.goesWrong() ? 10_000 : 40);
+        if (time > LAG && scheduler.chance(70)) {
+            caller.at.link.cut(time - LAG + scheduler.upTo(2 * LAG));
+        }
+        scheduler.sleep(time);
+    }
+}
