@@ -39,7 +39,7 @@ final class Checkout implements Finishable.Call {
 
     @Override
     public Object proceed() throws Throwable {
-        if (at.history.goesWrong()) {
+        if (at.suffers(Instance.Fault.FAILED_START)) {
             at.history.scheduler.note(name + " fails before its first effect");
             throw new Provider.Down();
         }

@@ -1,5 +1,6 @@
 package dev.onceguard.interleavings;
 
+import dev.onceguard.OnCrash;
 import dev.onceguard.run.Policy;
 import java.time.Duration;
 import java.util.List;
@@ -7,10 +8,11 @@ import java.util.List;
 /**
  * How the checkout is written in one history.
  *
+ * @param reruns whether a retry may take over steps whose try has lapsed, with no operator
  * @param fallsBack whether a charge that fails, or cannot be looked up, is made at a second provider
  * @param isHandler whether only a request can make its answer
  */
-record Design(Kind kind, boolean fallsBack, boolean looksUpOrder, boolean undoesOrder, boolean isHandler) {
+record Design(Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder, boolean undoesOrder, boolean isHandler) {
     enum Kind {
         PLAIN,
         STEPS,
@@ -19,15 +21,17 @@ record Design(Kind kind, boolean fallsBack, boolean looksUpOrder, boolean undoes
     }
 
     static Design draw(Scheduler dice) {
-        return new Design(Kind.values()[Math.min(dice.upTo(4), 3)], dice.chance(50), dice.chance(50), dice.chance(50), dice.chance(50));
+        List<Kind> kinds = List.of(Kind.PLAIN, Kind.STEPS, Kind.STEPS, Kind.UNDO_FOR, Kind.FINISH_WITHIN, Kind.FINISH_WITHIN);
+        return new Design(kinds.get(dice.upTo(5)), dice.chance(75), dice.chance(65), dice.chance(50), dice.chance(50), dice.chance(50));
     }
 
     Policy policy() {
         Policy.PolicyBuilder policy = Policy.of(Checkout.TYPE);
+        OnCrash onCrash = reruns ? OnCrash.RERUN : OnCrash.HOLD;
         return switch (kind) {
             case PLAIN -> policy.noRetryFor(List.of(Provider.TimedOut.class)).build();
-            case STEPS -> policy.build();
-            case UNDO_FOR -> policy.undoFor(List.of(Provider.Declined.class)).build();
+            case STEPS -> policy.onCrash(onCrash).build();
+            case UNDO_FOR -> policy.onCrash(onCrash).undoFor(List.of(Provider.Declined.class)).build();
             case FINISH_WITHIN -> policy.undoFor(List.of(Provider.Declined.class)).finishWithin(Duration.ofSeconds(15)).build();
         };
     }

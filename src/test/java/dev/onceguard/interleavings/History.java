@@ -20,7 +20,7 @@ public final class History {
     static final Submission ORDER = Submission.ofKey(Checkout.TYPE, "key", "", Digest.of("cart"));
 
     /** No new fault comes after this time. */
-    private static final int CALM = 16_000;
+    static final int CALM = 16_000;
 
     /** Nor does the background start a try after this one. */
     private static final int QUIET = 36_000;
@@ -31,7 +31,6 @@ public final class History {
     final Promises promises = new Promises(this);
     final Store rows = RowStore.inMemory(1 << 20);
     final boolean hasCrash;
-    private final int faultPercent;
     private final List<Instance> instances;
 
     private History(Scheduler scheduler) {
@@ -39,22 +38,26 @@ public final class History {
         design = Design.draw(scheduler);
         provider = new Provider(this, scheduler);
         hasCrash = scheduler.chance(15);
-        faultPercent = 5 + scheduler.upTo(25);
-        instances = List.of(new Instance("A", this), new Instance("B", this));
+        // A takeover in which a lookup fails is too rare to leave to chance.
+        boolean takeover = scheduler.chance(20);
+        instances = List.of(
+                new Instance("A", this, takeover ? List.of(Instance.Fault.SLOW_CALL) : List.of()),
+                new Instance("B", this, takeover ? List.of(Instance.Fault.FAILED_LOOKUP) : List.of()));
     }
 
     /** Returns its trace. */
-    public static List<String> play(long seed) {
+    public static String play(long seed) {
         StandIns.scheduler = new Scheduler(seed);
+        StandIns.scheduler.note("seed " + seed);
         new History(StandIns.scheduler).play();
-        return StandIns.scheduler.trace;
+        return String.join("\n", StandIns.scheduler.trace);
     }
 
     private void play() {
         scheduler.note(design.toString());
         int time = 0;
-        for (int left = 2 + scheduler.upTo(3), i = 1; i <= left; i++) {
-            Instance at = i == 1 ? instances.get(0) : anyInstance();
+        for (int requests = 2 + scheduler.upTo(3), i = 1; i <= requests; i++) {
+            Instance at = i == 1 || scheduler.chance(30) ? instances.get(0) : instances.get(1);
             Checkout request = new Checkout(at, "request " + i + " on " + at.name, false);
             scheduler.start(time, () -> request(request));
             time += scheduler.upTo(scheduler.chance(20) ? 20 : 6000);
@@ -75,10 +78,6 @@ public final class History {
         scheduler.runUntil(QUIET + 2 * Instance.LEASE.toMillis());
         scheduler.start(0, this::audit);
         scheduler.runUntil(scheduler.now() + 1);
-    }
-
-    boolean goesWrong() {
-        return scheduler.now() < CALM && scheduler.chance(faultPercent);
     }
 
     private Instance anyInstance() {

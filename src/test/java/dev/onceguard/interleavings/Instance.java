@@ -19,12 +19,22 @@ import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
 /** A real engine behind a link of its own, in an application whose values are all text. */
 final class Instance implements StoredValues, Finishable {
+    enum Fault {
+        CUT_LINK,
+        SLOW_CALL,
+        FAILED_CALL,
+        FAILED_LOOKUP,
+        FAILED_START
+    }
+
     static final Duration LEASE = Duration.ofSeconds(3);
 
     /** Longer than any history. The link has the timeout. */
@@ -36,10 +46,18 @@ final class Instance implements StoredValues, Finishable {
     final Engine engine;
     private final BufferBudget budget = new BufferBudget(1 << 24);
 
-    Instance(String name, History history) {
+    /** Each instance has its own mix, since a rare history needs much of one fault and none of the others. */
+    private final Map<Fault, Integer> percents = new EnumMap<>(Fault.class);
+
+    /** If it is given weaknesses, it has those often and other faults seldom. */
+    Instance(String name, History history, List<Fault> weaknesses) {
         this.name = name;
         this.history = history;
-        link = new Link(name, history, history.scheduler, this::describe);
+        for (Fault fault : Fault.values()) {
+            int drawn = List.of(0, 0, 10, 25, 50).get(history.scheduler.upTo(4));
+            percents.put(fault, weaknesses.isEmpty() ? drawn : weaknesses.contains(fault) ? 60 : drawn / 10);
+        }
+        link = new Link(this, history.scheduler, history.rows);
         engine = new Engine(
                 link,
                 new Settings(LONG, LONG, LONG, LEASE, LONG, LONG, 1, 1, 0, false, List.of(), List.of(), Sender.NONE),
@@ -48,7 +66,11 @@ final class Instance implements StoredValues, Finishable {
         engine.resumer.add(Checkout.TYPE, this);
     }
 
-    private String describe(RecordId id, Slot slot) {
+    boolean suffers(Fault fault) {
+        return history.scheduler.now() < History.CALM && history.scheduler.chance(percents.getOrDefault(fault, 0));
+    }
+
+    String describe(RecordId id, Slot slot) {
         Found found = engine.records.open(id, slot, 0).join();
         return found.state() + (found.record().plan() == null ? "" : " with a plan")
                 + found.record().entries().all().stream().map(entry -> entry.name() + " " + entry.state()).collect(joining(", ", " [", "]"));

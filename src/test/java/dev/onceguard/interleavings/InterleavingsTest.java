@@ -1,8 +1,9 @@
 package dev.onceguard.interleavings;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.fail;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -18,19 +19,19 @@ class InterleavingsTest {
 
     @Test
     void noHistoryBreaksAPromise() throws Exception {
-        Map<Long, String> broken = new TreeMap<>();
+        Map<String, List<String>> broken = new TreeMap<>();
         Set<String> endings = new HashSet<>();
         for (long seed = 1; seed <= SEEDS; seed++) {
             String trace = play(seed);
             endings.add(trace.substring(trace.lastIndexOf('\t') + 1));
-            if (trace.contains(Promises.BROKEN)) {
-                broken.put(seed, trace);
-            }
+            trace.lines().filter(line -> line.contains(Promises.BROKEN)).findFirst()
+                    .ifPresent(line -> broken.computeIfAbsent(line.substring(line.indexOf('\t') + 1), first -> new ArrayList<>()).add(trace));
         }
 
-        broken.entrySet().stream()
-                .min(Comparator.comparingInt(history -> history.getValue().length()))
-                .ifPresent(shortest -> fail("%d of %d histories break a promise. The shortest has seed %d:%n%s", broken.size(), SEEDS, shortest.getKey(), shortest.getValue()));
+        StringBuilder report = new StringBuilder();
+        broken.forEach((promise, traces) -> report.append("%n%s, in %d histories. The shortest:%n%s%n"
+                .formatted(promise, traces.size(), Collections.min(traces, Comparator.comparingInt(String::length)))));
+        assertThat(broken).withFailMessage(report::toString).isEmpty();
         // Histories that no longer get this far would prove little.
         assertThat(String.join("\n", endings))
                 .contains("ends DONE,", "ends UNDONE", "ends CANCELLED", "ends IN_DOUBT", "ends STUCK", "ends DIVERGED", "[LATE] listed");
@@ -43,8 +44,7 @@ class InterleavingsTest {
         }
     }
 
-    @SuppressWarnings("unchecked") // It is what History.play returns.
     private static String play(long seed) throws ReflectiveOperationException {
-        return String.join("\n", (List<String>) LOADER.loadClass(History.class.getName()).getMethod("play", long.class).invoke(null, seed));
+        return (String) LOADER.loadClass(History.class.getName()).getMethod("play", long.class).invoke(null, seed);
     }
 }

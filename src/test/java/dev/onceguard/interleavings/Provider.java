@@ -1,7 +1,8 @@
 package dev.onceguard.interleavings;
 
+import dev.onceguard.interleavings.Instance.Fault;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +32,7 @@ final class Provider {
     /** Such as "charge#1". */
     final List<String> standing = new ArrayList<>();
 
-    private final Map<String, String> byKey = new LinkedHashMap<>();
+    private final Map<String, String> byKey = new HashMap<>();
     private final History history;
     private final Scheduler scheduler;
     int calls;
@@ -48,7 +49,7 @@ final class Provider {
             standing.add(effect);
             byKey.put(key, effect);
         };
-        if (history.goesWrong()) {
+        if (caller.at.suffers(Fault.FAILED_CALL)) {
             boolean declined = scheduler.chance(50);
             if (!declined && scheduler.chance(70)) {
                 scheduler.after(scheduler.upTo(LAG - 1), book);
@@ -68,7 +69,7 @@ final class Provider {
 
     Optional<String> lookUp(Checkout caller, String step, String key) {
         Optional<String> found = find(key);
-        boolean fails = history.goesWrong() || history.goesWrong();
+        boolean fails = caller.at.suffers(Fault.FAILED_LOOKUP);
         scheduler.note(caller.name + " looks up " + step + ", and " + (fails ? "fails" : "finds " + found.orElse("nothing")));
         takeTime(caller);
         if (fails) {
@@ -83,7 +84,7 @@ final class Provider {
 
     void undo(Checkout caller, String effect) {
         takeTime(caller);
-        if (caller.at.link.dead || history.goesWrong()) {
+        if (caller.at.link.dead || caller.at.suffers(Fault.FAILED_CALL)) {
             scheduler.note(caller.name + " fails to undo " + effect);
             throw new TimedOut();
         }
@@ -93,7 +94,7 @@ final class Provider {
 
     /** A try loses its record only if it is both slow and cut off, so the two often come together. */
     private void takeTime(Checkout caller) {
-        int time = 1 + scheduler.upTo(history.goesWrong() ? 10_000 : 40);
+        int time = caller.at.suffers(Fault.SLOW_CALL) ? 2000 + scheduler.upTo(10_000) : 1 + scheduler.upTo(40);
         if (time > LAG && scheduler.chance(70)) {
             caller.at.link.cut(time - LAG + scheduler.upTo(2 * LAG));
         }
