@@ -2,28 +2,26 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.engine.Unguarded;
 import dev.onceguard.record.Sender;
-import dev.onceguard.run.PlainTransactions;
 import dev.onceguard.webflux.DefaultReactiveGuard;
 import dev.onceguard.webflux.ReactiveIdempotencyGuard;
 import lombok.extern.apachecommons.CommonsLog;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Import;
 import reactor.core.publisher.Mono;
 
 /** With the guard off, beans that inject its API still start, and no store is needed. */
 @AutoConfiguration
 @ConditionalOnProperty(name = "onceguard.enabled", havingValue = "false")
-@Import(PlainTransactionConfiguration.class)
 @CommonsLog
 public class DisabledAutoConfiguration {
     @Bean
-    Unguarded onceguardUnguarded(PlainTransactions plain) {
+    Unguarded onceguardUnguarded(ConfigurableListableBeanFactory beans) {
         log.warn("onceguard.enabled=false: nothing is guarded, and every duplicate runs. This is for tests only.");
-        return new Unguarded(plain);
+        return new Unguarded(EngineConfiguration.plainTransactions(beans));
     }
 
     @Configuration(proxyBeanMethods = false)

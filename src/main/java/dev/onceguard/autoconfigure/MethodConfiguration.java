@@ -4,9 +4,6 @@ import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Senders;
-import dev.onceguard.http.routes.CoveredHandlers;
-import dev.onceguard.http.routes.Endpoint;
-import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.DefaultIdempotencyGuard;
@@ -23,22 +20,25 @@ import dev.onceguard.run.BusinessTypes;
 import dev.onceguard.run.GuardEvents;
 import dev.onceguard.run.HandedCaller;
 import dev.onceguard.run.ResultJudge;
+import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
 
 /** Wires the annotation. */
 @Configuration(proxyBeanMethods = false)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-@Import({AutoProxyRegistration.class, PlainTransactionConfiguration.class})
+@Import(MethodConfiguration.AutoProxyRegistration.class)
 class MethodConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
@@ -122,13 +122,11 @@ class MethodConfiguration {
                 guard, classifiers, expressions, json, HandedCaller.before(callers), senders, refusals, resumables);
     }
 
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnWebApplication
-    static class Handlers {
-        @Bean
-        StartupChecks.Covered onceguardCoveredEndpoints(
-                GuardedHandlers handlers, ObjectProvider<Endpoint.Source> sources) {
-            return new CoveredHandlers(handlers, () -> sources.stream().flatMap(Endpoint.Source::endpoints));
+    /** Makes sure that advisors are applied, even with {@code spring.aop.auto=false}. */
+    static final class AutoProxyRegistration implements ImportBeanDefinitionRegistrar {
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.onceguard.autoconfigure;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.FailureClassifier;
+import dev.onceguard.autoconfigure.ThreadOrigin.PrincipalCallers;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.Senders;
 import dev.onceguard.run.ResultJudge;
@@ -33,12 +34,10 @@ import org.springframework.util.Assert;
 @ImportRuntimeHints(OnceguardRuntimeHints.class)
 @Import({
     StoreConfiguration.class,
-    TransactionConfiguration.class,
     EngineConfiguration.class,
     MethodConfiguration.class,
     StatusConfiguration.class,
     RouteConfiguration.class,
-    RouteReportConfiguration.class,
     WebConfiguration.class,
     WebFluxConfiguration.class,
     GatewayConfiguration.class,

@@ -1,17 +1,26 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.Idempotent;
+import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.store.PrivateField;
+import java.lang.reflect.Method;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.MemberCategory;
+import org.springframework.aot.hint.ReflectionHints;
 import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.aot.hint.TypeReference;
+import org.springframework.beans.factory.aot.BeanRegistrationAotContribution;
+import org.springframework.beans.factory.aot.BeanRegistrationAotProcessor;
+import org.springframework.beans.factory.support.RegisteredBean;
+import org.springframework.core.GenericTypeResolver;
 import org.springframework.util.ClassUtils;
 
 /** What a native image must keep for the library, which reaches it only by name. */
-final class OnceguardRuntimeHints implements RuntimeHintsRegistrar {
+final class OnceguardRuntimeHints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor {
     private static final String RESPONSE = "jakarta.servlet.http.HttpServletResponse";
 
     /** Classes whose presence decides something after start-up has begun. */
@@ -55,5 +64,24 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar {
                 hints.reflection().registerType(TypeReference.of(name), MemberCategory.INVOKE_PUBLIC_METHODS);
             }
         }
+    }
+
+    /** Keeps the types of guarded methods open to reflection: results are stored as JSON, and keys are read from arguments. */
+    @Override
+    public @Nullable BeanRegistrationAotContribution processAheadOfTime(RegisteredBean bean) {
+        Class<?> beanClass = ClassUtils.getUserClass(bean.getBeanClass());
+        List<Method> methods = MethodRegistry.annotatedIn(beanClass);
+        if (methods.isEmpty()) {
+            return null;
+        }
+        return (generation, code) -> {
+            ReflectionHints hints = generation.getRuntimeHints().reflection();
+            BindingReflectionHintsRegistrar bindings = new BindingReflectionHintsRegistrar();
+            for (Method method : methods) {
+                Stream.concat(Stream.of(method.getGenericReturnType()), Stream.of(method.getGenericParameterTypes()))
+                        .map(type -> GenericTypeResolver.resolveType(type, beanClass))
+                        .forEach(type -> bindings.registerReflectionHints(hints, type));
+            }
+        };
     }
 }

@@ -1,9 +1,12 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.CallerResolver;
+import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.Origin;
 import jakarta.servlet.http.HttpServletRequest;
 import java.security.Principal;
 import java.util.Collections;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.security.core.Authentication;
@@ -27,6 +30,18 @@ final class ThreadOrigin {
     static Origin current() {
         Principal login = SECURITY ? FromSecurity.login() : null;
         return SERVLET ? FromServlet.origin(login) : Origin.outsideRequest(login);
+    }
+
+    /** The default caller: the login of the calling thread. */
+    @RequiredArgsConstructor
+    static final class PrincipalCallers implements CallerResolver {
+        private final CallerNames names;
+
+        @Override
+        public @Nullable String currentCaller() {
+            Origin origin = current();
+            return names.of(origin.login(), origin.headers(), origin.session());
+        }
     }
 
     private static final class FromSecurity {

@@ -1,13 +1,12 @@
 package dev.onceguard.method;
 
-import java.lang.reflect.AccessibleObject;
-import java.lang.reflect.Method;
-import org.aopalliance.intercept.MethodInterceptor;
+import java.util.List;
+import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInvocation;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.ReflectiveMethodInvocation;
 
 /**
  * Checks the arguments of a {@code @Validated} bean before the claim. Spring appends that validation to a proxy after
@@ -24,7 +23,7 @@ final class EarlyValidation {
             for (Advisor advisor : proxy.getAdvisors()) {
                 if (advisor.getAdvice().getClass().getName().equals(INTERCEPTOR)) {
                     try {
-                        ((MethodInterceptor) advisor.getAdvice()).invoke(new DryRun(invocation));
+                        dryRun(call, advisor.getAdvice());
                     } catch (ArgumentsValid expected) {
                         return;
                     }
@@ -33,39 +32,22 @@ final class EarlyValidation {
         }
     }
 
+    private static void dryRun(ProxyMethodInvocation call, Advice validation) throws Throwable {
+        new ReflectiveMethodInvocation(
+                call.getProxy(), call.getThis(), call.getMethod(), call.getArguments(), null, List.of(validation)) {
+            @Override
+            protected Object invokeJoinpoint() {
+                throw new ArgumentsValid();
+            }
+        }.proceed();
+    }
+
     /** Ends the dry run before a return value is validated. */
     private static final class ArgumentsValid extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
         ArgumentsValid() {
             super(null, null, false, false);
-        }
-    }
-
-    private record DryRun(MethodInvocation real) implements MethodInvocation {
-        @Override
-        public Object proceed() {
-            throw new ArgumentsValid();
-        }
-
-        @Override
-        public Method getMethod() {
-            return real.getMethod();
-        }
-
-        @Override
-        public @Nullable Object[] getArguments() {
-            return real.getArguments();
-        }
-
-        @Override
-        public @Nullable Object getThis() {
-            return real.getThis();
-        }
-
-        @Override
-        public AccessibleObject getStaticPart() {
-            return real.getStaticPart();
         }
     }
 }

@@ -27,8 +27,7 @@ final class StepResults {
     }
 
     private static boolean isEntity(ResolvableType type) {
-        return MergedAnnotations.from(type.toClass()).isPresent("jakarta.persistence.Entity")
-                || Stream.of(type.getGenerics()).anyMatch(inner -> MergedAnnotations.from(inner.toClass())
-                        .isPresent("jakarta.persistence.Entity"));
+        return Stream.concat(Stream.of(type), Stream.of(type.getGenerics()))
+                .anyMatch(each -> MergedAnnotations.from(each.toClass()).isPresent("jakarta.persistence.Entity"));
     }
 }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 @CommonsLog
 @RequiredArgsConstructor
-public final class Census implements AutoCloseable {
+final class Census implements AutoCloseable {
     private static final RecordId RECORD = new RecordId("census3.page");
     private static final Duration PART = Duration.ofMillis(20);
 

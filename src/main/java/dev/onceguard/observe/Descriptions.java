@@ -128,7 +128,7 @@ final class Descriptions {
                 .code();
     }
 
-    static String time(long epochMillis) {
+    private static String time(long epochMillis) {
         return Instant.ofEpochMilli(epochMillis).toString();
     }
 }

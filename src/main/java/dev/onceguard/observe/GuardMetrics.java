@@ -13,15 +13,20 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import lombok.RequiredArgsConstructor;
 
 /** The guard's meters. */
-@RequiredArgsConstructor
-public final class GuardMetrics implements MeterBinder {
+public final class GuardMetrics implements MeterBinder, AutoCloseable {
     private final Engine engine;
     private final GuardEvents events;
     private final BufferBudget budget;
     private final Census census;
+
+    public GuardMetrics(Engine engine, GuardEvents events, BufferBudget budget) {
+        this.engine = engine;
+        this.events = events;
+        this.budget = budget;
+        this.census = new Census(new Listings(engine.settlements, engine.known), engine.store);
+    }
 
     @Override
     public void bindTo(MeterRegistry registry) {
@@ -95,5 +100,10 @@ public final class GuardMetrics implements MeterBinder {
                 .description("Operations in the operator's lists, in the whole store")
                 .tags("state", state, "waits_for", waitsFor)
                 .register(registry);
+    }
+
+    @Override
+    public void close() {
+        census.close();
     }
 }

@@ -26,7 +26,7 @@ import org.springframework.util.Assert;
 
 /** Finds what an operator asks for. */
 @RequiredArgsConstructor
-public final class Listings {
+final class Listings {
     // At this many, one step of a scan takes Redis a few milliseconds.
     static final int LARGEST_PAGE = 1000;
 

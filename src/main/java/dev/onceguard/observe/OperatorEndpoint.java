@@ -2,17 +2,23 @@ package dev.onceguard.observe;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.engine.Engine;
+import dev.onceguard.engine.Settlements;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.observe.OperatorPage.Visit;
+import dev.onceguard.observe.Resolutions.GivenResponse;
 import dev.onceguard.record.Found;
+import dev.onceguard.store.Answer;
 import dev.onceguard.store.StoreException;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -26,14 +32,26 @@ import org.springframework.util.MimeTypeUtils;
 
 /** Lists, finds and settles runs. It never shows an answer. A subclass for each web stack gives browsers the page. */
 @WebEndpoint(id = OperatorEndpoint.ID, defaultAccess = Access.READ_ONLY)
-@RequiredArgsConstructor
 @SuppressWarnings("deprecation") // Boot 3.5 knows an optional parameter only by Spring's own Nullable.
 public abstract class OperatorEndpoint {
     public static final String ID = "onceguard";
 
+    /** Gives a response its stored form. */
+    public interface ResponseFormat {
+        Answer of(int status, List<Map.Entry<String, String>> headers, byte[] body);
+    }
+
+    private final Settlements settlements;
     private final Listings listings;
     private final Resolutions resolutions;
     private final OperatorPage page;
+
+    OperatorEndpoint(Engine engine, JsonValues json, ResponseFormat responses, boolean writable) {
+        settlements = engine.settlements;
+        listings = new Listings(settlements, engine.known);
+        resolutions = new Resolutions(settlements, listings, json, responses);
+        page = new OperatorPage(writable);
+    }
 
     /** With a type and a key it finds that record, or that step of it. With no key it lists a page of those that are not settled. */
     @ReadOperation
@@ -153,7 +171,7 @@ public abstract class OperatorEndpoint {
             Found record = listings.record(type, requireNonNullElse(caller, ""), key);
             return record == null
                     ? noRecord()
-                    : resolutions.erase(record.id(), name(security))
+                    : settlements.erase(record.id(), name(security))
                             ? new WebEndpointResponse<>(
                                     Map.of("record", record.id().opaque(), "resolution", "erase"))
                             : changed();

@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanWrapper;
 import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
@@ -17,7 +19,18 @@ import org.springframework.web.util.HtmlUtils;
 
 /** The page's files. All of them come from the endpoint's own path, and none has an inline script or style. */
 @RequiredArgsConstructor
-public final class OperatorPage {
+final class OperatorPage {
+    /**
+     * A request for the operator's page.
+     *
+     * @param csrf Spring Security's token for it, if there is one. Its type differs between the web stacks
+     */
+    record Visit(
+            String accept,
+            String path,
+            Function<String, @Nullable String> query,
+            @Nullable Object csrf) {}
+
     /** Whether the endpoint takes a POST. */
     private final boolean writable;
 

@@ -1,5 +1,8 @@
 package dev.onceguard.observe;
 
+import dev.onceguard.engine.Engine;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.observe.OperatorPage.Visit;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -9,8 +12,8 @@ import reactor.core.scheduler.Schedulers;
 
 /** The operator's endpoint under WebFlux. The guard's filter has put the request into the context. */
 public final class ReactiveEndpoint extends OperatorEndpoint {
-    public ReactiveEndpoint(Listings listings, Resolutions resolutions, OperatorPage page) {
-        super(listings, resolutions, page);
+    public ReactiveEndpoint(Engine engine, JsonValues json, ResponseFormat responses, boolean writable) {
+        super(engine, json, responses, writable);
     }
 
     @ReadOperation(produces = "text/html")

@@ -1,5 +1,8 @@
 package dev.onceguard.observe;
 
+import dev.onceguard.engine.Engine;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.observe.OperatorPage.Visit;
 import jakarta.servlet.http.HttpServletRequest;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
@@ -8,8 +11,8 @@ import org.springframework.web.context.request.ServletRequestAttributes;
 
 /** The operator's endpoint in a Servlet application. */
 public final class ServletEndpoint extends OperatorEndpoint {
-    public ServletEndpoint(Listings listings, Resolutions resolutions, OperatorPage page) {
-        super(listings, resolutions, page);
+    public ServletEndpoint(Engine engine, JsonValues json, ResponseFormat responses, boolean writable) {
+        super(engine, json, responses, writable);
     }
 
     @ReadOperation(produces = "text/html")

@@ -86,7 +86,7 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
             manager.commit(status);
             // Spring swallows an Error in the callback that reports this.
             if (status.isNewTransaction()) {
-                report(recordWritten ? TransactionEnd.COMMITTED : TransactionEnd.ROLLED_BACK);
+                ended(recordWritten ? TransactionEnd.COMMITTED : TransactionEnd.ROLLED_BACK);
             }
         } catch (RuntimeException e) {
             if (notWritten != null) {
@@ -144,13 +144,16 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
             log.warn("A rollback failed, which leaves it to the database: "
                     + StoreException.from(e, true).getMessage());
         } finally {
-            report(TransactionEnd.ROLLED_BACK);
+            ended(TransactionEnd.ROLLED_BACK);
         }
     }
 
     @Override
     public void ended(TransactionEnd how) {
-        report(how);
+        if (end == null) {
+            end = how;
+            run.transactionEnded(how);
+        }
     }
 
     /** The guard's own transaction must first free its connection. */
@@ -158,13 +161,6 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
     public void awaitRecord() {
         if (!requireNonNull(status).isNewTransaction()) {
             run.whenStored().join();
-        }
-    }
-
-    private void report(TransactionEnd how) {
-        if (end == null) {
-            end = how;
-            run.transactionEnded(how);
         }
     }
 

@@ -1,7 +1,10 @@
 package dev.onceguard.method.finishing;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.method.IdempotentAdvisor;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.run.HandedCaller;
@@ -12,9 +15,19 @@ import dev.onceguard.run.WorkEnd;
 import dev.onceguard.run.WorkMethod;
 import dev.onceguard.steps.Finishable;
 import dev.onceguard.store.Answer;
+import java.lang.reflect.Method;
+import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AdvisedSupport;
+import org.springframework.aop.framework.ReflectiveMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.aop.support.AopUtils;
 
 /** A method with {@code finishWithin}, as the background calls it: with no request and no login, but with the guard's caller. */
 @RequiredArgsConstructor
@@ -69,7 +82,7 @@ final class BackgroundMethod implements Finishable {
 
         @Override
         public @Nullable Object proceed() throws Throwable {
-            return InnerInvocation.call(bean.get(), method.work(), arguments);
+            return callBehindGuard(bean.get(), method.work(), arguments);
         }
 
         /** Only a request can have a handler's result rendered. */
@@ -97,5 +110,39 @@ final class BackgroundMethod implements Finishable {
             HandedCaller.set(null);
             account.close();
         }
+    }
+
+    /** Calls the method behind the guard. Security and validation were passed when it was accepted. */
+    private static @Nullable Object callBehindGuard(Object bean, WorkMethod work, @Nullable Object[] arguments)
+            throws Throwable {
+        Advised proxy = (Advised) bean;
+        Object target = requireNonNull(proxy.getTargetSource().getTarget());
+        try {
+            List<Advisor> all = List.of(proxy.getAdvisors());
+            int guard = IntStream.range(0, all.size())
+                    .filter(i -> all.get(i) instanceof IdempotentAdvisor)
+                    .findFirst()
+                    .orElse(-1);
+            if (guard < 0) {
+                return callBehindGuard(target, work, arguments);
+            }
+            AdvisedSupport inner = new AdvisedSupport();
+            inner.addAdvisor(ExposeInvocationInterceptor.ADVISOR);
+            all.subList(guard + 1, all.size()).stream()
+                    .filter(advisor -> !isAtTheDoor(advisor))
+                    .forEach(inner::addAdvisor);
+            Method method = AopUtils.selectInvocableMethod(work.method(), target.getClass());
+            List<Object> advice = inner.getInterceptorsAndDynamicInterceptionAdvice(method, work.beanClass());
+            // A subclass, since the constructor is protected.
+            return new ReflectiveMethodInvocation(
+                    bean, target, method, arguments, work.beanClass(), advice) {}.proceed();
+        } finally {
+            proxy.getTargetSource().releaseTarget(target);
+        }
+    }
+
+    private static boolean isAtTheDoor(Advisor advisor) {
+        return Stream.of("org.springframework.validation.", "org.springframework.security.")
+                .anyMatch(advisor.getAdvice().getClass().getName()::startsWith);
     }
 }

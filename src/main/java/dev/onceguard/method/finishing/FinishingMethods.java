@@ -48,13 +48,13 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                 "finishWithin stores its arguments as JSON, and there is no Jackson. Add spring-boot-starter-json");
         for (StoredArguments.Parameter parameter : stored.parameters) {
             Class<?> obstacle = PlainData.obstacleIn(parameter.type());
-            method.require(
-                    obstacle == null,
-                    obstacle == null
-                            ? ""
-                            : "finishWithin stores its arguments, and the parameter " + parameter.name()
-                                    + " is or holds a " + obstacle.getName()
-                                    + ", which is no plain data. Take what the work needs of it as plain parameters, such as a @RequestBody record or a @RequestHeader, and a login as a java.security.Principal");
+            if (obstacle != null) {
+                throw GuardedMethod.misplaced(
+                        method.method(),
+                        "finishWithin stores its arguments, and the parameter " + parameter.name()
+                                + " is or holds a " + obstacle.getName()
+                                + ", which is no plain data. Take what the work needs of it as plain parameters, such as a @RequestBody record or a @RequestHeader, and a login as a java.security.Principal");
+            }
         }
         method.require(
                 !beans.containsBean(ScopedProxyUtils.getTargetBeanName(bean.name()))
