@@ -4,7 +4,6 @@ import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Senders;
-import dev.onceguard.http.routes.CoveredHandlers;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.method.BeanMethodAdapter;
@@ -128,7 +127,7 @@ class MethodConfiguration {
         @Bean
         StartupChecks.Covered onceguardCoveredEndpoints(
                 GuardedHandlers handlers, ObjectProvider<Endpoint.Source> sources) {
-            return new CoveredHandlers(handlers, () -> sources.stream().flatMap(Endpoint.Source::endpoints));
+            return work -> handlers.isCovered(work, sources.stream().flatMap(Endpoint.Source::endpoints));
         }
     }
 }

@@ -17,7 +17,6 @@ import dev.onceguard.web.GuardedHandlerInterceptor;
 import dev.onceguard.web.GuardedRoutes;
 import dev.onceguard.web.HandlerMethodAdapter;
 import dev.onceguard.web.MvcEndpoints;
-import dev.onceguard.web.ParameterBinding;
 import dev.onceguard.web.RefusalRenderer;
 import dev.onceguard.web.RefusalResolver;
 import dev.onceguard.web.UnguardedRoutes;
@@ -108,7 +107,7 @@ class WebConfiguration {
             Admission admission,
             ObjectProvider<RequestMappingHandlerAdapter> adapters,
             GuardEvents events) {
-        return new GuardedHandlerInterceptor(handlers, admission, new ParameterBinding(adapters), events);
+        return new GuardedHandlerInterceptor(handlers, admission, adapters, events);
     }
 
     /** Last, so that the application's own interceptors turn a request away before its body is read. */

@@ -11,6 +11,7 @@ import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.webflux.CaptureWebFilter;
+import dev.onceguard.webflux.CaptureWebFilter.RecaptureMapping;
 import dev.onceguard.webflux.CarriedCaller;
 import dev.onceguard.webflux.ContextCallers;
 import dev.onceguard.webflux.ExchangeOpener;
@@ -18,7 +19,6 @@ import dev.onceguard.webflux.HandlerLookup;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.ReactiveRefusalRenderer;
 import dev.onceguard.webflux.ReactiveSenders;
-import dev.onceguard.webflux.RecaptureMapping;
 import dev.onceguard.webflux.RefusalWriter;
 import dev.onceguard.webflux.RequestCopy;
 import dev.onceguard.webflux.UnguardedMapping;
@@ -156,8 +156,7 @@ class WebFluxConfiguration {
             HandlerInspector inspector,
             ReactiveCallerResolver callers,
             ReactiveSenders senders,
-            HandlerLookup handlers,
-            ExchangeOpener exchanges) {
-        return new WebFluxHandlerAdapter(inspector, callers, senders, handlers, exchanges);
+            HandlerLookup handlers) {
+        return new WebFluxHandlerAdapter(inspector, callers, senders, handlers);
     }
 }

@@ -17,6 +17,23 @@ import org.springframework.util.Assert;
 /** Turns a request into a submission: it finds the key, and says what must match on a repeat. */
 @CommonsLog
 public final class Admission {
+    /**
+     * What must match on a repeat of a request.
+     *
+     * @param whole false if the body was gone before the guard could see it. Two such requests may differ, so neither gets the
+     *     other's answer
+     */
+    public record Fingerprint(Digest digest, boolean whole) {
+        public static final Fingerprint NONE = new Fingerprint(Digest.NONE, true);
+
+        /** Throws {@code duplicate} unless a request with this fingerprint may get a replay. */
+        public void requireWhole() {
+            if (!whole) {
+                throw new IdempotencyException(RefusalCode.DUPLICATE);
+            }
+        }
+    }
+
     private static final String UNSEEN = " was read before Onceguard's filter, so requests cannot be compared."
             + " Have the filter that reads it pass on a copy, or set onceguard.filter-order below that filter's order.";
 
@@ -29,8 +46,13 @@ public final class Admission {
         this.fingerprints = new RequestFingerprint(settings);
     }
 
+    /** Whether the request needs a key or may have one, and so must not pass unguarded. */
+    public boolean demandsGuard(Policy policy, Function<String, List<String>> headers) {
+        return policy.required() || mayHaveKey(policy, headers);
+    }
+
     /** Whether the request may have a key, as far as its headers tell. A token can be in its body. */
-    public boolean mayHaveKey(Policy policy, Function<String, List<String>> headers) {
+    private boolean mayHaveKey(Policy policy, Function<String, List<String>> headers) {
         return policy.keySource() != Policy.KeySource.CLIENT
                 || settings.keyHeaders().stream()
                         .flatMap(name -> headers.apply(name).stream())
@@ -48,9 +70,7 @@ public final class Admission {
                 switch (policy.keySource()) {
                     case REQUEST -> true;
                     case COMPUTED -> false;
-                    case CLIENT, TOKEN ->
-                        !RequestKey.spellings(request, settings.keyHeaders(), tokenParameter(policy))
-                                .isEmpty();
+                    case CLIENT, TOKEN -> !spellings(policy, request).isEmpty();
                 };
         Fingerprint fingerprint = compared ? fingerprints.of(request, tokenParameter(policy)) : Fingerprint.NONE;
         if (!fingerprint.whole()) {
@@ -72,14 +92,14 @@ public final class Admission {
         if (policy.debounce()) {
             return Submission.ofRequest(policy.type(), caller, fingerprint);
         }
-        String key = RequestKey.read(request, settings.keyHeaders(), tokenParameter(policy));
+        boolean token = policy.keySource() == Policy.KeySource.TOKEN;
+        String key = RequestKey.read(spellings(policy, request), token);
         if (key == null) {
             return null;
         }
-        if (policy.keySource() == Policy.KeySource.TOKEN) {
-            return Submission.ofToken(policy.type(), key, caller, fingerprint);
-        }
-        return Submission.ofKey(policy.type(), key, caller, fingerprint);
+        return token
+                ? Submission.ofToken(policy.type(), key, caller, fingerprint)
+                : Submission.ofKey(policy.type(), key, caller, fingerprint);
     }
 
     /** Adds the header's name to a {@code key_missing}, unless it is the standard one. */
@@ -90,6 +110,12 @@ public final class Admission {
                         && !header.equals(RequestKey.HEADER)
                 ? new IdempotencyException(refusal.code(), refusal.code().description() + " (" + header + ")")
                 : refusal;
+    }
+
+    private List<String> spellings(Policy policy, IncomingRequest request) {
+        String parameter = tokenParameter(policy);
+        return RequestKey.spellings(
+                request::headers, settings.keyHeaders(), parameter == null ? List.of() : request.parameter(parameter));
     }
 
     private @Nullable String tokenParameter(Policy policy) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.http.Admission.Fingerprint;
 import dev.onceguard.method.json.JsonDigest;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.Digester;

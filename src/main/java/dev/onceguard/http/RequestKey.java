@@ -5,29 +5,41 @@ import dev.onceguard.RefusalCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the key or token that a request carries. */
-public final class RequestKey {
-    public static final String HEADER = "Idempotency-Key";
+final class RequestKey {
+    static final String HEADER = "Idempotency-Key";
     private static final int LONGEST = 255;
+
+    // Possessive, so that a long header needs neither backtracking nor a deep stack.
+    private static final String STRING = "\"(?:[ !#-\\[\\]-~]++|\\\\[\"\\\\])*+\"";
+
+    private static final String VALUE = String.join(
+            "|",
+            STRING,
+            "-?\\d{1,12}\\.\\d{1,3}",
+            "@?-?\\d{1,15}",
+            "[A-Za-z*][\\w!#$%&'*+.^`|~:/-]*+",
+            ":[A-Za-z0-9+/=]*+:",
+            "\\?[01]",
+            "%\"[ !#-~]*+\"");
+
+    private static final Pattern ITEM =
+            Pattern.compile("(" + STRING + ")(?:; *+[a-z*][a-z0-9_.*-]*+(?:=(?:" + VALUE + "))?)*+");
+
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(.)");
 
     private RequestKey() {}
 
-    /**
-     * Returns null if there is none.
-     *
-     * @param tokenParameter where else a token may travel; null when a key is expected
-     */
-    static @Nullable String read(IncomingRequest request, List<String> headers, @Nullable String tokenParameter) {
-        return read(spellings(request, headers, tokenParameter), tokenParameter != null);
-    }
-
+    /** Returns null if there is none. */
     static @Nullable String read(List<String> spellings, boolean token) {
         String found = null;
         for (String spelling : spellings) {
-            String key = spelling.startsWith("\"") ? StructuredString.read(spelling) : spelling;
-            if (key == null || key.isEmpty() || key.length() > LONGEST || !isPrintable(key)) {
+            String key = spelling.startsWith("\"") ? unquoted(spelling) : spelling;
+            if (key.isEmpty() || key.length() > LONGEST || key.chars().anyMatch(c -> c < ' ' || c > '~')) {
                 throw invalid();
             }
             if (token) {
@@ -42,11 +54,6 @@ public final class RequestKey {
     }
 
     /** The first header that has a value counts. A later one, such as X-Request-Id, may be a proxy's and no key at all. */
-    static List<String> spellings(IncomingRequest request, List<String> headers, @Nullable String tokenParameter) {
-        return spellings(
-                request::headers, headers, tokenParameter == null ? List.of() : request.parameter(tokenParameter));
-    }
-
     static List<String> spellings(
             Function<String, List<String>> request, List<String> headers, List<String> elsewhere) {
         List<String> spellings = new ArrayList<>(elsewhere);
@@ -60,13 +67,13 @@ public final class RequestKey {
         return spellings;
     }
 
-    private static boolean isPrintable(String key) {
-        for (int i = 0; i < key.length(); i++) {
-            if (key.charAt(i) < ' ' || key.charAt(i) > '~') {
-                return false;
-            }
+    /** Reads an RFC 9651 string, such as {@code "abc";v=1}, whose parameters are checked and dropped. */
+    private static String unquoted(String item) {
+        Matcher parts = ITEM.matcher(item);
+        if (!parts.matches()) {
+            throw invalid();
         }
-        return true;
+        return ESCAPE.matcher(item.substring(1, parts.end(1) - 1)).replaceAll("$1");
     }
 
     private static IdempotencyException invalid() {

@@ -16,11 +16,11 @@ import dev.onceguard.store.Stages;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 
@@ -66,8 +66,11 @@ public final class StatusRoute {
             throw new IdempotencyException(RefusalCode.KEY_MISSING);
         }
         boolean token = uses.sources().contains(Policy.KeySource.TOKEN) && RecordId.isTokenOf(type, key);
+        Function<Sender, CompletableFuture<Reply>> ask = sender -> cancels
+                ? inquiries.cancel(type, caller, key, sender).thenApply(standing -> cancellation(standing, reader))
+                : inquiries.status(type, caller, key, sender).thenApply(found -> status(found, reader));
         return asking.senders(Senders.mayCollide(token ? Policy.KeySource.TOKEN : Policy.KeySource.CLIENT, key))
-                .thenCompose(senders -> asAnyOf(senders, sender -> answer(cancels, type, caller, key, sender, reader)));
+                .thenCompose(senders -> asAnyOf(senders, ask));
     }
 
     private static CompletableFuture<Reply> asAnyOf(
@@ -80,28 +83,17 @@ public final class StatusRoute {
                         : failedFuture(failure));
     }
 
-    private CompletableFuture<Reply> answer(
-            boolean cancels,
-            String type,
-            String caller,
-            String key,
-            Sender sender,
-            Function<Answer, @Nullable StoredResponse> reader) {
-        return cancels
-                ? inquiries
-                        .cancel(type, caller, key, sender)
-                        .thenApply(standing -> reply(
-                                !standing.accepted() ? 409 : standing.state() == Operations.State.CANCELLED ? 200 : 202,
-                                standing,
-                                reader))
-                : inquiries
-                        .status(type, caller, key, sender)
-                        .thenApply(
-                                found -> found.map(standing -> reply(200, standing, reader))
-                                        .orElseGet(
-                                                () -> notFound(
-                                                        "key_unknown",
-                                                        "This key has no record. Its request may still be on its way, so cancel it before you use a new key.")));
+    private static Reply cancellation(Inquiries.Standing standing, Function<Answer, @Nullable StoredResponse> reader) {
+        int code = !standing.accepted() ? 409 : standing.state() == Operations.State.CANCELLED ? 200 : 202;
+        return reply(code, standing, reader);
+    }
+
+    private static Reply status(Optional<Inquiries.Standing> found, Function<Answer, @Nullable StoredResponse> reader) {
+        return found.isPresent()
+                ? reply(200, found.get(), reader)
+                : notFound(
+                        "key_unknown",
+                        "This key has no record. Its request may still be on its way, so cancel it before you use a new key.");
     }
 
     private static Reply reply(
@@ -115,9 +107,7 @@ public final class StatusRoute {
     }
 
     private static Reply notFound(String code, String detail) {
-        ProblemDetail problem = ProblemDetail.forStatusAndDetail(HttpStatus.NOT_FOUND, detail);
-        problem.setProperty("code", code);
-        problem.setProperty("retryable", false);
-        return new Reply(404, MediaType.APPLICATION_PROBLEM_JSON, Refusals.json(problem));
+        ProblemDetail problem = RefusalResponse.problem(404, code, detail, false);
+        return new Reply(404, MediaType.APPLICATION_PROBLEM_JSON, RefusalResponse.json(problem));
     }
 }

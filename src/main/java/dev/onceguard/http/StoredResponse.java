@@ -1,5 +1,7 @@
 package dev.onceguard.http;
 
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.Buffer;
 import dev.onceguard.store.Answer;
 import java.io.ByteArrayInputStream;
@@ -7,6 +9,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,6 +43,22 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
         }
     }
 
+    /**
+     * A stored response and its body.
+     *
+     * @param length -1 if it is not known
+     */
+    public record Replay(StoredResponse head, InputStream body, long length) {
+        /** Throws {@code duplicate} if the bytes are no whole response. */
+        public static Replay of(ByteArrayInputStream stored) {
+            StoredResponse head = readFrom(stored);
+            if (head == null) {
+                throw new IdempotencyException(RefusalCode.DUPLICATE);
+            }
+            return new Replay(head, stored, stored.available());
+        }
+    }
+
     /** Cookies, and headers that belong to one request or one connection. The content type is stored on its own. */
     private static final Pattern NOT_STORED = Pattern.compile(
             "set-cookie2?|content-(length|type)|transfer-encoding|trailer|connection|keep-alive|date|access-control-.*"
@@ -64,7 +83,7 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
     }
 
     /** The answer for an error page that has no message. */
-    static Answer errorPage(int status) {
+    public static Answer errorPage(int status) {
         return new StoredResponse(status, Kind.ERROR_PAGE, List.of()).toAnswer(Answer::new);
     }
 
@@ -102,13 +121,13 @@ public record StoredResponse(int status, Kind kind, List<Map.Entry<String, Strin
         return withBody.apply(bytes.toByteArray());
     }
 
-    /** As {@link #readFrom}. */
+    /** Returns null if the answer is no whole response, or cannot be read. */
     public static @Nullable StoredResponse headOf(Answer answer) {
         return readFrom(new ByteArrayInputStream(answer.bytes()));
     }
 
-    /** Reads an answer up to its body, which is left in the stream. Returns null if it is no whole response, or cannot be read. */
-    public static @Nullable StoredResponse readFrom(ByteArrayInputStream answer) {
+    /** Reads an answer up to its body, which is left in the stream. */
+    private static @Nullable StoredResponse readFrom(ByteArrayInputStream answer) {
         DataInputStream in = new DataInputStream(answer);
         try {
             Kind kind = Kind.of(in.readByte());

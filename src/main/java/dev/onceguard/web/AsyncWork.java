@@ -3,7 +3,11 @@ package dev.onceguard.web;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.CallerResolver;
 import dev.onceguard.method.Futures;
+import dev.onceguard.record.Sender;
+import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.ReactiveWork;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.PrivateField;
@@ -25,6 +29,8 @@ import org.springframework.web.context.request.async.CallableProcessingIntercept
 import org.springframework.web.context.request.async.DeferredResult;
 import org.springframework.web.context.request.async.WebAsyncTask;
 import org.springframework.web.context.request.async.WebAsyncUtils;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /** Follows a handler's result to the real end of its work, which the container's timeout does not bring about. */
 final class AsyncWork {
@@ -130,5 +136,27 @@ final class AsyncWork {
             standIn.setResult(result);
         });
         return standIn;
+    }
+
+    /** Follows a handler's Mono, or a suspend function, to its end. It is apart, so that an application without Reactor never loads it. */
+    static final class OfMono {
+        private OfMono() {}
+
+        /** The work leaves the request's thread, so what that thread knows goes into the Reactor context. */
+        static Object asCurrentWork(Object result, @Nullable String caller, Sender sender) {
+            CallerResolver known = () -> caller;
+            return ReactiveWork.of(CurrentWork.entry(), (Mono<?>) result)
+                    .contextWrite(Context.of(CallerResolver.class, known, Sender.class, sender));
+        }
+
+        /** The container's timeout cancels its subscription, which must not cancel the work. */
+        static Object follow(Object result, Consumer<@Nullable Object> ended) {
+            return Mono.deferContextual(context -> Mono.fromFuture(
+                    Futures.after(((Mono<?>) result).contextWrite(context).toFuture(), (value, thrown) -> {
+                        ended.accept(thrown != null ? thrown : value);
+                        return completedFuture(true);
+                    }),
+                    true));
+        }
     }
 }

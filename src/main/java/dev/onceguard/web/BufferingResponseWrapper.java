@@ -8,12 +8,16 @@ import dev.onceguard.budget.Buffer;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.store.Answer;
 import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.ServletResponseWrapper;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
+import java.lang.reflect.Proxy;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.util.Assert;
 
@@ -146,9 +150,25 @@ final class BufferingResponseWrapper extends HeaderRecordingWrapper {
     @Override
     public void resetBuffer() {
         if (holding()) {
-            ContainerResponse.hideBeneath(this);
+            hideBeneath(this);
         }
         discard();
+    }
+
+    /**
+     * When a forward ends, Tomcat looks beneath all wrappers for its own response and shuts it, which would lose a body that
+     * is still held: a JSP's page, for one. It leaves alone a response that it does not recognise.
+     */
+    private static void hideBeneath(ServletResponseWrapper wrapper) {
+        ServletResponse inner = wrapper.getResponse();
+        if (inner instanceof ServletResponseWrapper next) {
+            hideBeneath(next);
+        } else if (!Proxy.isProxyClass(inner.getClass())) {
+            wrapper.setResponse((ServletResponse) Proxy.newProxyInstance(
+                    BufferingResponseWrapper.class.getClassLoader(),
+                    new Class<?>[] {HttpServletResponse.class},
+                    (proxy, method, arguments) -> AopUtils.invokeJoinpointUsingReflection(inner, method, arguments)));
+        }
     }
 
     private void discard() {

@@ -66,9 +66,7 @@ public final class CaptureFilter extends OncePerRequestFilter implements Ordered
             send(exchange, request, response);
         } catch (Throwable e) {
             try {
-                if (exchange.delivery != null) {
-                    exchange.delivery.abort(e);
-                }
+                exchange.delivery.abort(e);
             } catch (IdempotencyException instead) {
                 refusals.resolveException(request, response, null, instead);
                 return;
@@ -82,9 +80,7 @@ public final class CaptureFilter extends OncePerRequestFilter implements Ordered
     private void send(Exchange exchange, HttpServletRequest request, HttpServletResponse response)
             throws IOException, ServletException {
         try {
-            if (exchange.delivery != null) {
-                exchange.delivery.send();
-            }
+            exchange.delivery.send();
         } catch (IdempotencyException instead) {
             refusals.resolveException(request, response, null, instead);
         } catch (Error e) {

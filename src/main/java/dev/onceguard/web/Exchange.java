@@ -2,7 +2,7 @@ package dev.onceguard.web;
 
 import dev.onceguard.budget.Buffer;
 import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.http.Fingerprint;
+import dev.onceguard.http.Admission.Fingerprint;
 import dev.onceguard.method.GuardedMethod;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -34,9 +34,7 @@ final class Exchange implements AsyncListener {
     @Nullable
     Arrival arrival;
 
-    /** Null until the guard has granted a run or a replay. */
-    @Nullable
-    Delivery delivery;
+    Delivery delivery = Delivery.NONE;
 
     /** The exchange of a guarded handler that forwarded to this one. */
     private final @Nullable Exchange outer;
@@ -63,18 +61,15 @@ final class Exchange implements AsyncListener {
         }
     }
 
-    /**
-     * Makes way for another call of the handler, as advice that retries makes. The earlier call's run ends, so the new one
-     * is a repeat like any other. Returns false while the earlier call is still running.
-     */
-    boolean endEarlierCall() {
-        return delivery == null || delivery.giveWay();
+    /** Whether the guard has granted a run or a replay. */
+    boolean isGranted() {
+        return !delivery.equals(Delivery.NONE);
     }
 
     /** Whether a run of this type forwarded here. The request then has its record already, and the handler is part of that run. */
     boolean isWithinRunOf(String type) {
         return outer != null
-                && ((outer.delivery != null
+                && ((outer.isGranted()
                                 && outer.arrival != null
                                 && outer.arrival.method().policy().type().equals(type))
                         || outer.isWithinRunOf(type));
@@ -82,12 +77,12 @@ final class Exchange implements AsyncListener {
 
     @Override
     public void onTimeout(AsyncEvent event) {
-        interrupted();
+        delivery.interrupted();
     }
 
     @Override
     public void onError(AsyncEvent event) {
-        interrupted();
+        delivery.interrupted();
     }
 
     /** Also covers a request that the container ends with no second dispatch. */
@@ -102,12 +97,6 @@ final class Exchange implements AsyncListener {
     /** Whatever has happened, nothing of the request is left after this. */
     private void end() {
         account.close();
-        interrupted();
-    }
-
-    private void interrupted() {
-        if (delivery != null) {
-            delivery.interrupted();
-        }
+        delivery.interrupted();
     }
 }

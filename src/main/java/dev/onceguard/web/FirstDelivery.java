@@ -2,7 +2,7 @@ package dev.onceguard.web;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.budget.Buffer;
-import dev.onceguard.http.HandlerErrors;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.run.Run;
 import dev.onceguard.store.Answer;
 import java.io.IOException;
@@ -68,17 +68,17 @@ final class FirstDelivery implements Delivery {
 
     @Override
     public boolean handles(Exception exception) {
-        HandlerErrors.raised(run, exception);
+        HandlerInspector.raised(run, exception);
         return false;
     }
 
     /** A transactional run commits here, while JPA still can. Other runs wait for whatever else writes the response. */
     @Override
     public void rendered(@Nullable Exception exception) {
-        if (exception == null && run.policy().transactional()) {
+        if (exception != null) {
+            HandlerInspector.raised(run, exception);
+        } else if (run.policy().transactional()) {
             answer();
-        } else if (exception != null) {
-            HandlerErrors.raised(run, exception);
         }
     }
 
@@ -119,7 +119,7 @@ final class FirstDelivery implements Delivery {
     @Override
     public void abort(Throwable thrown) {
         try {
-            HandlerErrors.unhandled(run, thrown, 500, UnaryOperator.identity());
+            HandlerInspector.unhandled(run, thrown, 500, UnaryOperator.identity());
         } finally {
             run.endWithoutWaiting().join();
             response.abandon();

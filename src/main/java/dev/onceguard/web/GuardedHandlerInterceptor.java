@@ -9,21 +9,34 @@ import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.Ordered;
 import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.method.annotation.ModelAttributeMethodProcessor;
+import org.springframework.web.method.annotation.RequestParamMapMethodArgumentResolver;
+import org.springframework.web.method.annotation.RequestParamMethodArgumentResolver;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.util.ServletRequestPathUtils;
 
 /** Takes a guarded request's fingerprint before its arguments are bound, and passes Spring MVC's later steps on. */
 @RequiredArgsConstructor
 public final class GuardedHandlerInterceptor implements HandlerInterceptor, HandlerExceptionResolver, Ordered {
+    private final Map<Method, Boolean> binding = new ConcurrentHashMap<>();
     private final GuardedHandlers handlers;
     private final Admission admission;
-    private final ParameterBinding binding;
+    private final ObjectProvider<RequestMappingHandlerAdapter> adapters;
     private final GuardEvents events;
 
     @Override
@@ -41,13 +54,13 @@ public final class GuardedHandlerInterceptor implements HandlerInterceptor, Hand
         if (exchange == null) {
             throw HandlerMethodAdapter.notThroughFilter(method.work());
         }
-        if (exchange.delivery != null) {
+        if (exchange.isGranted()) {
             return true;
         }
 
         try {
             ServletIncomingRequest incoming =
-                    new ServletIncomingRequest(request, exchange.request, () -> !binding.appliesTo(mapped));
+                    new ServletIncomingRequest(request, exchange.request, () -> !bindsParameters(mapped));
             exchange.arrival = new Exchange.Arrival(
                     method,
                     mapped,
@@ -65,11 +78,29 @@ public final class GuardedHandlerInterceptor implements HandlerInterceptor, Hand
         }
     }
 
+    /** If Spring binds parameters for a handler, the container parses its form, guarded or not, and the form's bytes are gone. */
+    private boolean bindsParameters(HandlerMethod handler) {
+        return binding.computeIfAbsent(handler.getMethod(), method -> Stream.of(handler.getMethodParameters())
+                .anyMatch(this::isBound));
+    }
+
+    private boolean isBound(MethodParameter parameter) {
+        return adapters.orderedStream()
+                .map(RequestMappingHandlerAdapter::getArgumentResolvers)
+                .filter(Objects::nonNull)
+                .flatMap(List::stream)
+                .filter(resolver -> resolver.supportsParameter(parameter))
+                .limit(1)
+                .anyMatch(resolver -> resolver instanceof RequestParamMethodArgumentResolver
+                        || resolver instanceof RequestParamMapMethodArgumentResolver
+                        || resolver instanceof ModelAttributeMethodProcessor);
+    }
+
     @Override
     public void postHandle(
             HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable ModelAndView view) {
         Exchange exchange = view == null ? null : Exchange.of(request);
-        if (view != null && exchange != null && exchange.delivery != null) {
+        if (view != null && exchange != null) {
             exchange.delivery.beforeView(view);
         }
     }
@@ -80,7 +111,6 @@ public final class GuardedHandlerInterceptor implements HandlerInterceptor, Hand
             HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable Exception exception) {
         Exchange exchange = Exchange.of(request);
         if (exchange != null
-                && exchange.delivery != null
                 && exchange.arrival != null
                 && exchange.arrival.incoming().request.equals(request)
                 && request.getDispatcherType() == exchange.arrival.dispatch()) {
@@ -93,9 +123,7 @@ public final class GuardedHandlerInterceptor implements HandlerInterceptor, Hand
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
         Exchange exchange = Exchange.of(request);
-        return exchange != null && exchange.delivery != null && exchange.delivery.handles(exception)
-                ? new ModelAndView()
-                : null;
+        return exchange != null && exchange.delivery.handles(exception) ? new ModelAndView() : null;
     }
 
     @Override

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.http.server.PathContainer;
@@ -23,6 +24,7 @@ import org.springframework.web.util.ServletRequestPathUtils;
  * Tells the filter, before Spring MVC has chosen a handler, whether a request is on its way to a guarded one. Most requests
  * are decided by their method and path. Only where those leave it open is Spring asked, which then looks the handler up twice.
  */
+@RequiredArgsConstructor
 public final class GuardedRoutes {
     private final ObjectProvider<RequestMappingInfoHandlerMapping> mappings;
     private final GuardedHandlers handlers;
@@ -32,13 +34,6 @@ public final class GuardedRoutes {
 
     /** Whether no filter comes after ours, and so none can change the path. */
     private final boolean pathIsFinal;
-
-    public GuardedRoutes(
-            ObjectProvider<RequestMappingInfoHandlerMapping> mappings, GuardedHandlers handlers, boolean pathIsFinal) {
-        this.mappings = mappings;
-        this.handlers = handlers;
-        this.pathIsFinal = pathIsFinal;
-    }
 
     boolean mayReach(HttpServletRequest request) {
         if (pathIsFinal && request.getMethod().equals("GET") && !index.obtain().mayGuard("GET")) {

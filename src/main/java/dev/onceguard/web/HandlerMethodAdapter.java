@@ -1,12 +1,16 @@
 package dev.onceguard.web;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.CallerResolver;
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.http.Admission;
 import dev.onceguard.http.HttpSettings;
 import dev.onceguard.http.Origin;
 import dev.onceguard.http.Senders;
+import dev.onceguard.http.StoredResponse.Replay;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.BeanMethodAdapter;
@@ -16,11 +20,17 @@ import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.record.Submission;
+import dev.onceguard.run.GuardedCall;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.Resumable;
+import dev.onceguard.run.Run;
 import dev.onceguard.run.WorkMethod;
+import dev.onceguard.store.Answer;
+import java.io.ByteArrayInputStream;
+import java.lang.reflect.Array;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -29,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.http.HttpStatusCode;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -102,7 +113,7 @@ public final class HandlerMethodAdapter implements MethodAdapter {
         if (exchange == null
                 || arrival == null
                 || !arrival.method().work().equals(work)
-                || !exchange.endEarlierCall()) {
+                || !exchange.delivery.giveWay()) {
             // A class or a rule covers requests, and this call is none that it fits.
             if (annotated == null) {
                 return invocation.proceed();
@@ -140,14 +151,100 @@ public final class HandlerMethodAdapter implements MethodAdapter {
         Resumable resumable = resumables.of(
                 method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
         return guard.execute(
-                method.policy(),
-                submission,
-                new HandlerCall(
-                        method, invocation, exchange, caller, calls, inspector, settings.responseSize(), resumable));
+                method.policy(), submission, new HandlerCall(method, invocation, exchange, caller, resumable));
     }
 
     @Override
     public int status(GuardedMethod method, @Nullable Object result) {
-        return inspector.status(method, result, result instanceof ModelAndView view ? view.getStatus() : null);
+        return inspector.status(method, result, viewStatus(result));
+    }
+
+    private static @Nullable HttpStatusCode viewStatus(@Nullable Object result) {
+        return result instanceof ModelAndView view ? view.getStatus() : null;
+    }
+
+    /** A call of a Spring MVC handler, whose answer is the response that is rendered after it has returned. */
+    @RequiredArgsConstructor
+    private final class HandlerCall implements GuardedCall {
+        private final GuardedMethod handler;
+        private final MethodInvocation invocation;
+        private final Exchange exchange;
+        private final @Nullable String caller;
+
+        private final @Nullable Resumable resumable;
+
+        @Override
+        public @Nullable Resumable resumable() {
+            return resumable;
+        }
+
+        @Override
+        public WorkMethod method() {
+            return handler.work();
+        }
+
+        @Override
+        public BufferBudget.Account account() {
+            return exchange.account;
+        }
+
+        @Override
+        public @Nullable Object replay(Answer first) {
+            requireNonNull(exchange.arrival).fingerprint().requireWhole();
+            exchange.delivery = new ReplayDelivery(exchange, Replay.of(new ByteArrayInputStream(first.bytes())));
+            // A proxy must not return null for a primitive.
+            Class<?> type = handler.method().getReturnType();
+            return type.isPrimitive() && type != void.class ? Array.get(Array.newInstance(type, 1), 0) : null;
+        }
+
+        @Override
+        public void starting(Run run) {
+            exchange.delivery = new FirstDelivery(exchange, run, settings.responseSize());
+        }
+
+        @Override
+        public @Nullable Object proceed() throws Throwable {
+            Object result = invocation.proceed();
+            handler.require(
+                    !(exchange.isGranted() && handler.policy().transactional() && AsyncWork.isAsync(result)),
+                    "a transaction cannot follow an async result. Return the value itself");
+            handler.requireBlocking(!AsyncWork.isAsync(result));
+            return handler.work().isReactive() && result != null
+                    ? AsyncWork.OfMono.asCurrentWork(result, caller, calls.current(true))
+                    : result;
+        }
+
+        @Override
+        public @Nullable Object returned(Run run, @Nullable Object result) {
+            FirstDelivery delivery = (FirstDelivery) requireNonNull(exchange.delivery);
+            Consumer<@Nullable Object> ended = value -> {
+                if (value instanceof Throwable thrown) {
+                    run.workThrew(thrown);
+                } else {
+                    inspector.returned(
+                            run,
+                            handler,
+                            invocation.getArguments(),
+                            value,
+                            viewStatus(value),
+                            delivery::hasErrorStatus);
+                }
+            };
+            if (handler.work().isReactive() && result != null) {
+                delivery.awaitDispatch();
+                return AsyncWork.OfMono.follow(result, ended);
+            }
+            if (!AsyncWork.isAsync(result)) {
+                ended.accept(result);
+                return result;
+            }
+            delivery.awaitDispatch();
+            return AsyncWork.follow(requireNonNull(result), exchange.request, run, ended);
+        }
+
+        @Override
+        public void threw(Run run) {
+            // Exception handlers are yet to answer, and the filter ends the run after them.
+        }
     }
 }

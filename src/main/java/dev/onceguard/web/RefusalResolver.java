@@ -2,7 +2,6 @@ package dev.onceguard.web;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.http.RefusalResponse;
-import dev.onceguard.http.Refusals;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -39,7 +38,7 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
         RefusalRenderer renderer = renderers.getIfAvailable();
         RefusalResponse answer = RefusalResponse.of(
                 refusal,
-                Refusals.status(refusal.code()),
+                RefusalResponse.statusOf(refusal.code()),
                 request::getHeader,
                 renderer == null ? null : problem -> renderer.render(refusal, problem, request));
         response.resetBuffer();

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.onceguard.budget.Buffer;
 import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.StoredResponse;
+import dev.onceguard.http.StoredResponse.Replay;
 import dev.onceguard.run.OwnNo;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.Map;
 import org.springframework.http.HttpHeaders;
@@ -15,20 +15,18 @@ import org.springframework.web.servlet.ModelAndView;
 /** Sends a stored response. The handler is skipped, and whatever Spring MVC makes of its null result is dropped. */
 final class ReplayDelivery implements Delivery {
     private final Exchange exchange;
-    private final StoredResponse stored;
-    private final ByteArrayInputStream body;
+    private final Replay replay;
 
-    ReplayDelivery(Exchange exchange, StoredResponse stored, ByteArrayInputStream body) {
-        this.body = body;
+    ReplayDelivery(Exchange exchange, Replay replay) {
         this.exchange = exchange;
-        this.stored = stored;
+        this.replay = replay;
         exchange.response.hold(new Buffer(exchange.account, 0), () -> true);
         exchange.response.mute(true);
     }
 
     @Override
     public boolean giveWay() {
-        exchange.delivery = null;
+        exchange.delivery = NONE;
         exchange.response.abandon();
         return true;
     }
@@ -54,6 +52,7 @@ final class ReplayDelivery implements Delivery {
             // A suspend function is async even when it is skipped, and its second dispatch is still to come.
             return;
         }
+        StoredResponse stored = replay.head();
         BufferingResponseWrapper response = exchange.response;
         response.abandon();
         response.setStatus(stored.status());
@@ -72,9 +71,11 @@ final class ReplayDelivery implements Delivery {
         if (stored.kind() == StoredResponse.Kind.REDIRECT) {
             response.sendRedirect(response.getHeader(HttpHeaders.LOCATION));
         } else if (stored.kind() == StoredResponse.Kind.ERROR_PAGE) {
-            response.sendError(stored.status(), body.available() == 0 ? null : new String(body.readAllBytes(), UTF_8));
-        } else if (body.available() > 0) {
-            body.transferTo(response.getOutputStream());
+            response.sendError(
+                    stored.status(),
+                    replay.length() == 0 ? null : new String(replay.body().readAllBytes(), UTF_8));
+        } else if (replay.length() > 0) {
+            replay.body().transferTo(response.getOutputStream());
         }
     }
 

@@ -65,10 +65,7 @@ public final class UnguardedRoutes implements HandlerMapping, PriorityOrdered {
                         || (watched && handler instanceof HandlerMethod method && demands.isMetBy(demand, method))) {
                     return null;
                 }
-                throw demand.unmet(
-                        handler instanceof HandlerMethod
-                                ? handler.toString()
-                                : mapping.getClass().getName());
+                throw demand.unmet(mapping, handler);
             }
         }
         return null;

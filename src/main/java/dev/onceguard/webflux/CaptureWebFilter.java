@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.web.cors.reactive.CorsUtils;
+import org.springframework.web.reactive.DispatcherHandler;
+import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
 import org.springframework.web.server.WebFilterChain;
@@ -40,24 +43,6 @@ public final class CaptureWebFilter implements WebFilter, Ordered {
                 .contextWrite(context -> context.put(ServerWebExchange.class, exchange));
     }
 
-    /**
-     * If a later filter, or a forward, has led the request to another handler than it was captured for, this gives what
-     * captures it anew and passes it on.
-     */
-    @SuppressWarnings(
-            "ReferenceEquality") // It only spares a lookup: a request is changed by putting another in its place.
-    Mono<WebHandler> recapture(ServerWebExchange exchange, WebHandler next) {
-        Object lookedUp = exchange.getAttribute(LOOKED_UP);
-        if (lookedUp == null || lookedUp == exchange.getRequest()) {
-            return Mono.empty();
-        }
-        return Mono.deferContextual(context -> handlers.guarded(exchange)
-                .singleOptional()
-                .filter(guarded -> !guarded.equals(
-                        context.<Arrival>getOrEmpty(Arrival.class).map(Arrival::method)))
-                .map(guarded -> changed -> capture(guarded.orElse(null), changed, next)));
-    }
-
     /** Whether the request, as it is now, is known to lead to a guarded handler. */
     @SuppressWarnings("ReferenceEquality") // A request is changed by putting another in its place.
     static boolean isCaptured(ServerWebExchange exchange, ContextView context) {
@@ -82,5 +67,39 @@ public final class CaptureWebFilter implements WebFilter, Ordered {
     private static Mono<Void> passOn(ServerWebExchange exchange, WebHandler next) {
         exchange.getAttributes().put(LOOKED_UP, exchange.getRequest());
         return next.handle(exchange);
+    }
+
+    /**
+     * Sends a request past the guard's filter once more if it now leads to another handler, as after a forward, or when a later
+     * filter strips a prefix from its path. It is a handler mapping because only those see a request after the last filter. It serves nothing of its own.
+     */
+    @RequiredArgsConstructor
+    public static final class RecaptureMapping implements HandlerMapping, Ordered {
+        private final CaptureWebFilter filter;
+        private final ObjectProvider<DispatcherHandler> dispatcher;
+
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+
+        @Override
+        @SuppressWarnings(
+                "ReferenceEquality") // It only spares a lookup: a request is changed by putting another in its place.
+        public Mono<Object> getHandler(ServerWebExchange exchange) {
+            Object lookedUp = exchange.getAttribute(LOOKED_UP);
+            if (lookedUp == null
+                    || lookedUp == exchange.getRequest()
+                    || CorsUtils.isPreFlightRequest(exchange.getRequest())) {
+                return Mono.empty();
+            }
+            return Mono.deferContextual(context -> filter.handlers
+                    .guarded(exchange)
+                    .singleOptional()
+                    .filter(guarded -> !guarded.equals(
+                            context.<Arrival>getOrEmpty(Arrival.class).map(Arrival::method)))
+                    .<WebHandler>map(guarded ->
+                            changed -> filter.capture(guarded.orElse(null), changed, dispatcher.getObject())));
+        }
     }
 }

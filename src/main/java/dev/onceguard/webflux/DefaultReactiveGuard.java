@@ -6,6 +6,7 @@ import dev.onceguard.TokenGenerator;
 import dev.onceguard.TokenResult;
 import dev.onceguard.method.CallSenders;
 import dev.onceguard.run.CurrentWork;
+import dev.onceguard.webflux.GuardSubscriber.BlockingCode;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;

@@ -12,8 +12,10 @@ import dev.onceguard.run.Trace;
 import dev.onceguard.run.Transactions;
 import dev.onceguard.run.WorkEnd;
 import io.micrometer.observation.Observation;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import lombok.AccessLevel;
@@ -42,7 +44,7 @@ final class GuardSubscriber {
         return Mono.deferContextual(context -> {
             Transactions transactions = transactions(guard, context);
             GuardSubscriber subscriber = new GuardSubscriber(guard, lasting(context, transactions), transactions);
-            return Monos.detached(Mono.defer(() -> call.apply(subscriber)), subscriber.context)
+            return detached(Mono.defer(() -> call.apply(subscriber)), subscriber.context)
                     .doOnCancel(() -> subscriber.left.complete(true));
         });
     }
@@ -51,8 +53,21 @@ final class GuardSubscriber {
     static <T> Mono<T> around(Guard guard, Mono<T> code) {
         return Mono.deferContextual(context -> {
             Transactions transactions = transactions(guard, context);
-            return transactions.isOpen() ? code : Monos.detached(code, lasting(context, transactions));
+            return transactions.isOpen() ? code : detached(code, lasting(context, transactions));
         });
+    }
+
+    /** Subscribes now, and apart from whoever waits for the result. A client that goes away then cancels nothing. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The sink gets every end.
+    private static <T> Mono<T> detached(Mono<T> work, ContextView context) {
+        CompletableFuture<@Nullable T> result = work.contextWrite(context).toFuture();
+        return Mono.create(sink -> result.whenComplete((value, failure) -> {
+            if (failure == null) {
+                sink.success(value);
+            } else {
+                sink.error(failure);
+            }
+        }));
     }
 
     /** The subscriber's context, without what the work could outlive. */
@@ -123,5 +138,23 @@ final class GuardSubscriber {
     @SuppressWarnings("FutureReturnValueIgnored") // The action reports to a run, which never throws at it.
     void whenLeft(Runnable action) {
         left.thenRun(action);
+    }
+
+    /** The blocking code that one work has under way. No cancel stops that, so the work is not over before it has returned. */
+    @SuppressWarnings("CollectionUndefinedEquality") // Futures are told apart by identity.
+    static final class BlockingCode {
+        private final Set<CompletableFuture<?>> underWay = ConcurrentHashMap.newKeySet();
+
+        @SuppressWarnings("FutureReturnValueIgnored") // Forgetting it cannot fail.
+        void add(CompletableFuture<?> code) {
+            underWay.add(code);
+            code.whenComplete((result, failure) -> underWay.remove(code));
+        }
+
+        /** It never fails. */
+        Mono<Void> returned() {
+            return Mono.fromFuture(() -> CompletableFuture.allOf(underWay.toArray(CompletableFuture[]::new)), true)
+                    .onErrorComplete();
+        }
     }
 }

@@ -1,17 +1,16 @@
 package dev.onceguard.webflux;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.budget.Buffer;
 import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.engine.Guard;
-import dev.onceguard.http.Admission;
-import dev.onceguard.http.Fingerprint;
-import dev.onceguard.http.HandlerErrors;
-import dev.onceguard.http.HttpSettings;
+import dev.onceguard.http.Admission.Fingerprint;
 import dev.onceguard.http.IncomingRequest;
 import dev.onceguard.http.OutcomeHeaders;
+import dev.onceguard.http.StoredResponse.Replay;
+import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.record.Forwarded;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.GuardedCall;
@@ -20,11 +19,12 @@ import dev.onceguard.run.Policy;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.WorkMethod;
 import dev.onceguard.store.Answer;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpHeaders;
@@ -32,17 +32,17 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * One guarded request, from its first byte to its response. It reads the request, holds the response, tells the run what the
  * client is answered, and only then sends it. Handlers and the gateway differ in the work, which they give it as a function.
  */
 public final class GuardedExchange {
+    private final ExchangeOpener shared;
     private final ServerWebExchange original;
     private final Policy policy;
-    private final Guard guard;
-    private final Admission admission;
-    private final RefusalWriter refusals;
+
     private final BufferBudget.Account account;
     private final ReactiveIncomingRequest incoming;
     private final HeldResponse response;
@@ -56,41 +56,31 @@ public final class GuardedExchange {
     private volatile @Nullable Mono<Void> ownResponse;
     private volatile Keeping keeping = new Keeping() {};
 
-    GuardedExchange(
-            ServerWebExchange original,
-            Policy policy,
-            Guard guard,
-            Admission admission,
-            HttpSettings settings,
-            BufferBudget.Account account,
-            RefusalWriter refusals) {
+    GuardedExchange(ExchangeOpener shared, ServerWebExchange original, Policy policy) {
+        this.shared = shared;
         this.original = original;
         this.policy = policy;
-        this.guard = guard;
-        this.admission = admission;
-        this.refusals = refusals;
-        this.account = account;
-        this.incoming = new ReactiveIncomingRequest(original, new Buffer(account, settings.requestSize()));
+        this.account = shared.budget.open();
+        this.incoming = new ReactiveIncomingRequest(original, new Buffer(account, shared.settings.requestSize()));
         this.response = new HeldResponse(
                 original.getResponse(),
-                new Buffer(account, settings.responseSize()),
+                new Buffer(account, shared.settings.responseSize()),
                 Mono.defer(() -> answer(() -> Answer.NONE)),
                 this::mark);
     }
 
     /** Reads the request, then does the work and stores its answer, whether the client is still there or not. */
-    Mono<Void> serve(Function<GuardedExchange, Mono<Void>> work, UnaryOperator<IdempotencyException> counted) {
+    Mono<Void> serve(Function<GuardedExchange, Mono<Void>> work) {
         // Each gives what to send, which is left to the client's side. So nothing is sent once that has been cancelled.
         Mono<Mono<Void>> worked = Mono.defer(() -> work.apply(this))
                 .then(Mono.defer(this::finished))
                 .onErrorResume(this::failed)
                 .doFinally(signal -> endWorksSide());
         return takeFingerprint()
-                .then(Mono.defer(() ->
-                        sides.compareAndSet(1, 2) ? GuardSubscriber.around(guard, worked) : Mono.<Mono<Void>>empty()))
-                .onErrorResume(
-                        IdempotencyException.class,
-                        refusal -> Mono.just(refusals.write(counted.apply(refusal), original)))
+                .then(Mono.defer(() -> sides.compareAndSet(1, 2)
+                        ? GuardSubscriber.around(shared.guard, worked)
+                        : Mono.<Mono<Void>>empty()))
+                .onErrorResume(IdempotencyException.class, refusal -> Mono.just(counted(refusal)))
                 .flatMap(Function.identity())
                 .doOnCancel(response::abandon)
                 .doFinally(signal -> endClientsSide());
@@ -98,10 +88,10 @@ public final class GuardedExchange {
 
     /** Digesting a large body takes a while, and may wait its turn. */
     private Mono<Void> takeFingerprint() {
-        if (!admission.mayCompare(policy, incoming)) {
+        if (!shared.admission.mayCompare(policy, incoming)) {
             return Mono.empty();
         }
-        Mono<Fingerprint> digest = Mono.fromCallable(() -> admission.fingerprint(policy, incoming));
+        Mono<Fingerprint> digest = Mono.fromCallable(() -> shared.admission.fingerprint(policy, incoming));
         return incoming.read()
                 .then(Mono.defer(() ->
                         incoming.isLarge() || incoming.isGone() ? digest.subscribeOn(GuardThreads.BODIES) : digest))
@@ -156,7 +146,7 @@ public final class GuardedExchange {
             @Nullable WorkMethod method,
             Supplier<Mono<Object>> work,
             BiFunction<Run, Mono<Object>, Mono<Object>> followed) {
-        return endRun().then(GuardSubscriber.serve(guard, subscriber -> subscriber
+        return endRun().then(GuardSubscriber.serve(shared.guard, subscriber -> subscriber
                 .execute(policy, submission, call(subscriber, method, work, followed))
                 .flatMap(GuardedExchange::asMono)));
     }
@@ -188,7 +178,7 @@ public final class GuardedExchange {
                 fingerprint.requireWhole();
                 Replay replay = keeping.toReplay(first);
                 if (!subscriber.hasLeft()) {
-                    answerWith(Mono.defer(() -> replay.writeTo(original.getResponse())));
+                    answerWith(Mono.defer(() -> response.write(replay)));
                 }
                 return Mono.empty();
             }
@@ -231,8 +221,17 @@ public final class GuardedExchange {
         ownResponse = own;
     }
 
-    public void refuse(IdempotencyException refusal) {
-        answerWith(Mono.defer(() -> refusals.write(refusal, original)));
+    /** The client gets the refusal, and exception handlers never see it. The result stands in for the work's, and is empty. */
+    public <T> Mono<T> refuse(IdempotencyException refusal) {
+        answerWith(counted(refusal));
+        return Mono.empty();
+    }
+
+    /** Counts a refusal now, and returns what writes it in the words for this client. */
+    private Mono<Void> counted(IdempotencyException refusal) {
+        Locale locale = requireNonNullElse(original.getLocaleContext().getLocale(), Locale.getDefault());
+        IdempotencyException worded = shared.admission.explained(policy, shared.refusals.of(policy, refusal, locale));
+        return Mono.defer(() -> shared.writer.write(worded, original));
     }
 
     // How it ends.
@@ -254,7 +253,7 @@ public final class GuardedExchange {
         }
         Run current = run;
         if (current != null) {
-            HandlerErrors.unhandled(current, thrown, pageStatus(thrown), keeping::toStore);
+            HandlerInspector.unhandled(current, thrown, pageStatus(thrown), keeping::toStore);
         }
         return endRun().then(Mono.fromSupplier(() -> response.replaceWith(Mono.error(thrown))));
     }
@@ -284,9 +283,13 @@ public final class GuardedExchange {
         }
     }
 
+    /** Goes on once the store has been told, and not on the thread that brings its reply. */
     private Mono<Void> endRun() {
         Run current = run;
-        return current == null ? Mono.empty() : Monos.after(current.endWithoutWaiting());
+        CompletableFuture<?> stored = current == null ? null : current.endWithoutWaiting();
+        return stored == null || stored.isDone()
+                ? Mono.empty()
+                : Mono.fromFuture(stored, true).publishOn(Schedulers.parallel()).then();
     }
 
     /** Work that still runs keeps its key until it ends. */

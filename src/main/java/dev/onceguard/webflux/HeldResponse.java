@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.budget.Buffer;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
+import dev.onceguard.http.StoredResponse.Replay;
 import dev.onceguard.store.Answer;
 import java.net.SocketException;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
+import org.springframework.web.server.ResponseStatusException;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -88,6 +91,26 @@ final class HeldResponse extends ServerHttpResponseDecorator {
         memory.clear();
         work = null;
         return pass(() -> own);
+    }
+
+    /** Writes a stored response to the real one, so it is for {@link #replaceWith}. */
+    Mono<Void> write(Replay replay) {
+        StoredResponse head = replay.head();
+        long length = replay.length();
+        head.headers().forEach(header -> PortableHeaders.remove(real.getHeaders(), header.getKey()));
+        head.headers().forEach(header -> real.getHeaders().add(header.getKey(), header.getValue()));
+        OutcomeHeaders.of(real.getHeaders()).markAsReplay();
+        if (head.kind() == StoredResponse.Kind.ERROR_PAGE) {
+            return Mono.error(new ResponseStatusException(HttpStatusCode.valueOf(head.status())));
+        }
+        real.setRawStatusCode(head.status());
+        if (length == 0) {
+            return Mono.empty();
+        }
+        if (length > 0) {
+            real.getHeaders().setContentLength(length);
+        }
+        return real.writeWith(Chunks.of(replay.body(), length, real.bufferFactory()));
     }
 
     int status() {

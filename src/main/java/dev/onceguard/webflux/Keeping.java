@@ -1,6 +1,7 @@
 package dev.onceguard.webflux;
 
 import dev.onceguard.http.StoredResponse;
+import dev.onceguard.http.StoredResponse.Replay;
 import dev.onceguard.record.Forwarded;
 import dev.onceguard.run.Run;
 import dev.onceguard.store.Answer;

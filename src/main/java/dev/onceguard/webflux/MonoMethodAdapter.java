@@ -18,6 +18,8 @@ import java.util.concurrent.CompletionStage;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.context.i18n.LocaleContextHolder;
 import reactor.core.publisher.Mono;
 
@@ -59,7 +61,7 @@ public final class MonoMethodAdapter implements MethodAdapter {
                             method, invocation.getArguments(), () -> who.getT1().orElse(null), who::getT2);
                     return Mono.using(
                             () -> values.call(method, null, () -> subscriber
-                                    .start(() -> Monos.proceed(invocation))
+                                    .start(() -> proceed(invocation))
                                     .toFuture()),
                             call -> subscriber
                                     .execute(method.policy(), submission, call)
@@ -68,5 +70,21 @@ public final class MonoMethodAdapter implements MethodAdapter {
                             ValueCall::close);
                 }))
                 .onErrorMap(IdempotencyException.class, refusal -> refusals.of(method.policy(), refusal, locale));
+    }
+
+    /**
+     * Calls a method that returns a Mono or suspends. It never throws, and each call is a new one, since a Mono can be
+     * subscribed to again.
+     */
+    @SuppressWarnings("unchecked") // Start-up has checked the type.
+    static Mono<Object> proceed(MethodInvocation invocation) {
+        try {
+            // Aspects within the guard look for their invocation on the thread, which is no longer the caller's.
+            Object result =
+                    ExposeInvocationInterceptor.INSTANCE.invoke(((ProxyMethodInvocation) invocation).invocableClone());
+            return result == null ? Mono.empty() : (Mono<Object>) result;
+        } catch (Throwable e) {
+            return Mono.error(e);
+        }
     }
 }

@@ -3,7 +3,6 @@ package dev.onceguard.webflux;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.RefusalResponse;
-import dev.onceguard.http.Refusals;
 import java.util.Map;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +22,7 @@ import reactor.core.publisher.Mono;
 /** Answers refusals: those of a guarded request, and those that rise from any other handler. */
 @RequiredArgsConstructor
 public final class RefusalWriter implements WebExceptionHandler, Ordered {
-    private static final String REFUSED = RefusalWriter.class.getName();
-
-    private static final String CODE = REFUSED + ".code";
+    private static final String CODE = RefusalWriter.class.getName();
 
     private final ObjectProvider<ReactiveRefusalRenderer> renderers;
     private final ObjectProvider<ServerCodecConfigurer> codecs;
@@ -45,11 +42,11 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     }
 
     Mono<Void> write(IdempotencyException refusal, ServerWebExchange exchange) {
-        return write(refusal, Refusals.status(refusal.code()), exchange);
+        return write(refusal, RefusalResponse.statusOf(refusal.code()), exchange);
     }
 
     public Mono<Void> write(IdempotencyException refusal, int status, ServerWebExchange exchange) {
-        exchange.getAttributes().put(CODE, refusal.code().code());
+
         ReactiveRefusalRenderer renderer = renderers.getIfAvailable();
         return write(
                 RefusalResponse.of(
@@ -61,7 +58,7 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
     }
 
     public Mono<Void> write(RefusalResponse answer, ServerWebExchange exchange) {
-        exchange.getAttributes().put(REFUSED, true);
+        exchange.getAttributes().put(CODE, answer.code());
         ServerHttpResponse response = exchange.getResponse();
         PortableHeaders.copy(answer.headers(), response.getHeaders());
         response.setRawStatusCode(answer.status());
@@ -76,13 +73,9 @@ public final class RefusalWriter implements WebExceptionHandler, Ordered {
                 : Mono.empty();
     }
 
+    /** Null unless the response is a refusal. */
     public static @Nullable String codeOf(ServerWebExchange exchange) {
         return exchange.getAttribute(CODE);
-    }
-
-    /** Whether the response is one of these. */
-    public static boolean isRefused(ServerWebExchange exchange) {
-        return exchange.getAttributes().containsKey(REFUSED);
     }
 
     @SuppressWarnings("unchecked") // canWrite has checked the body's class.

@@ -66,10 +66,7 @@ public final class UnguardedMapping implements HandlerMapping, PriorityOrdered {
                         .getHandler(exchange)
                         .flatMap(handler -> meets(demand, other, handler) || guardsItself.test(exchange)
                                 ? Mono.just(handler)
-                                : Mono.error(demand.unmet(
-                                        handler instanceof HandlerMethod
-                                                ? handler.toString()
-                                                : other.mapping().getClass().getName()))))
+                                : Mono.error(demand.unmet(other.mapping(), handler))))
                 .next()
                 .then(Mono.empty());
     }

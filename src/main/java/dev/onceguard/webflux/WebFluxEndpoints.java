@@ -3,6 +3,7 @@ package dev.onceguard.webflux;
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.FunctionalRoutes;
+import dev.onceguard.webflux.CaptureWebFilter.RecaptureMapping;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

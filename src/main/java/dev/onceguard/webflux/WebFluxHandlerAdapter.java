@@ -1,7 +1,6 @@
 package dev.onceguard.webflux;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.http.HandlerErrors;
 import dev.onceguard.http.Senders;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
@@ -9,13 +8,18 @@ import dev.onceguard.method.BeanMethodAdapter;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.record.Submission;
+import dev.onceguard.run.Run;
 import dev.onceguard.run.WorkMethod;
 import java.util.function.Consumer;
 import lombok.RequiredArgsConstructor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.reactive.result.view.Rendering;
 import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Guards WebFlux handlers. The claim is made when the handler's Mono is subscribed to, after validation and authorisation. */
@@ -25,7 +29,6 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
     private final ReactiveCallerResolver callers;
     private final ReactiveSenders senders;
     private final HandlerLookup handlers;
-    private final ExchangeOpener exchanges;
 
     @Override
     public boolean serves(WorkMethod method) {
@@ -57,7 +60,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
             CaptureWebFilter.Arrival arrival = context.getOrDefault(CaptureWebFilter.Arrival.class, null);
             if (arrival == null || !arrival.method().work().equals(work)) {
                 return annotated == null
-                        ? Monos.proceed(invocation)
+                        ? MonoMethodAdapter.proceed(invocation)
                         : Mono.error(
                                 GuardedMethod.misplaced(
                                         work.method(),
@@ -67,15 +70,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
                     .singleOptional()
                     .flatMap(caller ->
                             submit(arrival, context.get(ServerWebExchange.class), invocation, caller.orElse(null)))
-                    .onErrorResume(IdempotencyException.class, refusal -> {
-                        // Exception handlers never see a refusal.
-                        arrival.exchange()
-                                .refuse(exchanges.counted(
-                                        context.get(ServerWebExchange.class),
-                                        arrival.method().policy(),
-                                        refusal));
-                        return Mono.empty();
-                    });
+                    .onErrorResume(IdempotencyException.class, arrival.exchange()::refuse);
         });
     }
 
@@ -102,7 +97,7 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
             MethodInvocation invocation,
             @Nullable Submission submission) {
         @Nullable Object[] arguments = invocation.getArguments();
-        return exchange.execute(submission, method.work(), () -> Monos.proceed(invocation), (run, work) -> {
+        return exchange.execute(submission, method.work(), () -> MonoMethodAdapter.proceed(invocation), (run, work) -> {
             Consumer<@Nullable Object> returned = value -> inspector.returned(
                     run,
                     method,
@@ -112,11 +107,37 @@ public final class WebFluxHandlerAdapter implements MethodAdapter {
                     () -> exchange.hasErrorStatus(run));
             Consumer<Throwable> threw = thrown -> {
                 run.workThrew(thrown);
-                HandlerErrors.raised(run, thrown);
+                HandlerInspector.raised(run, thrown);
             };
-            return work.map(value -> LateBodies.follow(value, run, () -> returned.accept(value), threw))
+            return work.map(value -> followBody(value, run, () -> returned.accept(value), threw))
                     .switchIfEmpty(Mono.fromRunnable(() -> returned.accept(null)))
                     .doOnError(threw);
         });
+    }
+
+    /**
+     * Returns the result that Spring gets. A handler may give an entity whose body is a publisher, which start-up cannot see if the
+     * type is a wildcard. That body has not started, so it is the rest of the work, and the run is told of the end at its first signal.
+     */
+    private static Object followBody(Object result, Run run, Runnable returned, Consumer<Throwable> threw) {
+        Object body = result instanceof ResponseEntity<?> entity ? entity.getBody() : null;
+        ReactiveAdapter adapter = body == null
+                ? null
+                : ReactiveAdapterRegistry.getSharedInstance().getAdapter(body.getClass());
+        if (adapter == null) {
+            returned.run();
+            return result;
+        }
+        run.methodReturned();
+        // Spring may answer without subscribing to it.
+        run.whenAnswered(returned);
+        ResponseEntity<?> entity = (ResponseEntity<?>) result;
+        Flux<Object> followed = Flux.from(adapter.<Object>toPublisher(body))
+                .doOnNext(first -> returned.run())
+                .doOnComplete(returned)
+                .doOnError(threw);
+        return ResponseEntity.status(entity.getStatusCode())
+                .headers(entity.getHeaders())
+                .body(adapter.isMultiValue() ? followed : followed.singleOrEmpty());
     }
 }

@@ -21,6 +21,13 @@ public final class Demands {
 
     /** A request that a rule covers, and that has a key or needs one. */
     public record Demand(RouteRule rule, String method, PathContainer path) {
+        public IllegalStateException unmet(Object mapping, Object handler) {
+            return unmet(
+                    handler instanceof HandlerMethod
+                            ? handler.toString()
+                            : mapping.getClass().getName());
+        }
+
         /** It is the application that needs mending, so this is no refusal that a client could act on. */
         public IllegalStateException unmet(String by) {
             return new IllegalStateException(rule.name() + " covers a " + method + " that is answered by " + by
@@ -44,7 +51,7 @@ public final class Demands {
         return handlers.rules.stream()
                 .filter(rule -> rule.fits(method, parsed))
                 .findFirst()
-                .filter(rule -> rule.policy().required() || admission.mayHaveKey(rule.policy(), headers))
+                .filter(rule -> admission.demandsGuard(rule.policy(), headers))
                 .filter(rule -> !isStatus(method, parsed.value()))
                 .map(rule -> new Demand(rule, method, parsed))
                 .orElse(null);

@@ -92,6 +92,17 @@ public final class GuardedHandlers {
         return methods.find(handler.getMethod(), handler.getBeanType());
     }
 
+    /** Tells start-up whether a handler's class or a rule guards it, on the paths that it is really mapped to. */
+    public boolean isCovered(WorkMethod work, Stream<Endpoint> endpoints) {
+        return endpoints.anyMatch(endpoint -> {
+            HandlerMethod handler = endpoint.handler();
+            return handler != null
+                    && work.equals(MethodRegistry.work(handler.getMethod(), handler.getBeanType()))
+                    && !endpoint.coveredBy(rulesFor(work.beanClass()), (method, pattern) -> false)
+                            .isEmpty();
+        });
+    }
+
     /** Paths are not known when beans are proxied, so any handler whose HTTP method a rule takes is advised. */
     public boolean needsProxy(Method method, Class<?> beanClass) {
         List<RouteRule> candidates = rulesFor(ClassUtils.getUserClass(beanClass));

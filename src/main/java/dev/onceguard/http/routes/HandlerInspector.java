@@ -2,17 +2,24 @@ package dev.onceguard.http.routes;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;
 import dev.onceguard.http.Admission;
-import dev.onceguard.http.Fingerprint;
+import dev.onceguard.http.Admission.Fingerprint;
 import dev.onceguard.http.IncomingRequest;
+import dev.onceguard.http.StoredResponse;
 import dev.onceguard.method.Expressions;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.record.Submission;
+import dev.onceguard.run.Causes;
+import dev.onceguard.run.OwnNo;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkEnd;
+import dev.onceguard.store.Answer;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.BaseStream;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
@@ -31,7 +38,7 @@ import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.server.MethodNotAllowedException;
 
-/** What a call of a handler submits, and whether its result is a failure. Both web stacks ask here. */
+/** What a call of a handler submits, and what its run is told of how it ended. Both web stacks ask here. */
 @CommonsLog
 @RequiredArgsConstructor
 public final class HandlerInspector {
@@ -103,6 +110,24 @@ public final class HandlerInspector {
         }
         run.workReturned(() -> status(method, result, viewStatus) >= 400
                 || (given(result, viewStatus) == null && setErrorStatus.getAsBoolean()));
+    }
+
+    /**
+     * Call it before an exception handler gets the exception. What that makes of the work's own exception is the run's answer,
+     * which {@code replayFor} may keep, but a refusal or a denial never is, however it was wrapped.
+     */
+    public static void raised(Run run, Throwable thrown) {
+        if (run.workEnd() != WorkEnd.THREW
+                || Causes.of(thrown)
+                        .anyMatch(cause -> cause instanceof IdempotencyException || OwnNo.isDenial(cause))) {
+            run.answerLost();
+        }
+    }
+
+    /** Nothing has handled the exception, so the server answers it with its page for this status, after the guard has left. */
+    public static void unhandled(Run run, Throwable thrown, int status, UnaryOperator<Answer> toStore) {
+        raised(run, thrown);
+        run.answered(status, () -> toStore.apply(StoredResponse.errorPage(status)));
     }
 
     /** The status that a handler's result gives by itself. One that only a classifier calls a failure counts as 500. */

@@ -7,7 +7,7 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.Operations;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.http.OutcomeHeaders;
-import dev.onceguard.http.Refusals;
+import dev.onceguard.http.RefusalResponse;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.run.Statuses;
 import io.swagger.v3.oas.models.OpenAPI;
@@ -19,6 +19,7 @@ import io.swagger.v3.oas.models.media.Content;
 import io.swagger.v3.oas.models.media.IntegerSchema;
 import io.swagger.v3.oas.models.media.MediaType;
 import io.swagger.v3.oas.models.media.ObjectSchema;
+import io.swagger.v3.oas.models.media.Schema;
 import io.swagger.v3.oas.models.media.StringSchema;
 import io.swagger.v3.oas.models.parameters.HeaderParameter;
 import io.swagger.v3.oas.models.responses.ApiResponse;
@@ -99,22 +100,21 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
             if (status.matches("[23]..") || (status.matches("\\d+") && kept.contains(Integer.parseInt(status)))) {
                 response.addHeaderObject(
                         OutcomeHeaders.OUTCOME,
-                        new Header()
-                                .schema(new StringSchema()._enum(List.of("done", "failed", "unknown")))
-                                .description("Present if the work ran for this request: whether its effect stands."));
+                        header(
+                                new StringSchema()._enum(List.of("done", "failed", "unknown")),
+                                "Present if the work ran for this request: whether its effect stands."));
                 response.addHeaderObject(
                         OutcomeHeaders.REPLAYED,
-                        new Header()
-                                .schema(new BooleanSchema())
-                                .description(
-                                        "Present if this is the stored answer of an earlier request, and nothing ran now."));
+                        header(
+                                new BooleanSchema(),
+                                "Present if this is the stored answer of an earlier request, and nothing ran now."));
             }
         });
         Stream.of(RefusalCode.values())
                 .filter(code -> code != RefusalCode.BUSINESS_TYPE_UNKNOWN
                         && code != RefusalCode.TOO_MANY_TOKENS
                         && (code != RefusalCode.TOKEN_INVALID || annotation.token()))
-                .collect(Collectors.groupingBy(Refusals::status, TreeMap::new, Collectors.toList()))
+                .collect(Collectors.groupingBy(RefusalResponse::statusOf, TreeMap::new, Collectors.toList()))
                 .forEach((status, codes) -> operation.getResponses().putIfAbsent(status.toString(), refusal(codes)));
     }
 
@@ -125,10 +125,13 @@ public final class OpenApiNotes implements GlobalOperationCustomizer, GlobalOpen
                 ? response
                 : response.addHeaderObject(
                         HttpHeaders.RETRY_AFTER,
-                        new Header()
-                                .schema(new IntegerSchema())
-                                .description(
-                                        "The seconds to wait before a retry with the same key. Present if `retryable` is true."));
+                        header(
+                                new IntegerSchema(),
+                                "The seconds to wait before a retry with the same key. Present if `retryable` is true."));
+    }
+
+    private static Header header(Schema<?> schema, String description) {
+        return new Header().schema(schema).description(description);
     }
 
     /** Each code with what it means. */

@@ -6,6 +6,12 @@ import org.springframework.util.AntPathMatcher;
 
 /** Compares path patterns with each other, where Spring compares a pattern only with a path. */
 final class PathPatterns {
+    private static final AntPathMatcher MATCHER = new AntPathMatcher();
+
+    static {
+        MATCHER.setCaseSensitive(false);
+    }
+
     private PathPatterns() {}
 
     /** A path that stands for all those of the pattern: only a wildcard that is as wide matches its own wildcards. */
@@ -22,9 +28,8 @@ final class PathPatterns {
 
     /** Whether the first pattern matches every path of the second. */
     static boolean includes(String wide, String narrow) {
-        AntPathMatcher matcher = new AntPathMatcher();
-        matcher.setCaseSensitive(false);
-        return matcher.match(plain(wide), sample(narrow).value());
+
+        return MATCHER.match(plain(wide), sample(narrow).value());
     }
 
     /** Whether some path may match both. Two wildcards are taken to agree. */
@@ -52,10 +57,9 @@ final class PathPatterns {
     }
 
     private static boolean agree(String one, String other) {
-        AntPathMatcher matcher = new AntPathMatcher();
-        matcher.setCaseSensitive(false);
-        return matcher.isPattern(one)
-                ? matcher.isPattern(other) || matcher.match(one, other)
-                : matcher.match(other, one);
+
+        return MATCHER.isPattern(one)
+                ? MATCHER.isPattern(other) || MATCHER.match(one, other)
+                : MATCHER.match(other, one);
     }
 }

@@ -158,16 +158,14 @@ public final class RouteReport implements SmartInitializingSingleton {
         RouteRule.check(
                 rule.name() + (policy.transactional() && handlers.rules.contains(rule) ? ".transactional" : ""),
                 () -> interceptor.check(policy, null));
-        RouteRule.check(
+        RouteRule.require(
                 rule.name() + ".release-for",
-                () -> Assert.isTrue(
-                        rule.releaseFor().isEmpty(),
-                        "it is for a gateway, and a handler's error frees its key anyway. Remove it"));
-        RouteRule.check(
+                rule.releaseFor().isEmpty(),
+                "it is for a gateway, and a handler's error frees its key anyway. Remove it");
+        RouteRule.require(
                 rule.name(),
-                () -> Assert.isTrue(
-                        rule.hosts().isEmpty() && rule.upstream() == null,
-                        "hosts and upstream are for a gateway. Remove them"));
+                rule.hosts().isEmpty() && rule.upstream() == null,
+                "hosts and upstream are for a gateway. Remove them");
         types.add(policy.type());
     }
 

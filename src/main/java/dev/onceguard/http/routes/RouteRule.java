@@ -79,26 +79,21 @@ public record RouteRule(
         List<String> methods = settings.methods().stream()
                 .map(method -> method.toUpperCase(Locale.ROOT))
                 .toList();
-        check(name + ".paths", () -> Assert.notEmpty(settings.paths(), "it needs a pattern, such as /api/**"));
-        check(
-                name + ".methods",
-                () -> Assert.isTrue(!methods.isEmpty() && METHODS.containsAll(methods), "it takes some of " + METHODS));
-        check(
+        require(name + ".paths", !settings.paths().isEmpty(), "it needs a pattern, such as /api/**");
+        require(name + ".methods", !methods.isEmpty() && METHODS.containsAll(methods), "it takes some of " + METHODS);
+        require(
                 name + ".release-for",
-                () -> Assert.isTrue(
-                        settings.releaseFor().stream().allMatch(status -> status.matches("[345](\\d\\d|xx)")),
-                        "it takes redirects and error statuses, such as 307, 503 or 5xx"));
-        check(
+                settings.releaseFor().stream().allMatch(status -> status.matches("[345](\\d\\d|xx)")),
+                "it takes redirects and error statuses, such as 307, 503 or 5xx");
+        require(
                 name + ".credentials",
-                () -> Assert.isTrue(
-                        requireNonNullElse(settings.credentials(), List.<String>of()).stream()
-                                .allMatch(each -> each.matches("(?i)(cookie *: *)?[^\\s:;=]+")),
-                        "it takes names of headers, and Cookie:name for one cookie"));
-        check(
+                requireNonNullElse(settings.credentials(), List.<String>of()).stream()
+                        .allMatch(each -> each.matches("(?i)(cookie *: *)?[^\\s:;=]+")),
+                "it takes names of headers, and Cookie:name for one cookie");
+        require(
                 name + ".hosts",
-                () -> Assert.isTrue(
-                        settings.hosts().stream().allMatch(host -> host.matches("[\\w*.-]*[\\w*]|\\[[\\w:.]+]")),
-                        "it takes names in ASCII with no scheme or port, such as shop.example.com or *.example.com"));
+                settings.hosts().stream().allMatch(host -> host.matches("[\\w*.-]*[\\w*]|\\[[\\w:.]+]")),
+                "it takes names in ASCII with no scheme or port, such as shop.example.com or *.example.com");
         Map<String, Object> attributes = new HashMap<>();
         // One at a time, so that the error names the property that is wrong.
         settings.attributes().forEach((property, value) -> {
@@ -173,6 +168,11 @@ public record RouteRule(
         } catch (IllegalArgumentException e) {
             throw new IllegalStateException(name + " cannot take effect: " + e.getMessage() + ".", e);
         }
+    }
+
+    /** Stops start-up, as {@link #check} does, unless the condition holds. */
+    public static void require(String name, boolean holds, String problem) {
+        check(name, () -> Assert.isTrue(holds, problem));
     }
 
     /** A handler for GET answers HEAD too. */

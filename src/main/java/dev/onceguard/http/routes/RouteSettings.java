@@ -5,6 +5,7 @@ import dev.onceguard.OnDuplicate;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import lombok.With;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -63,7 +64,7 @@ public record RouteSettings(
 
     /** The attributes that are given, by the names of their properties. The type comes first. */
     Map<String, Object> attributes() {
-        Map<String, @Nullable Object> all = new LinkedHashMap<>();
+        Map<String, Object> all = new LinkedHashMap<>();
         all.put("type", type);
         all.put("token", token);
         all.put("required", required);
@@ -77,12 +78,7 @@ public record RouteSettings(
         all.put("retention", retention);
         all.put("debounce", debounce);
         all.put("transactional", transactional);
-        Map<String, Object> given = new LinkedHashMap<>();
-        all.forEach((name, value) -> {
-            if (value != null) {
-                given.put(name, value);
-            }
-        });
-        return given;
+        all.values().removeIf(Objects::isNull);
+        return all;
     }
 }

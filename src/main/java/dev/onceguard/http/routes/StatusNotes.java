@@ -33,37 +33,27 @@ public final class StatusNotes implements GlobalOpenApiCustomizer {
 
     @Override
     public void customise(OpenAPI api) {
-        api.path(
-                path + "/{type}",
-                new PathItem()
-                        .get(operation(
-                                "askAboutKey",
-                                "Says what became of a key",
-                                "It never shows the body of an answer: repeat the request to get that.",
-                                new ApiResponses()
-                                        .addApiResponse("200", state("Where the operation stands."))
-                                        .addApiResponse(
-                                                "404",
-                                                OpenApiNotes.problem(Map.of(
-                                                        "key_unknown",
-                                                        "The key has no record. That promises nothing, since its request may still be on its way.",
-                                                        "business_type_unknown",
-                                                        UNKNOWN_TYPE)))))
-                        .delete(operation(
-                                "cancelKey",
-                                "Cancels a key",
-                                "Only the state `cancelled` makes a new key safe.",
-                                new ApiResponses()
-                                        .addApiResponse(
-                                                "200",
-                                                state("It is cancelled. A late request with the key gets `duplicate`."))
-                                        .addApiResponse(
-                                                "202", state("It is being undone, and will end as `cancelled`."))
-                                        .addApiResponse(
-                                                "404",
-                                                OpenApiNotes.problem(Map.of("business_type_unknown", UNKNOWN_TYPE)))
-                                        .addApiResponse(
-                                                "409", state("It cannot be cancelled, and nothing has changed.")))));
+        String noRecord = "The key has no record. That promises nothing, since its request may still be on its way.";
+        Operation ask = operation(
+                "askAboutKey",
+                "Says what became of a key",
+                "It never shows the body of an answer: repeat the request to get that.",
+                new ApiResponses()
+                        .addApiResponse("200", state("Where the operation stands."))
+                        .addApiResponse(
+                                "404",
+                                OpenApiNotes.problem(
+                                        Map.of("key_unknown", noRecord, "business_type_unknown", UNKNOWN_TYPE))));
+        Operation cancel = operation(
+                "cancelKey",
+                "Cancels a key",
+                "Only the state `cancelled` makes a new key safe.",
+                new ApiResponses()
+                        .addApiResponse("200", state("It is cancelled. A late request with the key gets `duplicate`."))
+                        .addApiResponse("202", state("It is being undone, and will end as `cancelled`."))
+                        .addApiResponse("404", OpenApiNotes.problem(Map.of("business_type_unknown", UNKNOWN_TYPE)))
+                        .addApiResponse("409", state("It cannot be cancelled, and nothing has changed.")));
+        api.path(path + "/{type}", new PathItem().get(ask).delete(cancel));
     }
 
     private Operation operation(String id, String summary, String description, ApiResponses responses) {

@@ -16,7 +16,7 @@ final class Cors {
      * about its own key. A debounced request has no key, so its refusal is shown to no other origin.
      */
     static void prepare(ServerWebExchange exchange, Policy policy) {
-        prepare(exchange, () -> RefusalWriter.isRefused(exchange) && !policy.debounce());
+        prepare(exchange, () -> RefusalWriter.codeOf(exchange) != null && !policy.debounce());
     }
 
     /** For a request that has a key, and that only the gateway answers. */

@@ -9,7 +9,6 @@ import dev.onceguard.webflux.ReactiveSenders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +27,14 @@ public final class GatewaySenders {
 
     private final ReactiveSenders senders;
 
-    Mono<Optional<Submission>> sent(@Nullable Submission submission, RouteRule rule, ServerWebExchange exchange) {
+    /** Empty if there is no submission. */
+    Mono<Submission> sent(@Nullable Submission submission, RouteRule rule, ServerWebExchange exchange) {
         if (submission == null || rule.policy().debounce()) {
-            return Mono.just(Optional.ofNullable(submission));
+            return Mono.justOrEmpty(submission);
         }
         return senders.ofForwarded(exchange, Senders.mayCollide(rule.policy().keySource(), submission.key()))
                 .map(sender -> under(rule, sender, exchange.getRequest()).with(Part.HANDLER, choice(exchange)))
-                .map(sender -> Optional.of(submission.withSender(sender)));
+                .map(submission::withSender);
     }
 
     /** Whoever asks about a key does not say which of its type's rules took it. */
@@ -62,7 +62,8 @@ public final class GatewaySenders {
         if (route != null) {
             route.getPredicate().accept(predicate -> {
                 if (predicate.getConfig() instanceof HeaderRoutePredicateFactory.Config header) {
-                    conditions.add(String.valueOf(header.getHeader()).toLowerCase(Locale.ROOT) + "=" + header.getRegexp());
+                    conditions.add(
+                            String.valueOf(header.getHeader()).toLowerCase(Locale.ROOT) + "=" + header.getRegexp());
                 }
             });
         }

@@ -26,8 +26,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -36,6 +34,9 @@ import reactor.core.publisher.Mono;
 @CommonsLog
 @RequiredArgsConstructor
 public final class GuardedProxy {
+    private static final String NOT_REACHED =
+            "The backend could not be reached, and was sent nothing. Try again shortly with the same key.";
+
     private final Guard guard;
     private final Admission admission;
     private final ExchangeOpener exchanges;
@@ -46,10 +47,8 @@ public final class GuardedProxy {
 
     Mono<Void> serve(RouteRule rule, ServerWebExchange exchange, GatewayFilterChain chain) {
         Policy policy = rule.policy();
-        if (!policy.required()
-                && !admission.mayHaveKey(
-                        policy,
-                        name -> PortableHeaders.values(exchange.getRequest().getHeaders(), name))) {
+        HttpHeaders headers = exchange.getRequest().getHeaders();
+        if (!admission.demandsGuard(policy, name -> PortableHeaders.values(headers, name))) {
             guard.countUnguarded(policy);
             return chain.filter(exchange);
         }
@@ -70,13 +69,11 @@ public final class GuardedProxy {
                                             answers.caller(caller.getT1())));
                             passage.submitted(submission);
                             return senders.sent(submission, rule, exchange)
+                                    .singleOptional()
                                     .flatMap(sent ->
                                             send(sent.orElse(null), guarded, exchange, chain, answers, passage));
                         })
-                        .onErrorResume(IdempotencyException.class, refusal -> {
-                            guarded.refuse(exchanges.counted(exchange, policy, refusal));
-                            return Mono.empty();
-                        })
+                        .onErrorResume(IdempotencyException.class, guarded::refuse)
                         .then())
                 .contextWrite(context -> context.put(ServerWebExchange.class, exchange));
     }
@@ -148,16 +145,7 @@ public final class GuardedProxy {
         int status = Cutoff.isTimeout(failure) ? 504 : 502;
         guarded.answerWith(Mono.defer(() -> sent
                 ? refusals.write(new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN), status, exchange)
-                : upstreamUnavailable(exchange)));
+                : refusals.write(RefusalResponse.unavailable("upstream_unavailable", NOT_REACHED), exchange)));
         return Mono.empty();
-    }
-
-    private Mono<Void> upstreamUnavailable(ServerWebExchange exchange) {
-        ProblemDetail problem = ProblemDetail.forStatusAndDetail(
-                HttpStatus.SERVICE_UNAVAILABLE,
-                "The backend could not be reached, and was sent nothing. Try again shortly with the same key.");
-        problem.setProperty("code", "upstream_unavailable");
-        problem.setProperty("retryable", true);
-        return refusals.write(RefusalResponse.of(problem, Duration.ofSeconds(1)), exchange);
     }
 }

@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
-import org.springframework.util.Assert;
 
 /** The filter {@code Idempotent}. Its arguments are a route rule's properties, and the first is the business type. */
 public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterFactory<RouteSettings> {
@@ -40,9 +39,8 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
     /** The route's own predicates choose the paths, unless the filter names some. */
     @Override
     public GatewayFilter apply(RouteSettings settings) {
-        RouteRule.check(
-                "Idempotent.upstream",
-                () -> Assert.isNull(settings.upstream(), "the route's uri names its backend. Remove it"));
+        RouteRule.require(
+                "Idempotent.upstream", settings.upstream() == null, "the route's uri names its backend. Remove it");
         RouteSettings whole = settings.paths().isEmpty() ? settings.withPaths(List.of("/**")) : settings;
         return apply(List.of(RouteRule.of("Idempotent", whole.inGateway())));
     }
@@ -52,17 +50,18 @@ public final class IdempotentGatewayFilterFactory extends AbstractGatewayFilterF
         checkClients.run();
         for (RouteRule rule : rules) {
             Policy policy = rule.policy();
-            RouteRule.check(
+            RouteRule.require(
                     rule.name() + ".transactional",
-                    () -> Assert.isTrue(
-                            !policy.transactional(),
-                            "a backend's work is in no transaction of the gateway's. Remove it"));
-            RouteRule.check(
+                    !policy.transactional(),
+                    "a backend's work is in no transaction of the gateway's. Remove it");
+            RouteRule.require(
                     rule.name() + ".no-retry-for",
-                    () -> Assert.isTrue(policy.noRetryFor().isEmpty(), "a backend throws no exception. Remove it"));
-            RouteRule.check(
+                    policy.noRetryFor().isEmpty(),
+                    "a backend throws no exception. Remove it");
+            RouteRule.require(
                     rule.name() + ".retry-for",
-                    () -> Assert.isTrue(policy.retryFor().isEmpty(), "a backend throws no exception. Use release-for"));
+                    policy.retryFor().isEmpty(),
+                    "a backend throws no exception. Use release-for");
             RouteRule.check(rule.name(), () -> checks.check(policy, null));
             types.add(policy.type());
             checks.serve(policy);

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.http.StoredResponse.Replay;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.store.Answer;
-import dev.onceguard.webflux.Replay;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;
