@@ -1,7 +1,7 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.http.Admission;
-import dev.onceguard.http.routes.CoveredHandlers;
+
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;
@@ -105,7 +105,7 @@ class RouteConfiguration {
 
     @Bean
     StartupChecks.Covered onceguardCoveredEndpoints(GuardedHandlers handlers, ObjectProvider<Endpoint.Source> sources) {
-        return new CoveredHandlers(handlers, () -> sources.stream().flatMap(Endpoint.Source::endpoints));
+        return work -> handlers.isCovered(work, sources.stream().flatMap(Endpoint.Source::endpoints));
     }
 
     @Configuration(proxyBeanMethods = false)
