@@ -9,9 +9,11 @@ import dev.onceguard.engine.Engine;
 import dev.onceguard.engine.Guard;
 import dev.onceguard.engine.Inquiries;
 import dev.onceguard.engine.OrderlyShutdown;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.DefaultSteps;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.method.finishing.CarriedSender;
 import dev.onceguard.method.finishing.FinishingMethods;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
@@ -184,8 +186,8 @@ class EngineConfiguration {
     }
 
     @Bean
-    Resumables onceguardResumables(JsonValues json) {
-        return new Resumables(json);
+    Resumables onceguardResumables(JsonValues json, CallSenders senders) {
+        return new Resumables(json, List.of(new CarriedSender(senders)));
     }
 
     @Bean
@@ -193,9 +195,10 @@ class EngineConfiguration {
             ConfigurableListableBeanFactory beans,
             MethodRegistry methods,
             GuardInterceptor interceptor,
+            Resumables resumables,
             JsonValues json,
             Engine engine) {
-        return new FinishingMethods(beans, methods, interceptor, json, engine);
+        return new FinishingMethods(beans, methods, interceptor, resumables, json, engine);
     }
 
     @Bean

@@ -5,6 +5,7 @@ import dev.onceguard.FailureClassifier;
 import dev.onceguard.autoconfigure.ThreadOrigin.PrincipalCallers;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.Senders;
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.webflux.CarriedCaller;
 import org.springframework.beans.factory.ObjectProvider;
@@ -21,6 +22,7 @@ import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
 import org.springframework.util.Assert;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Wires the guard over the chosen store. It comes last, so that its filter follows every other of the same order. */
 @AutoConfiguration(
@@ -75,8 +77,8 @@ public class OnceguardAutoConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static EvidenceOnExecutors onceguardEvidenceOnExecutors() {
-        return new EvidenceOnExecutors();
+    static WorkOnExecutors onceguardWorkOnExecutors(ObjectProvider<CallSenders> senders) {
+        return new WorkOnExecutors(SingletonSupplier.of(senders::getObject));
     }
 
     @Bean

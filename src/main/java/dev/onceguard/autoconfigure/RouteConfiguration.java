@@ -1,7 +1,6 @@
 package dev.onceguard.autoconfigure;
 
 import dev.onceguard.http.Admission;
-
 import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.Endpoint;
 import dev.onceguard.http.routes.GuardedHandlers;

@@ -147,6 +147,9 @@ public final class Guard {
                     ? grants.granted(policy, claim, decision.before(), decision.latest(), call.resumable())
                     : grants.receipt(policy, claim, decision.latest());
         } catch (Throwable e) {
+            if (e instanceof IdempotencyException refusal && refusal.code() == RefusalCode.STORE_UNAVAILABLE) {
+                evidence.tellOuterWorkThatNothingStands();
+            }
             events.notRun(claim.submission(), trace, e);
             throw e;
         }

@@ -22,7 +22,12 @@ public final class Senders {
     private static final Pattern RANDOM_UUID =
             Pattern.compile("(?i)[0-9a-f]{8}-[0-9a-f]{4}-[47][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}");
 
-    private static final List<String> CREDENTIALS = List.of("auth", "token", "api-key", "api_key", "apikey", "session");
+    private static final List<String> CREDENTIALS =
+            List.of("auth", "token", "api-key", "api_key", "apikey", "jwt", "session");
+
+    /** How a proxy in front names its user, as in X-User-Id or Remote-User. A browser's own headers say nothing of that. */
+    private static final Pattern USER = Pattern.compile("(?<!sec-fetch-)user(?!-agent)");
+
     private static final List<String> CSRF = List.of("csrf", "xsrf", "requestverificationtoken");
 
     private final List<String> keyHeaders;
@@ -126,7 +131,17 @@ public final class Senders {
     }
 
     private List<String> credentials(Origin origin, @Nullable String session) {
-        Map<String, String> found = headers(origin, name -> hasAny(name, CREDENTIALS) && !hasAny(name, CSRF));
+        Map<String, String> found =
+                headers(origin, name -> isCredential(name) || USER.matcher(name).find());
+        for (String cookie : String.join(";", origin.headers().apply("Cookie")).split(";", -1)) {
+            String[] parts = cookie.strip().split("=", 2);
+            // A session's own cookie counts only while that is valid.
+            if (parts.length == 2
+                    && isCredential(lower(parts[0]))
+                    && !lower(parts[0]).contains("session")) {
+                found.put("cookie " + parts[0], parts[1]);
+            }
+        }
         // A session whose id travels in a header counts as a session.
         found.values().removeIf(value -> value.equals(session));
         return texts(found);
@@ -145,6 +160,10 @@ public final class Senders {
             }
         }
         return found;
+    }
+
+    private static boolean isCredential(String name) {
+        return hasAny(name, CREDENTIALS) && !hasAny(name, CSRF);
     }
 
     private static List<String> texts(Map<String, String> named) {

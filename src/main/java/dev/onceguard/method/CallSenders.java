@@ -16,18 +16,42 @@ public final class CallSenders {
         Sender read(boolean withLogin);
     }
 
-    private static final ThreadLocal<Sender> HANDED = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Sender> HANDED = new ThreadLocal<>();
 
     private final OfThread ofThread;
 
     /** Runs blocking code for reactive code, on a thread that has neither its request nor its login. */
     public static <T extends @Nullable Object> T as(Sender sender, Callable<T> code) throws Exception {
-        HANDED.set(sender);
+        Runnable takeBack = hand(sender);
         try {
             return code.call();
         } finally {
-            HANDED.remove();
+            takeBack.run();
         }
+    }
+
+    /** Makes it the sender of this thread's calls, and returns what undoes that. */
+    public static Runnable hand(Sender sender) {
+        Sender before = HANDED.get();
+        HANDED.set(sender);
+        return () -> HANDED.set(before);
+    }
+
+    /** Makes the calls of a task that this thread hands to another count as this thread's. */
+    public Runnable carriedInto(Runnable task) {
+        Sender sender = current(true);
+        return () -> {
+            Runnable takeBack = hand(sender);
+            try {
+                task.run();
+            } finally {
+                takeBack.run();
+            }
+        };
+    }
+
+    public static boolean isHanded() {
+        return HANDED.get() != null;
     }
 
     /** A fingerprint says by itself what must be the same, whoever calls. */

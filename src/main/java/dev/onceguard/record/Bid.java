@@ -32,16 +32,17 @@ public enum Bid {
         if (found.isAnothers(asked, now)) {
             return NO_SUCH_TOKEN;
         }
+        // Before the request, since key_reused would send its client off with a new key.
+        if (found.otherSender(asked, now) != null) {
+            return OTHER_SENDER;
+        }
         if (found.isUnbound(now)) {
             if (asked.id().isToken() && found.token() == null) {
                 return NO_SUCH_TOKEN;
             }
             return claim.mayBeNew() || found.round() > 1 ? GRANTED : UNKNOWN;
         }
-        // Before the request, since key_reused would send its client off with a new key.
-        if (found.otherSender(asked, now) != null) {
-            return OTHER_SENDER;
-        }
+
         if (found.phase() == Phase.CANCELLED) {
             return CANCELLED;
         }

@@ -17,14 +17,14 @@ import org.springframework.util.Assert;
 /** Pieces that the stored formats share. A reader throws one of the exceptions that {@link #unlessDamaged} catches. */
 @SuppressWarnings("EnumOrdinal") // Each enum says that its order is stored, and samples hold it to that.
 public final class Bytes {
-    interface Writer {
+    public interface Writer {
         void write(DataOutputStream out) throws IOException;
     }
 
     private Bytes() {}
 
     @SneakyThrows(IOException.class)
-    static byte[] of(Writer writer) {
+    public static byte[] of(Writer writer) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(256);
         writer.write(new DataOutputStream(bytes));
         return bytes.toByteArray();

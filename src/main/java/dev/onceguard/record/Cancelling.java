@@ -17,7 +17,7 @@ public final class Cancelling {
     /** The claim says who cancels, and for how long a key that is free is barred. Returns null if it changes nothing. */
     public static @Nullable OperationRecord cancelled(OperationRecord found, Claim claim, long now) {
         Submission asked = claim.submission();
-        if (found.isAnothers(asked, now) || found.otherSender(asked, now) != null) {
+        if (found.isAnothers(asked, now) || found.otherSender(asked, now) != null || found.is(Mark.RESIDUE)) {
             return null;
         }
         if (found.isUnbound(now)) {

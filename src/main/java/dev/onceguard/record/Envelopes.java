@@ -19,20 +19,22 @@ final class Envelopes {
 
     private final Keyring keys;
 
-    byte[] seal(String name, byte[]... parts) {
-        return keys.seals() ? keys.seal(new byte[] {SEALED}, name, parts) : plain(name, parts);
+    /** Gives the piece in parts, among which a plain one has these very arrays. */
+    byte[][] wrap(String name, byte[]... parts) {
+        return keys.seals() ? new byte[][] {keys.seal(new byte[] {SEALED}, name, parts)} : plain(name, parts);
     }
 
-    static byte[] plain(String name, byte[]... parts) {
-        int size = 0;
-        for (byte[] part : parts) {
-            size += part.length;
+    static byte[][] plain(String name, byte[]... parts) {
+        byte[][] piece = new byte[parts.length + 2][];
+        CRC32 sum = checksum(name);
+        for (int i = 0; i < parts.length; i++) {
+            sum.update(parts[i]);
+            piece[i + 1] = parts[i];
         }
-        ByteBuffer out = ByteBuffer.allocate(1 + size + Integer.BYTES).put(PLAIN);
-        for (byte[] part : parts) {
-            out.put(part);
-        }
-        return out.putInt(checksum(name, out.array(), 1, size)).array();
+        piece[0] = new byte[] {PLAIN};
+        piece[parts.length + 1] =
+                ByteBuffer.allocate(Integer.BYTES).putInt((int) sum.getValue()).array();
+        return piece;
     }
 
     /** Returns null if it is sealed and no key opens it, and throws an IllegalArgumentException if it is damaged. */
@@ -43,18 +45,16 @@ final class Envelopes {
             return opened == null ? null : ByteBuffer.wrap(opened);
         }
         int size = piece.length - 1 - Integer.BYTES;
-        Assert.isTrue(
-                size >= 0
-                        && piece[0] == PLAIN
-                        && ByteBuffer.wrap(piece).getInt(1 + size) == checksum(name, piece, 1, size),
-                "It is damaged");
+        Assert.isTrue(size >= 0 && piece[0] == PLAIN, "It is damaged");
+        CRC32 sum = checksum(name);
+        sum.update(piece, 1, size);
+        Assert.isTrue(ByteBuffer.wrap(piece).getInt(1 + size) == (int) sum.getValue(), "It is damaged");
         return ByteBuffer.wrap(piece, 1, size);
     }
 
-    private static int checksum(String name, byte[] bytes, int offset, int length) {
+    private static CRC32 checksum(String name) {
         CRC32 sum = new CRC32();
         sum.update(name.getBytes(UTF_8));
-        sum.update(bytes, offset, length);
-        return (int) sum.getValue();
+        return sum;
     }
 }

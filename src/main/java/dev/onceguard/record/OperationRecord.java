@@ -106,6 +106,8 @@ public record OperationRecord(
         CANCELLING,
         /** Its time has run out, and it has been given its last try. */
         LAST_TRY,
+        /** A try that was released may have left an effect, which only a retry under the same derived keys is safe from. */
+        RESIDUE,
         /** It is done, and its answer and its fingerprint were not opened. This is never stored. */
         UNOPENED
     }
@@ -165,6 +167,15 @@ public record OperationRecord(
         return withMarks(plus(marks, mark));
     }
 
+    public OperationRecord unmarked(Mark mark) {
+        return withMarks(marks.stream().filter(other -> other != mark).collect(Collectors.toUnmodifiableSet()));
+    }
+
+    /** The marks that outlast a release. */
+    Set<Mark> lastingMarks() {
+        return is(Mark.RESIDUE) ? Set.of(Mark.RESIDUE) : Set.of();
+    }
+
     public @Nullable StepEntry entry(String step) {
         return entries.find(step);
     }
@@ -222,7 +233,7 @@ public record OperationRecord(
 
     /** What shows that it is bound to another sender, or null if nothing does. */
     public Sender.@Nullable Part otherSender(Submission asked, long now) {
-        return isUnbound(now) ? null : submission.sender().differenceFrom(asked.sender());
+        return isUnbound(now) && !is(Mark.RESIDUE) ? null : submission.sender().differenceFrom(asked.sender());
     }
 
     /** Its arguments are erased as it ends. */

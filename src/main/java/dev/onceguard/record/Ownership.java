@@ -32,7 +32,7 @@ public final class Ownership {
             return found.phase() == Phase.SPENT ? found : renewed(found, claim, now);
         }
         if (!found.isUnbound(now)) {
-            return taken(found, claim, now);
+            return taken(found.hasLapsed(now) && !found.hasSteps() ? found.marked(Mark.RESIDUE) : found, claim, now);
         }
         Slot.Token token = found.token();
         OperationRecord.OperationRecordBuilder fresh = OperationRecord.vacant(claim.id())
@@ -56,7 +56,10 @@ public final class Ownership {
                         .build()
                 : taken(
                         fresh.phase(Phase.FORWARD)
-                                .marks(claim.mode() == Claim.Mode.IN_STEPS ? Set.of(Mark.IN_STEPS) : Set.of())
+                                .marks(
+                                        claim.mode() == Claim.Mode.IN_STEPS
+                                                ? Set.of(Mark.IN_STEPS)
+                                                : found.lastingMarks())
                                 .build(),
                         claim,
                         now);
@@ -145,12 +148,14 @@ public final class Ownership {
         return free.plan() != null ? free : freed(free, now);
     }
 
-    /** Only its token and a later round are left. A token has no need to last as long as an operation that is not settled. */
+    /** Only its token, a later round and its residue are left. A token has no need to last as long as an operation that is not settled. */
     static OperationRecord freed(OperationRecord record, long now) {
         Slot.Token token = record.token();
         long expiry = token != null ? now + token.life() : now;
         if (record.round() > 1) {
             expiry = Math.max(token != null ? expiry : record.keptUntil(), now + record.retention());
+        } else if (token == null && record.is(Mark.RESIDUE)) {
+            expiry = now + record.retention();
         }
         return record.toBuilder()
                 .phase(Phase.FREE)
@@ -158,7 +163,7 @@ public final class Ownership {
                 .plan(null)
                 .forwarded(null)
                 .entries(EntryLog.EMPTY)
-                .marks(Set.of())
+                .marks(record.lastingMarks())
                 .answer(Payload.NONE)
                 .answerUntil(0)
                 .tries(record.round() > 1 ? record.tries() : 0)

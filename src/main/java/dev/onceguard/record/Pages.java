@@ -110,7 +110,7 @@ final class Pages {
 
     /** A page that the store can never take is left out, and reads as missing. */
     private CompletableFuture<?> write(UUID page, Slot seen, byte[] content, long life, Records.Swapper swapper) {
-        Slot.Row row = ANY.withLife(Math.max(1, life)).withBody(envelopes.seal("page " + page, content));
+        Slot.Row row = Slot.Row.ofFinal(ANY.version(), Math.max(1, life), envelopes.wrap("page " + page, content));
         return completedFuture(row)
                 .thenCompose(next -> swapper.swap(RecordId.ofPage(page), seen, next, 0))
                 .exceptionally(failure -> {

@@ -13,6 +13,10 @@ import dev.onceguard.store.Slot;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +34,10 @@ public final class RecordFormat {
 
     Slot slot(RecordId id, OperationRecord record, long version, long now) {
         long life = Math.max(1, record.expiresAt() - now);
-        if (record.phase() == Phase.FREE && record.round() == 1 && record.barUntil() <= now) {
+        if (record.phase() == Phase.FREE
+                && record.round() == 1
+                && !record.is(Mark.RESIDUE)
+                && record.barUntil() <= now) {
             Slot.Token token = record.token();
             return token == null ? Slot.EMPTY : new Slot.Token(token.value(), life);
         }
@@ -39,7 +46,7 @@ public final class RecordFormat {
             return Slot.Row.ofFinal(
                     version,
                     life,
-                    envelopes.seal(
+                    envelopes.wrap(
                             "done " + name,
                             Bytes.of(out -> {
                                 writeRequest(out, record.submission());
@@ -50,9 +57,15 @@ public final class RecordFormat {
         }
         boolean running = record.hold() == Hold.RUNNING;
         long barred = Math.max(0, record.barUntil() - now - life);
-        byte[] heading = Envelopes.plain("heading " + name, Bytes.of(out -> writeHeading(out, record)));
+        byte[][] heading = Envelopes.plain("heading " + name, Bytes.of(out -> writeHeading(out, record)));
         // A renewal changes the row's life and not its body, so a running record is simply kept for as long as its bar.
-        byte[] rest = envelopes.seal("record " + name, Bytes.of(out -> write(out, record, running ? 0 : barred)));
+        byte[][] rest = envelopes.wrap("record " + name, Bytes.of(out -> write(out, record, running ? 0 : barred)));
+        List<byte[]> parts = new ArrayList<>();
+        parts.add(ByteBuffer.allocate(Integer.BYTES)
+                .putInt(Stream.of(heading).mapToInt(part -> part.length).sum())
+                .array());
+        Collections.addAll(parts, heading);
+        Collections.addAll(parts, rest);
         return new Slot.Row(
                 Slot.Row.FORMAT,
                 running
@@ -64,11 +77,7 @@ public final class RecordFormat {
                 record.leaseEnd() - now,
                 Schedule.pause(record),
                 life + barred,
-                ByteBuffer.allocate(Integer.BYTES + heading.length + rest.length)
-                        .putInt(heading.length)
-                        .put(heading)
-                        .put(rest)
-                        .array());
+                parts);
     }
 
     /** Whose it is. That is never sealed, so that an instance without the key can still list it. */

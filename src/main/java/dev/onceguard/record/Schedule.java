@@ -5,7 +5,6 @@ import dev.onceguard.record.OperationRecord.Mark;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** When the background takes a record up, and what its deadline does. Each is a pure function. */
@@ -70,8 +69,7 @@ public final class Schedule {
 
     /** A try that only had to wait for a lookup's lag was not the last. */
     public static OperationRecord waiting(OperationRecord record) {
-        return record.withMarks(
-                record.marks().stream().filter(mark -> mark != Mark.LAST_TRY).collect(Collectors.toUnmodifiableSet()));
+        return record.unmarked(Mark.LAST_TRY);
     }
 
     /** The verdict "released", which leaves it stuck after its last try. */

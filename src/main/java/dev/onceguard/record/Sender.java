@@ -115,7 +115,7 @@ public record Sender(Map<Part, Long> digests) {
     }
 
     /** Which parts it has, which of those are not empty, and their digests. */
-    void write(DataOutputStream out) throws IOException {
+    public void write(DataOutputStream out) throws IOException {
         int present = 0;
         int filled = 0;
         for (Map.Entry<Part, Long> part : digests.entrySet()) {
@@ -134,7 +134,7 @@ public record Sender(Map<Part, Long> digests) {
         }
     }
 
-    static Sender read(ByteBuffer in) {
+    public static Sender read(ByteBuffer in) {
         int present = in.get();
         int filled = in.get();
         Map<Part, Long> digests = new EnumMap<>(Part.class);

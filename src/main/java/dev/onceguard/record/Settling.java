@@ -26,7 +26,8 @@ public final class Settling {
                 isInDoubt(record, now),
                 "rerun is for an operation that is in doubt or has lapsed. This one is neither");
         // The bar leaves a row with a version, so that of several who ask at once only one is told that it was theirs.
-        return Ownership.released(record.withBarUntil(now + Store.LONGEST_DELAY.toMillis()), now);
+        return Ownership.released(
+                record.unmarked(OperationRecord.Mark.RESIDUE).withBarUntil(now + Store.LONGEST_DELAY.toMillis()), now);
     }
 
     /** Repeats get the answer, or {@code duplicate} if there is none. A step that is in doubt stays listed. */

@@ -98,7 +98,7 @@ public final class Evidence {
         }
     }
 
-    void tellOuterWorkThatNothingStands() {
+    public void tellOuterWorkThatNothingStands() {
         if (outer != null) {
             outer.nested.decrementAndGet();
         }

@@ -31,6 +31,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
@@ -75,11 +76,15 @@ public final class Keeper {
     private Found stored;
     private OperationRecord view;
     private CompletableFuture<?> lastWrite = completedFuture(true);
+    /** When the last write that the store has confirmed was sent. */
     private long confirmedAt = System.nanoTime();
+
     private boolean touched;
     private boolean timerSet;
     private boolean ending;
     private boolean lost;
+    /** The record passed to another while its lease was alive. So the store has lost it, and the other knows none of its steps. */
+    private boolean displaced;
 
     /** The planning follows each change, and gives a record that has steps its plan. */
     public Keeper(Services services, Claim claim, Found granted, UnaryOperator<OperationRecord> planning) {
@@ -121,10 +126,20 @@ public final class Keeper {
 
     /** It keeps the version, so that it comes in the way of no write of this try's. */
     CompletableFuture<?> renew() {
+        long sentAt = System.nanoTime();
         return services.records()
                 .change(
                         Edit.of(stored()).withVersion(held -> ((Slot.Row) held).version()),
-                        found -> Ownership.asOwner(found.record(), claim, found.now(), UnaryOperator.identity()));
+                        found -> Ownership.asOwner(found.record(), claim, found.now(), UnaryOperator.identity()))
+                .thenAccept(outcome -> heard(outcome, sentAt));
+    }
+
+    private synchronized void heard(Records.Outcome outcome, long sentAt) {
+        if (outcome.after() != null) {
+            confirmedAt = sentAt;
+        } else if (!ending && !mayHaveLapsed()) {
+            displaced = true;
+        }
     }
 
     private synchronized Found stored() {
@@ -249,6 +264,7 @@ public final class Keeper {
 
     /** Returns what to run if the transaction commits, or null if it finds the record changed and must roll back. */
     public @Nullable Runnable writeInTransaction(TransactionalStore database, UnaryOperator<OperationRecord> change) {
+        long sentAt = System.nanoTime();
         Found seen;
         OperationRecord next;
         synchronized (this) {
@@ -260,7 +276,7 @@ public final class Keeper {
                 : services.records()
                         .writeInTransaction(database, edit.withPresumed(seen), next)
                         .orElse(null);
-        return written == null ? null : () -> adopt(written, List.of());
+        return written == null ? null : () -> adopt(written, List.of(), sentAt);
     }
 
     /** Whether the store still holds what this try last wrote, seen from outside any transaction; false if it cannot tell in time. */
@@ -290,7 +306,9 @@ public final class Keeper {
     private CompletableFuture<Optional<OperationRecord>> write(@Nullable UnaryOperator<OperationRecord> end) {
         List<Noted> batch;
         Edit next;
+        boolean repeated;
         synchronized (this) {
+            repeated = ending;
             // Its end carries all that is noted, however often that is sent.
             ending |= end != null;
             if (end == null && (ending || pending.isEmpty())) {
@@ -299,6 +317,7 @@ public final class Keeper {
             batch = List.copyOf(pending);
             next = edit.withPresumed(stored);
         }
+        long sentAt = System.nanoTime();
         Runnable stopTimer = services.events().startTimer(end == null ? "journal" : "complete");
         return services.records()
                 .change(end == null ? next : next.withVersion(held -> endVersion), found -> next(found, batch, end))
@@ -306,9 +325,9 @@ public final class Keeper {
                 .thenCompose(outcome -> {
                     Found written = outcome.after();
                     if (written == null) {
-                        return handOver(batch).thenApply(handed -> Optional.empty());
+                        return handOver(batch, repeated, end != null).thenApply(handed -> Optional.empty());
                     }
-                    adopt(written, batch);
+                    adopt(written, batch, sentAt);
                     return completedFuture(Optional.of(written.record()));
                 });
     }
@@ -337,24 +356,27 @@ public final class Keeper {
         return next.isUnderWay() ? planning.apply(next) : next;
     }
 
-    private synchronized void adopt(Found written, List<Noted> batch) {
+    private synchronized void adopt(Found written, List<Noted> batch, long sentAt) {
         pending.subList(0, batch.size()).clear();
         stored = written;
         lost = written.record().hold() != OperationRecord.Hold.RUNNING;
         view = lost ? written.record() : applied(pending, written.record());
-        confirmedAt = System.nanoTime();
+        confirmedAt = sentAt;
     }
 
-    private CompletableFuture<?> handOver(List<Noted> batch) {
+    /** An end that is repeated may have met what followed its own earlier write. */
+    private CompletableFuture<?> handOver(List<Noted> batch, boolean repeated, boolean atEnd) {
         OperationRecord last;
+        List<StepEntry> unknown;
         synchronized (this) {
+            displaced |= !repeated && !mayHaveLapsed();
+            unknown = displaced && atEnd ? view.effects() : List.of();
             lost = true;
             pending.subList(0, batch.size()).clear();
             last = view;
         }
-        return Stages.all(batch.stream()
-                .map(Noted::result)
-                .filter(Objects::nonNull)
+        return Stages.all(Stream.concat(batch.stream().map(Noted::result).filter(Objects::nonNull), unknown.stream())
+                .distinct()
                 .map(result -> services.late().give(last, result).thenApply(given -> true))
                 .toList());
     }

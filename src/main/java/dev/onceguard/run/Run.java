@@ -247,7 +247,13 @@ public final class Run {
         events.ended(policy, verdict, outcome);
         trace.end(outcome);
         return record.end(new RunRecord.Ending(
-                        verdict, stands, work.join(), answer.join(), weighing.thrown(), forwarded.get()))
+                        verdict,
+                        stands,
+                        verdict != Verdict.DONE && weighing.leftEffect(facts()),
+                        work.join(),
+                        answer.join(),
+                        weighing.thrown(),
+                        forwarded.get()))
                 .thenRun(() -> {
                     if (verdict == Verdict.RELEASED && !weighing.mayHaveLeftEffect(facts())) {
                         evidence.tellOuterWorkThatNothingStands();

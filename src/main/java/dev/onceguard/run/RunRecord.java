@@ -16,6 +16,7 @@ public interface RunRecord {
      * How a run has ended.
      *
      * @param committed whether a transaction has stored that already
+     * @param leftEffect whether work that failed may have left an effect outside its steps
      * @param answer what the client got
      * @param thrown what the work threw, if it did
      * @param forwarded what a gateway has sent, and what its backend did
@@ -23,6 +24,7 @@ public interface RunRecord {
     record Ending(
             Verdict verdict,
             boolean committed,
+            boolean leftEffect,
             WorkEnd work,
             @With ClientAnswer answer,
             @Nullable Throwable thrown,

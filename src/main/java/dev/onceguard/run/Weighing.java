@@ -96,10 +96,14 @@ final class Weighing {
 
     /** Work that is safe to repeat has its key freed even so, and steps and nested calls leave their effects in any case. */
     boolean mayHaveLeftEffect(Facts facts) {
-        return !hasFailedCleanly(facts)
+        return !hasFailedCleanly(facts) || leftEffect(facts) || (!policy.transactional() && facts.recordHoldsEffect());
+    }
+
+    /** Whether this try may have left one that its record does not show. A release keeps a transactional run from committing. */
+    boolean leftEffect(Facts facts) {
+        return (!policy.transactional() && !hasFailedCleanly(facts))
                 || showsEffect(facts.work(), facts.answer())
-                || evidence.showsKeyedEffect(isOwnNo(facts.answer()) || saysNoEffect())
-                || (!policy.transactional() && facts.recordHoldsEffect());
+                || evidence.showsKeyedEffect(isOwnNo(facts.answer()) || saysNoEffect());
     }
 
     private boolean hasFailedCleanly(Facts facts) {

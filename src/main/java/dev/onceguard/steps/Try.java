@@ -90,8 +90,9 @@ final class Try implements SteppedRecord {
         Ending ending = whole.withAnswer(new ClientAnswer(whole.answer().status(), Answer.NONE));
         OperationRecord before = keeper.view();
         Throwable thrown = ending.thrown();
-        if (keeper.isTouched()
-                && (is(thrown, RefusalCode.STORE_UNAVAILABLE) || (progress.policy.undoes() && !saysWhatToDo(thrown)))) {
+        if (is(thrown, RefusalCode.STORE_UNAVAILABLE)
+                ? keeper.isTouched() || ending.leftEffect()
+                : keeper.isTouched() && progress.policy.undoes() && !saysWhatToDo(thrown)) {
             refusal = new IdempotencyException(RefusalCode.IN_PROGRESS);
         }
         return keeper.end(
@@ -146,6 +147,9 @@ final class Try implements SteppedRecord {
                 return Ownership.completed(tried, answer, ending.answer().status(), progress::wentThrough, now);
             }
         }
+        if (ending.leftEffect() && !record.is(OperationRecord.Mark.IN_STEPS) && !progress.policy.debounce()) {
+            tried = tried.marked(OperationRecord.Mark.RESIDUE);
+        }
         // A client that is told of the failure does not expect the work to go on.
         OperationRecord left = Schedule.failed(
                 background || !record.effects().isEmpty() || saysWhatToDo(thrown) ? tried : tried.withPlan(null), now);
@@ -161,7 +165,7 @@ final class Try implements SteppedRecord {
         boolean unrendered = before.plan() != null
                 && ending.work() == WorkEnd.RETURNED
                 && !ending.answer().isSuccess();
-        boolean deniesEffect = is(ending.thrown(), RefusalCode.STORE_UNAVAILABLE) && !emptied;
+        boolean deniesEffect = is(ending.thrown(), RefusalCode.STORE_UNAVAILABLE) && (!emptied || ending.leftEffect());
         if (after.phase() != Phase.UNDOING && after.plan() == null && !unrendered && !deniesEffect) {
             refusal = null;
         }

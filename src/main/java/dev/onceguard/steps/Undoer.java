@@ -46,7 +46,8 @@ public final class Undoer {
                 StepEntry entry = requireNonNull(keeper.view().entry(name));
                 while (entry.mayHaveEffect()) {
                     undo(progress, entry);
-                    entry = requireNonNull(keeper.confirm(UnaryOperator.identity()).entry(name));
+                    entry = requireNonNull(
+                            keeper.confirm(UnaryOperator.identity()).entry(name));
                 }
             }
         } catch (Throwable e) {

@@ -115,7 +115,7 @@ public final class Backlog implements AutoCloseable {
     public void close() {
         timer.close();
         if (size() > 0) {
-            log.error(size() + " completions or releases were never stored; their keys may answer outcome_unknown");
+            log.error(size() + " writes were never stored; their keys may answer outcome_unknown");
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.onceguard.store;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -20,9 +21,7 @@ public sealed interface Slot {
     boolean isStill(Slot seen);
 
     /** Whether it is whole, and is what today's code would write. */
-    default boolean isCurrent() {
-        return this instanceof Empty || this instanceof Token || (this instanceof Row row && row.format == Row.FORMAT);
-    }
+    boolean isCurrent();
 
     /** Nothing, or nothing that has not expired. */
     record Empty() implements Slot {
@@ -35,6 +34,11 @@ public sealed interface Slot {
         public boolean isStill(Slot seen) {
             return seen instanceof Empty;
         }
+
+        @Override
+        public boolean isCurrent() {
+            return true;
+        }
     }
 
     /** A token that is not spent, which a store keeps as plain text. */
@@ -43,6 +47,11 @@ public sealed interface Slot {
         @Override
         public boolean isStill(Slot seen) {
             return seen instanceof Token token && value.equals(token.value) && life <= token.life;
+        }
+
+        @Override
+        public boolean isCurrent() {
+            return true;
         }
     }
 
@@ -71,10 +80,19 @@ public sealed interface Slot {
      * @param version differs for each write, except for a renewal of the lease
      * @param age how long ago its body's clock started
      * @param pause how long after its lease it is due, or {@link #NEVER}
+     * @param parts its body. They are joined only as it is sent, so a large answer that waits for the store is held once
      */
     @With
-    @SuppressWarnings("ArrayRecordComponent") // Up to a megabyte on the hot path, and never compared.
-    record Row(int format, Kind kind, UUID owner, long version, long age, long lease, long pause, long life, byte[] body)
+    record Row(
+            int format,
+            Kind kind,
+            UUID owner,
+            long version,
+            long age,
+            long lease,
+            long pause,
+            long life,
+            List<byte[]> parts)
             implements Slot {
         public static final int FORMAT = 3;
         public static final long NEVER = -1;
@@ -83,13 +101,35 @@ public sealed interface Slot {
         private static final int FINAL_HEAD = 10;
         private static final int HEAD = 26;
 
-        public static Row ofFinal(long version, long life, byte[] body) {
-            return new Row(FORMAT, Kind.FINAL, NOBODY, version, 0, 0, NEVER, life, body);
+        public static Row ofFinal(long version, long life, byte[]... parts) {
+            return new Row(FORMAT, Kind.FINAL, NOBODY, version, 0, 0, NEVER, life, List.of(parts));
         }
 
         @Override
         public boolean isStill(Slot seen) {
             return seen instanceof Row row && format == row.format && kind == row.kind && version == row.version;
+        }
+
+        @Override
+        public boolean isCurrent() {
+            return format == FORMAT;
+        }
+
+        public int size() {
+            return parts.stream().mapToInt(part -> part.length).sum();
+        }
+
+        public byte[] body() {
+            return parts.size() == 1 ? parts.get(0) : after(ByteBuffer.allocate(size()));
+        }
+
+        public Row withBody(byte[] body) {
+            return withParts(List.of(body));
+        }
+
+        private byte[] after(ByteBuffer out) {
+            parts.forEach(out::put);
+            return out.array();
         }
 
         /** Whether it only extends the times of the row that was seen. */
@@ -112,11 +152,13 @@ public sealed interface Slot {
 
         /** The first of its {@link #bytes}, which tell it from any other row. */
         public byte[] head() {
-            return head(kind == Kind.FINAL ? FINAL_HEAD : HEAD).array();
+            byte[] head = new byte[kind == Kind.FINAL ? FINAL_HEAD : HEAD];
+            putHead(ByteBuffer.wrap(head));
+            return head;
         }
 
-        private ByteBuffer head(int capacity) {
-            ByteBuffer out = ByteBuffer.allocate(capacity).put((byte) format).put((byte) kind.letter);
+        private ByteBuffer putHead(ByteBuffer out) {
+            out.put((byte) format).put((byte) kind.letter);
             if (kind != Kind.FINAL) {
                 out.putLong(owner.getMostSignificantBits()).putLong(owner.getLeastSignificantBits());
             }
@@ -125,15 +167,21 @@ public sealed interface Slot {
 
         /** All of it but its life, for a store that has no columns. The time is the store's. */
         public byte[] bytes(long now) {
-            ByteBuffer out = kind == Kind.FINAL
-                    ? head(FINAL_HEAD + body.length)
-                    : head(HEAD + 4 * Long.BYTES + body.length).putLong(now).putLong(age).putLong(lease).putLong(pause);
-            return out.put(body).array();
+            return after(
+                    kind == Kind.FINAL
+                            ? putHead(ByteBuffer.allocate(FINAL_HEAD + size()))
+                            : putHead(ByteBuffer.allocate(HEAD + 4 * Long.BYTES + size()))
+                                    .putLong(now)
+                                    .putLong(age)
+                                    .putLong(lease)
+                                    .putLong(pause));
         }
 
         /** Undoes {@link #bytes}, given the format that the first of them says. It gives nothing if they are damaged. */
         public static Optional<Row> read(int format, ByteBuffer in, long now, long life) {
-            Kind kind = in.remaining() < FINAL_HEAD - 1 ? null : Kind.of((char) in.get()).orElse(null);
+            Kind kind = in.remaining() < FINAL_HEAD - 1
+                    ? null
+                    : Kind.of((char) in.get()).orElse(null);
             if (kind == Kind.FINAL) {
                 return Optional.of(ofFinal(in.getLong(), life, rest(in)).withFormat(format));
             }
@@ -143,16 +191,27 @@ public sealed interface Slot {
             UUID owner = new UUID(in.getLong(), in.getLong());
             long version = in.getLong();
             long since = now - in.getLong();
-            return Optional.of(new Row(format, kind, owner, version, in.getLong() + since, in.getLong() - since, in.getLong(), life, rest(in)));
+            return Optional.of(new Row(
+                    format,
+                    kind,
+                    owner,
+                    version,
+                    in.getLong() + since,
+                    in.getLong() - since,
+                    in.getLong(),
+                    life,
+                    List.of(rest(in))));
         }
 
         private static byte[] rest(ByteBuffer in) {
-            return Arrays.copyOfRange(in.array(), in.position(), in.limit());
+            byte[] rest = new byte[in.remaining()];
+            in.get(rest);
+            return rest;
         }
 
         @Override
         public String toString() {
-            return "Row[" + kind + ", " + body.length + " bytes]";
+            return "Row[" + kind + ", " + size() + " bytes]";
         }
     }
 
@@ -160,6 +219,11 @@ public sealed interface Slot {
     record Withheld(int size, long life) implements Slot {
         @Override
         public boolean isStill(Slot seen) {
+            return false;
+        }
+
+        @Override
+        public boolean isCurrent() {
             return false;
         }
     }
@@ -182,6 +246,11 @@ public sealed interface Slot {
         @Override
         public boolean isStill(Slot seen) {
             return seen instanceof Other other && Arrays.equals(bytes, other.bytes) && columns.equals(other.columns);
+        }
+
+        @Override
+        public boolean isCurrent() {
+            return false;
         }
 
         @Override

@@ -25,7 +25,8 @@ public interface Store extends AutoCloseable {
      * @param next the cursor, which is null at the end
      * @param partial why all steps together may still lack some, or null if they do not
      */
-    record Scan<T>(List<T> found, @Nullable String next, @Nullable String partial) {}
+    record Scan<T>(
+            List<T> found, @Nullable String next, @Nullable String partial) {}
 
     /** The id may be the opaque name of a token's record. */
     record Named(RecordId id, Slot slot) {}

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
 import dev.onceguard.Step;
 import java.net.SocketTimeoutException;
 import java.util.List;
@@ -38,6 +40,46 @@ final class CutLinkCases {
         cases.add("a late charge beside a second provider's is diverged", this::secondProvider);
         cases.add("the late owner of a record that has gone is listed, and saves nothing", () -> gone(false));
         cases.add("the late owner of a record that has gone is listed, and refunds nothing", () -> gone(true));
+        cases.add("a takeover that fails does not let its key be cancelled", this::failedTakeover);
+        cases.add("an outage between two guarded calls is in_progress", () -> nested(true, IN_PROGRESS));
+        cases.add("an outage before the first guarded call starts nothing", () -> nested(false, UNAVAILABLE));
+    }
+
+    private void failedTakeover() {
+        Order order = rig.order("rerun");
+        Link.Line line = rig.line(order);
+        Pause pause = new Pause();
+        order.work = steps -> {
+            pause.here();
+            return order.effect("charge");
+        };
+        pause.reach(order.at(rig.a));
+        line.cut();
+        order.awaitState("in_doubt");
+        order.work = steps -> {
+            throw new Order.Busy();
+        };
+        assertThat(order.at(rig.b).outcome()).isEqualTo("500");
+
+        assertThat(order.status("DELETE").send().text()).contains("in_doubt");
+        line.mend();
+        assertThat(pause.resume().outcome()).isEqualTo("200");
+    }
+
+    private void nested(boolean chargesFirst, String expected) {
+        Order order = rig.order("plain");
+        rig.link.line(List.of(Order.digest("key", "mail", "", order.key))).cut();
+        IdempotencyGuard guard = rig.a.bean(IdempotencyGuard.class);
+        order.work = steps -> {
+            if (chargesFirst) {
+                guard.run(Operation.of("pay", order.key), String.class, attempt -> order.effect("charge"));
+            }
+            return guard.run(Operation.of("mail", order.key), String.class, attempt -> order.effect("mail"))
+                    .value();
+        };
+
+        assertThat(order.at(rig.a).outcome()).isEqualTo(expected);
+        assertThat(order.status("DELETE").send().status()).isEqualTo(chargesFirst ? 409 : 200);
     }
 
     private void silentClaim(String type) {

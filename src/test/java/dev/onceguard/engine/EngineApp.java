@@ -36,6 +36,12 @@ public class EngineApp {
         return work(cart);
     }
 
+    @Idempotent(value = "rerun", onCrash = OnCrash.RERUN)
+    @PostMapping("/rerun")
+    public Receipt rerun(@RequestBody Cart cart) {
+        return work(cart);
+    }
+
     @Idempotent(value = "token", token = true)
     @PostMapping("/token")
     public Receipt token(@RequestBody Cart cart) {

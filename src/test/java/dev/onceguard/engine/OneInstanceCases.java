@@ -38,6 +38,18 @@ final class OneInstanceCases {
                     () -> eightRetries(padding));
         }
         cases.add("a lookup that is down is in_progress while the background goes on", this::lookupIsDown);
+        cases.add(
+                "a key that is freed over a possible effect is neither cancelled nor another sender's", this::residue);
+    }
+
+    private void residue() {
+        Order order = new Order("rerun", app);
+        order.work = steps -> order.tries.get() == 1 ? timeOutAfterCharge(order) : "the provider's first answer";
+        assertThat(order.at(app).outcome()).isEqualTo("500");
+
+        assertThat(order.status("DELETE").send().text()).contains("in_doubt");
+        assertThat(order.at(app).header("X-Api-Key", "another").outcome()).isEqualTo(OUTCOME_UNKNOWN);
+        assertThat(order.at(app).outcome()).isEqualTo("200");
     }
 
     private void doubtStays(String type) {

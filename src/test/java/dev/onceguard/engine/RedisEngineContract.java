@@ -52,6 +52,25 @@ abstract class RedisEngineContract extends EngineContract {
                         .isLessThanOrEqualTo(22 + 6 + reply.text().length() + 40));
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aChargeWhoseRecordWasLostAndWhoseKeyHasGoneOnIsListed(boolean cancels) {
+        Order order = rig.order("checkout");
+        Pause betweenSteps = begin(order, (pause, steps) -> {
+            order.run(steps, "charge");
+            order.run(steps, "reserve", pause::here);
+            return order.run(steps, "save");
+        });
+        forget(order);
+        order.work = order::chargeAndSave;
+
+        assertThat((cancels ? order.status("DELETE") : order.at(rig.b)).outcome())
+                .isEqualTo("200");
+        assertThat(betweenSteps.resume().outcome()).isEqualTo(IN_PROGRESS);
+
+        assertThat(order.needsPerson()).containsExactly("late", "late");
+    }
+
     @AfterEach
     void makeRoom() {
         redis().askEach(primary -> primary.configSet("maxmemory", "0"));
@@ -95,6 +114,10 @@ abstract class RedisEngineContract extends EngineContract {
             throw new Order.Declined();
         });
         finished.awaitState("done");
+        Order lost = rig.order("checkout");
+        Pause inLostCharge = begin(lost, (pause, steps) -> lost.run(steps, "charge", pause::here));
+        forget(lost);
+        assertThat(lost.status("DELETE").outcome()).isEqualTo("200");
         AtomicBoolean full = new AtomicBoolean();
         Order unfinished = rig.order("checkout");
         unfinished.work = steps -> {
@@ -137,11 +160,22 @@ abstract class RedisEngineContract extends EngineContract {
             assertThat(beforeDecline.resume().outcome()).isEqualTo("402");
             assertThat(declined.effects()).containsExactly("reserve", "undo reserve");
         });
+        cases.add("a late result is listed", () -> {
+            inLostCharge.resume();
+            assertThat(lost.needsPerson()).containsExactly("late");
+        });
         cases.add("the background goes on", () -> {
             await().atMost(Instances.TAKEOVER.multipliedBy(3)).until(unfinished::state, "done"::equals);
             assertThat(unfinished.effects()).containsExactly("charge", "save");
         });
         return cases.tests();
+    }
+
+    /** As if Redis had lost its record. */
+    private void forget(Order order) {
+        redis().askEach(primary -> primary.keys(Rig.PREFIX + "{" + order.names().get(0) + "}").stream()
+                .map(primary::del)
+                .toList());
     }
 
     private Pause begin(Order order, BiFunction<Pause, Steps, String> work) {

@@ -53,7 +53,8 @@ final class Checkout implements Finishable.Call {
         try {
             return step("charge", true, true);
         } catch (Provider.Declined | Provider.TimedOut | StepFailedException | IdempotencyException e) {
-            if (!design.fallsBack() || (e instanceof IdempotencyException refusal && refusal.code() != RefusalCode.OUTCOME_UNKNOWN)) {
+            if (!design.fallsBack()
+                    || (e instanceof IdempotencyException refusal && refusal.code() != RefusalCode.OUTCOME_UNKNOWN)) {
                 throw e;
             }
             return step("charge-elsewhere", true, true);
@@ -63,18 +64,23 @@ final class Checkout implements Finishable.Call {
     private String step(String id, boolean looksUp, boolean undoes) throws Throwable {
         Step<String> step = Step.of(id, String.class).withRetryFor(List.of(Provider.Declined.class));
         if (looksUp) {
-            step = step.withLookup(attempt -> provider.lookUp(this, id, attempt.derivedKey()), Duration.ofMillis(Provider.LAG));
+            step = step.withLookup(
+                    attempt -> provider.lookUp(this, id, attempt.derivedKey()), Duration.ofMillis(Provider.LAG));
         }
         if (undoes) {
             step = step.withUndo((effect, attempt) -> provider.undo(this, effect));
         }
-        return String.valueOf(at.engine.steps.execute(step, String.class, () -> provider.call(this, id, CurrentWork.attempt().derivedKey())));
+        return String.valueOf(at.engine.steps.execute(
+                step,
+                String.class,
+                () -> provider.call(this, id, CurrentWork.attempt().derivedKey())));
     }
 
     @Override
     public @Nullable Resumable resumable() {
         return design.kind() == Design.Kind.FINISH_WITHIN
-                ? new Resumable(TYPE, inBackground ? Answer.NONE : Instance.answer("cart"), stored -> true, result -> 200)
+                ? new Resumable(
+                        TYPE, inBackground ? Answer.NONE : Instance.answer("cart"), stored -> true, result -> 200)
                 : null;
     }
 

@@ -12,7 +12,8 @@ import java.util.List;
  * @param fallsBack whether a charge that fails, or cannot be looked up, is made at a second provider
  * @param isHandler whether only a request can make its answer
  */
-record Design(Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder, boolean undoesOrder, boolean isHandler) {
+record Design(
+        Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder, boolean undoesOrder, boolean isHandler) {
     enum Kind {
         PLAIN,
         STEPS,
@@ -21,8 +22,15 @@ record Design(Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder
     }
 
     static Design draw(Scheduler dice) {
-        List<Kind> kinds = List.of(Kind.PLAIN, Kind.STEPS, Kind.STEPS, Kind.UNDO_FOR, Kind.FINISH_WITHIN, Kind.FINISH_WITHIN);
-        return new Design(kinds.get(dice.upTo(5)), dice.chance(75), dice.chance(65), dice.chance(50), dice.chance(50), dice.chance(50));
+        List<Kind> kinds =
+                List.of(Kind.PLAIN, Kind.STEPS, Kind.STEPS, Kind.UNDO_FOR, Kind.FINISH_WITHIN, Kind.FINISH_WITHIN);
+        return new Design(
+                kinds.get(dice.upTo(5)),
+                dice.chance(75),
+                dice.chance(65),
+                dice.chance(50),
+                dice.chance(50),
+                dice.chance(50));
     }
 
     Policy policy() {
@@ -31,8 +39,14 @@ record Design(Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder
         return switch (kind) {
             case PLAIN -> policy.noRetryFor(List.of(Provider.TimedOut.class)).build();
             case STEPS -> policy.onCrash(onCrash).build();
-            case UNDO_FOR -> policy.onCrash(onCrash).undoFor(List.of(Provider.Declined.class)).build();
-            case FINISH_WITHIN -> policy.undoFor(List.of(Provider.Declined.class)).finishWithin(Duration.ofSeconds(15)).build();
+            case UNDO_FOR ->
+                policy.onCrash(onCrash)
+                        .undoFor(List.of(Provider.Declined.class))
+                        .build();
+            case FINISH_WITHIN ->
+                policy.undoFor(List.of(Provider.Declined.class))
+                        .finishWithin(Duration.ofSeconds(15))
+                        .build();
         };
     }
 }

@@ -34,7 +34,9 @@ final class DivertingLoader extends ClassLoader {
             return known;
         }
         try (InputStream file = requireNonNull(getResourceAsStream(name.replace('.', '/') + ".class"))) {
-            byte[] code = name.startsWith(StandIns.class.getPackageName()) ? file.readAllBytes() : diverted(new ClassReader(file));
+            byte[] code = name.startsWith(StandIns.class.getPackageName())
+                    ? file.readAllBytes()
+                    : diverted(new ClassReader(file));
             return defineClass(name, code, 0, code.length);
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);
@@ -46,7 +48,8 @@ final class DivertingLoader extends ClassLoader {
         original.accept(
                 new ClassVisitor(SpringAsmInfo.ASM_VERSION, copy) {
                     @Override
-                    public MethodVisitor visitMethod(int access, String name, String type, String generic, String[] thrown) {
+                    public MethodVisitor visitMethod(
+                            int access, String name, String type, String generic, String[] thrown) {
                         return new Calls(super.visitMethod(access, name, type, generic, thrown));
                     }
                 },
@@ -72,11 +75,21 @@ final class DivertingLoader extends ClassLoader {
         /** For a reference to a static method, such as {@code System::nanoTime}. */
         @Override
         public void visitInvokeDynamicInsn(String name, String type, Handle bootstrap, Object... arguments) {
-            super.visitInvokeDynamicInsn(name, type, bootstrap, Stream.of(arguments)
-                    .map(each -> each instanceof Handle method && DIVERTED.contains(method.getName() + method.getDesc())
-                            ? new Handle(Opcodes.H_INVOKESTATIC, STAND_INS, method.getName(), method.getDesc(), false)
-                            : each)
-                    .toArray());
+            super.visitInvokeDynamicInsn(
+                    name,
+                    type,
+                    bootstrap,
+                    Stream.of(arguments)
+                            .map(each -> each instanceof Handle method
+                                            && DIVERTED.contains(method.getName() + method.getDesc())
+                                    ? new Handle(
+                                            Opcodes.H_INVOKESTATIC,
+                                            STAND_INS,
+                                            method.getName(),
+                                            method.getDesc(),
+                                            false)
+                                    : each)
+                            .toArray());
         }
     }
 }

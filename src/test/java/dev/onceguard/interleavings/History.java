@@ -118,7 +118,8 @@ public final class History {
     private void cancel(Instance at) {
         scheduler.note("the client cancels on " + at.name);
         at.engine.inquiries.cancel(Checkout.TYPE, "", ORDER.key(), Sender.NONE).thenAccept(standing -> {
-            scheduler.note("the cancel is " + (standing.accepted() ? "accepted: " : "not accepted: ") + standing.state());
+            scheduler.note(
+                    "the cancel is " + (standing.accepted() ? "accepted: " : "not accepted: ") + standing.state());
             if (standing.accepted()) {
                 promises.toldCancelled();
             }
@@ -137,8 +138,12 @@ public final class History {
     private void audit() {
         Instance survivor = instances.get(1);
         Found last = survivor.engine.settlements.find(ORDER.id());
-        List<String> listed = survivor.engine.settlements.scan("", 16).found().stream().map(found -> found.state().name()).sorted().toList();
-        scheduler.note("it ends " + last.state() + ", with " + provider.standing + " standing and " + listed + " listed");
+        List<String> listed = survivor.engine.settlements.scan("", 16).found().stream()
+                .map(found -> found.state().name())
+                .sorted()
+                .toList();
+        scheduler.note(
+                "it ends " + last.state() + ", with " + provider.standing + " standing and " + listed + " listed");
         promises.audit(last, !listed.isEmpty());
     }
 }

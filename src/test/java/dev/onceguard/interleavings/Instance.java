@@ -61,7 +61,13 @@ final class Instance implements StoredValues, Finishable {
         engine = new Engine(
                 link,
                 new Settings(LONG, LONG, LONG, LEASE, LONG, LONG, 1, 1, 0, false, List.of(), List.of(), Sender.NONE),
-                new Engine.Surroundings(new GuardEvents((policy, submission) -> Trace.NONE), budget, this, new Transactions() {}, Callable::call, List::of));
+                new Engine.Surroundings(
+                        new GuardEvents((policy, submission) -> Trace.NONE),
+                        budget,
+                        this,
+                        new Transactions() {},
+                        Callable::call,
+                        List::of));
         engine.guard.serve(policy());
         engine.resumer.add(Checkout.TYPE, this);
     }
@@ -72,8 +78,11 @@ final class Instance implements StoredValues, Finishable {
 
     String describe(RecordId id, Slot slot) {
         Found found = engine.records.open(id, slot, 0).join();
-        return found.state() + (found.record().plan() == null ? "" : " with a plan")
-                + found.record().entries().all().stream().map(entry -> entry.name() + " " + entry.state()).collect(joining(", ", " [", "]"));
+        return found.state()
+                + (found.record().plan() == null ? "" : " with a plan")
+                + found.record().entries().all().stream()
+                        .map(entry -> entry.name() + " " + entry.state())
+                        .collect(joining(", ", " [", "]"));
     }
 
     @Override

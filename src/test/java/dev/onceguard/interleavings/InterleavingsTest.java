@@ -24,8 +24,12 @@ class InterleavingsTest {
         for (long seed = 1; seed <= SEEDS; seed++) {
             String trace = play(seed);
             endings.add(trace.substring(trace.lastIndexOf('\t') + 1));
-            trace.lines().filter(line -> line.contains(Promises.BROKEN)).findFirst()
-                    .ifPresent(line -> broken.computeIfAbsent(line.substring(line.indexOf('\t') + 1), first -> new ArrayList<>()).add(trace));
+            trace.lines()
+                    .filter(line -> line.contains(Promises.BROKEN))
+                    .findFirst()
+                    .ifPresent(line -> broken.computeIfAbsent(
+                                    line.substring(line.indexOf('\t') + 1), first -> new ArrayList<>())
+                            .add(trace));
         }
 
         StringBuilder report = new StringBuilder();
@@ -34,7 +38,14 @@ class InterleavingsTest {
         assertThat(broken).withFailMessage(report::toString).isEmpty();
         // Histories that no longer get this far would prove little.
         assertThat(String.join("\n", endings))
-                .contains("ends DONE,", "ends UNDONE", "ends CANCELLED", "ends IN_DOUBT", "ends STUCK", "ends DIVERGED", "[LATE] listed");
+                .contains(
+                        "ends DONE,",
+                        "ends UNDONE",
+                        "ends CANCELLED",
+                        "ends IN_DOUBT",
+                        "ends STUCK",
+                        "ends DIVERGED",
+                        "[LATE] listed");
     }
 
     @Test
@@ -45,6 +56,8 @@ class InterleavingsTest {
     }
 
     private static String play(long seed) throws ReflectiveOperationException {
-        return (String) LOADER.loadClass(History.class.getName()).getMethod("play", long.class).invoke(null, seed);
+        return (String) LOADER.loadClass(History.class.getName())
+                .getMethod("play", long.class)
+                .invoke(null, seed);
     }
 }

@@ -42,7 +42,9 @@ final class Link implements Store {
     @Override
     public CompletableFuture<Slot> read(RecordId id, int room) {
         // The survey for steps of 0.2.0 runs on the scheduler's own thread, which cannot wait.
-        return id.isPage() ? rows.read(id, room) : send(() -> "read", () -> rows.read(id, room).join());
+        return id.isPage()
+                ? rows.read(id, room)
+                : send(() -> "read", () -> rows.read(id, room).join());
     }
 
     @Override
@@ -78,7 +80,8 @@ final class Link implements Store {
             scheduler.after(fate == Fate.UNANSWERED ? latency() : TIMEOUT + scheduler.upTo(8000), call::get);
         }
         boolean sent = fate != Fate.REFUSED;
-        scheduler.after(sent ? TIMEOUT : 1, () -> reply.completeExceptionally(new StoreException("The link is cut", sent)));
+        scheduler.after(
+                sent ? TIMEOUT : 1, () -> reply.completeExceptionally(new StoreException("The link is cut", sent)));
         return reply;
     }
 

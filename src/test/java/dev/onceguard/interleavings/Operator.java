@@ -22,14 +22,19 @@ final class Operator {
                 return;
             }
             OperationRecord record = found.record();
-            StepEntry doubt = record.effects().stream().filter(StepEntry::isUnsettled).findFirst().orElse(null);
+            StepEntry doubt = record.effects().stream()
+                    .filter(StepEntry::isUnsettled)
+                    .findFirst()
+                    .orElse(null);
             // Within the lag, the provider's silence says nothing.
             history.scheduler.sleep(Provider.LAG);
             if (doubt != null) {
                 Optional<String> effect = history.provider.find(record.derivedKey(doubt.name()));
                 settle(at, found, doubt.name() + " is " + effect.orElse("failed"), (same, now) -> {
                     StepEntry entry = requireNonNull(same.entry(doubt.name()));
-                    return effect.isPresent() ? Settling.stepDone(same, entry, Instance.answer(effect.get()), now) : Settling.stepFailed(same, entry, now);
+                    return effect.isPresent()
+                            ? Settling.stepDone(same, entry, Instance.answer(effect.get()), now)
+                            : Settling.stepFailed(same, entry, now);
                 });
             } else if (record.plan() != null) {
                 boolean finish = history.scheduler.chance(50);
@@ -37,8 +42,13 @@ final class Operator {
             } else if (!history.promises.isAnyWaiting()) {
                 // Work with no steps has nothing that could stop it, so the person must know that it has ended.
                 Optional<String> effect = history.provider.find(record.attempt().derivedKey());
-                settle(at, found, effect.isPresent() ? "done" : "rerun", (same, now) ->
-                        effect.isPresent() ? Settling.done(same, Instance.answer(effect.get()), now) : Settling.rerun(same, now));
+                settle(
+                        at,
+                        found,
+                        effect.isPresent() ? "done" : "rerun",
+                        (same, now) -> effect.isPresent()
+                                ? Settling.done(same, Instance.answer(effect.get()), now)
+                                : Settling.rerun(same, now));
             }
         } catch (StoreException | IllegalArgumentException e) {
             history.scheduler.note("the operator is told: " + e.getMessage());

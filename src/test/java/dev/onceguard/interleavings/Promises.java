@@ -70,18 +70,25 @@ final class Promises {
     void audit(Found last, boolean listed) {
         List<String> standing = history.provider.standing;
         if (listed) {
-            require(isWanted() || history.provider.calls > 0 || history.hasCrash, "it is in doubt, though its client was told that nothing ran, and nothing did");
+            require(
+                    isWanted() || history.provider.calls > 0 || history.hasCrash,
+                    "it is in doubt, though its client was told that nothing ran, and nothing did");
             return;
         }
-        long charges = standing.stream().filter(effect -> effect.startsWith("charge")).count();
+        long charges =
+                standing.stream().filter(effect -> effect.startsWith("charge")).count();
         require(charges <= 1 && standing.size() - charges <= 1, "an effect stands twice, and nothing is listed");
         if (last.record().hasSucceeded()) {
-            require(standing.size() >= (history.design.kind() == Design.Kind.PLAIN ? 1 : 2), "it has succeeded without one of its effects");
+            require(
+                    standing.size() >= (history.design.kind() == Design.Kind.PLAIN ? 1 : 2),
+                    "it has succeeded without one of its effects");
             require(!cancelled && isWanted(), "it has succeeded, though its client was told that it never would");
         } else {
             require(standing.isEmpty(), "an effect stands of what has not succeeded, and nothing is listed");
         }
-        require(answers.stream().allMatch(String.join(" ", standing)::equals), "a client has an answer that is not true, and nothing is listed");
+        require(
+                answers.stream().allMatch(String.join(" ", standing)::equals),
+                "a client has an answer that is not true, and nothing is listed");
     }
 
     private boolean isWanted() {

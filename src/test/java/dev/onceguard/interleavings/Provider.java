@@ -70,7 +70,8 @@ final class Provider {
     Optional<String> lookUp(Checkout caller, String step, String key) {
         Optional<String> found = find(key);
         boolean fails = caller.at.suffers(Fault.FAILED_LOOKUP);
-        scheduler.note(caller.name + " looks up " + step + ", and " + (fails ? "fails" : "finds " + found.orElse("nothing")));
+        scheduler.note(
+                caller.name + " looks up " + step + ", and " + (fails ? "fails" : "finds " + found.orElse("nothing")));
         takeTime(caller);
         if (fails) {
             throw new TimedOut();

@@ -26,7 +26,8 @@ final class Scheduler {
     final Random dice;
     final List<String> trace = new ArrayList<>();
 
-    private final Queue<Event> events = new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
+    private final Queue<Event> events =
+            new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
     private final List<Waiter> waiters = new ArrayList<>();
     private final Semaphore ownTurn = new Semaphore(0);
     private long now;

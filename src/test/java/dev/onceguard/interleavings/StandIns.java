@@ -46,7 +46,8 @@ public final class StandIns {
     }
 
     /** Each tick is a little late. No engine is closed, so nothing cancels them. */
-    public static @Nullable ScheduledFuture<?> scheduleWithFixedDelay(ScheduledThreadPoolExecutor timer, Runnable task, long first, long every, TimeUnit unit) {
+    public static @Nullable ScheduledFuture<?> scheduleWithFixedDelay(
+            ScheduledThreadPoolExecutor timer, Runnable task, long first, long every, TimeUnit unit) {
         scheduler.after(unit.toMillis(first) + scheduler.upTo(400), () -> {
             task.run();
             ScheduledFuture<?> unused = scheduleWithFixedDelay(timer, task, every, every, unit);

@@ -1,5 +1,6 @@
 package dev.onceguard.record;
 
+import static dev.onceguard.record.SealingTest.joined;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.encryption.CardApp;
@@ -94,7 +95,8 @@ class RecordReaderTest {
                 byte[] body = damaged(whole.body());
                 OperationRecord read = format.record(REQUEST.id(), whole.withBody(body));
                 // Of a sealed answer that no key opens, its row still says that the work is done.
-                boolean unopened = record.phase() == Phase.DONE && read.equals(OperationRecord.unopened(REQUEST.id(), whole.life()));
+                boolean unopened = record.phase() == Phase.DONE
+                        && read.equals(OperationRecord.unopened(REQUEST.id(), whole.life()));
                 assertThat(unopened || read.phase() == Phase.UNREADABLE).isEqualTo(!Arrays.equals(body, whole.body()));
             }
         }
@@ -111,7 +113,7 @@ class RecordReaderTest {
             byte[] whole = Bytes.rest(envelopes.open("record " + NAME, Bytes.rest(body)));
             byte[] bytes = damaged(whole);
 
-            OperationRecord read = read(row, heading, Envelopes.plain("record " + NAME, bytes));
+            OperationRecord read = read(row, heading, joined(Envelopes.plain("record " + NAME, bytes)));
 
             assertThat(read.phase() == Phase.UNREADABLE || bytes.length == whole.length)
                     .as("one that is cut short is refused")
@@ -130,17 +132,20 @@ class RecordReaderTest {
             assertThat(read(row, heading, Bytes.rest(body)).phase()).isIn(Phase.FORWARD, Phase.UNREADABLE);
 
             Slot.Row done = row(plain, anyDoneRecord());
-            assertThat(plain.record(REQUEST.id(), done.withBody(rewrapped("done " + NAME, done.body()))).phase())
+            assertThat(plain.record(REQUEST.id(), done.withBody(rewrapped("done " + NAME, done.body())))
+                            .phase())
                     .isIn(Phase.DONE, Phase.UNREADABLE);
         }
     }
 
     private byte[] rewrapped(String name, byte[] piece) {
-        return Envelopes.plain(name, damaged(Bytes.rest(envelopes.open(name, piece))));
+        return joined(Envelopes.plain(name, damaged(Bytes.rest(envelopes.open(name, piece)))));
     }
 
     private OperationRecord read(Slot.Row row, byte[] heading, byte[] rest) {
         ByteBuffer body = ByteBuffer.allocate(Integer.BYTES + heading.length + rest.length);
-        return plain.record(REQUEST.id(), row.withBody(body.putInt(heading.length).put(heading).put(rest).array()));
+        return plain.record(
+                REQUEST.id(),
+                row.withBody(body.putInt(heading.length).put(heading).put(rest).array()));
     }
 }

@@ -25,6 +25,10 @@ class SealingTest {
     private final Envelopes envelopes = new Envelopes(new Keyring(List.of(KEY_A, KEY_B)));
     private final RecordFormat format = new RecordFormat(envelopes);
 
+    static byte[] joined(byte[][] piece) {
+        return Slot.Row.ofFinal(1, 1, piece).body();
+    }
+
     private static byte[] noise(int size) {
         byte[] bytes = new byte[size];
         new Random(size).nextBytes(bytes);
@@ -37,7 +41,7 @@ class SealingTest {
         IntStream.concat(IntStream.range(0, 100), IntStream.of(65_537, 1 << 20))
                 .parallel()
                 .forEach(size -> {
-                    byte[] stored = (size % 2 == 0 ? envelopes : older).seal("name", noise(size));
+                    byte[] stored = (size % 2 == 0 ? envelopes : older).wrap("name", noise(size))[0];
                     assertThat(stored).hasSize(size + 29);
                     assertThat(Bytes.rest(envelopes.open("name", stored))).isEqualTo(noise(size));
                 });
@@ -45,19 +49,21 @@ class SealingTest {
 
     @Test
     void noTwoSealsAreTheSame() {
-        assertThat(envelopes.seal("name", new byte[0])).isNotEqualTo(envelopes.seal("name", new byte[0]));
+        assertThat(envelopes.wrap("name", new byte[0])[0])
+                .isNotEqualTo(envelopes.wrap("name", new byte[0])[0]);
     }
 
     @Test
     void aPieceOpensOnlyUnderItsNameAndWithItsKey() {
-        byte[] sealed = envelopes.seal("name", noise(40));
+        byte[] sealed = envelopes.wrap("name", noise(40))[0];
 
         assertThat(envelopes.open("another", sealed)).isNull();
-        assertThat(new Envelopes(new Keyring(List.of(KEY_B))).open("name", sealed)).isNull();
-        assertThatIllegalArgumentException().isThrownBy(() -> envelopes.open("another", Envelopes.plain("name", noise(40))));
+        assertThat(new Envelopes(new Keyring(List.of(KEY_B))).open("name", sealed))
+                .isNull();
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> envelopes.open("another", joined(Envelopes.plain("name", noise(40)))));
     }
 
-    /** The first byte is not sealed. It says that the rest is, so without it the record is simply damaged. */
     @Test
     void aChangeOfAnySealedBitAndALostEndGiveDuplicate() {
         OperationRecord done = OperationRecord.done(ID, Digest.of("request"), Sender.NONE, LIFE)
@@ -71,10 +77,11 @@ class SealingTest {
             changed[bit / 8] ^= (byte) (1 << (bit % 8));
             assertThat(format.record(ID, row.withBody(changed)))
                     .as("bit %d", bit)
-                    .isEqualTo(bit < 8 ? RecordFormat.unreadable(ID, row).build() : UNOPENED);
+                    .isEqualTo(UNOPENED);
         }
         for (int length = 1; length < whole.length; length++) {
-            assertThat(format.record(ID, row.withBody(Arrays.copyOf(whole, length)))).isEqualTo(UNOPENED);
+            assertThat(format.record(ID, row.withBody(Arrays.copyOf(whole, length))))
+                    .isEqualTo(UNOPENED);
         }
     }
 

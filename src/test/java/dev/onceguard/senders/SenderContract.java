@@ -2,6 +2,7 @@ package dev.onceguard.senders;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
@@ -74,6 +75,28 @@ abstract class SenderContract {
 
     @Nested
     class OnMvc extends Cases {
+        @Test
+        void theLoginFollowsACallToATaskExecutor() {
+            assertThat(outcomes(newOrder().at(mvc, "/desk/async"), "User=ann;Items=tea", "User=bob;Items=jam"))
+                    .containsExactly("200", REFUSED);
+        }
+
+        @Test
+        void theBackgroundIsRefusedWhatItsRequestWasRefused() {
+            Job job = newOrder();
+            Job tries = Job.named(job.id + " tries");
+            assertThat(with(job.at(mvc, "/desk/blocking"), "User=ann;Items=tea").outcome())
+                    .isEqualTo("200");
+
+            assertThat(with(job.at(mvc, "/finishing"), "User=bob;Items=jam")
+                            .send()
+                            .status())
+                    .isEqualTo(409);
+            await().until(() -> tries.runs() >= 3);
+
+            assertThat(Job.named(job.id + " shipping").runs()).isZero();
+        }
+
         @Override
         App app() {
             return mvc;
@@ -115,7 +138,9 @@ abstract class SenderContract {
             /order | Authorization=Basic ann    | ''                         | other credentials
             /order | ''                         | X-Access-Token=bob         | other credentials
             /order | X-Session=ann              | X-Auth=ann                 | other credentials
-            /event | apikey=ann                 | apikey=bob                 | resolver
+            /order | Cookie=auth_token=ann      | Cookie=auth_token=bob      | other credentials
+                /order | X-User-Id=ann              | X-User-Id=bob              | other credentials
+                /event | apikey=ann                 | apikey=bob                 | resolver
             /order | User=ann;Issuer=north      | User=ann;Issuer=south      | onceguard.caller.claims=iss,sub
             /order | User=ann;Orgs=north        | User=ann;Orgs=south        | another tenant
             /order | User=ann;X-Tenant-Id=north | User=ann                   | another tenant
@@ -139,7 +164,8 @@ abstract class SenderContract {
             /order | X-Auth=a;X-Auth=b                  | X-Auth=a, b
             /order | X-CSRF-TOKEN=1;X-XSRF-TOKEN=1      | X-CSRF-TOKEN=2;RequestVerificationToken=2
             /order | traceparent=1;X-Request-Id=1       | traceparent=2;baggage=session=2;Cookie=theme=dark
-            /order | Idempotent-Token=1                 | X-Auth-Token=
+            /order | User-Agent=1;Sec-Fetch-User=?1     | User-Agent=2;Cookie=XSRF-TOKEN=2
+                /order | Idempotent-Token=1                 | X-Auth-Token=
             /order | Cookie=JSESSIONID=expired          | Cookie=SESSION=expired
             /order | User=ann;Authorization=old         | User=ann;Authorization=renewed
             /order | User=ann;Issuer=north;Orgs=a b     | User=ann;Issuer=north;Orgs=b a

@@ -4,6 +4,7 @@ import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Idempotent;
+import dev.onceguard.OnCrash;
 import dev.onceguard.Operation;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
@@ -25,6 +26,8 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -33,6 +36,8 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.annotation.Order;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.oauth2.core.DefaultOAuth2AuthenticatedPrincipal;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -106,6 +111,16 @@ final class Shops {
             return Job.named(cart.job()).run("");
         }
 
+        @Async
+        @Idempotent(value = "desk_async", key = "#cart.job")
+        public CompletableFuture<Integer> orderAsync(Cart cart) {
+            return CompletableFuture.completedFuture(Job.named(cart.job()).run(""));
+        }
+
+        public int orderInStep(IntSupplier order) {
+            return steps.run(Step.of("order", Integer.class).withOnCrash(OnCrash.RERUN), attempt -> order.getAsInt());
+        }
+
         @Idempotent(value = "desk_mono", key = "#cart.job")
         public Mono<Integer> orderLater(Cart cart) {
             return Mono.fromCallable(() -> Job.named(cart.job()).run(""));
@@ -173,12 +188,14 @@ final class Shops {
         return switch (how) {
             case "compared" -> desk.orderCompared(cart(job, items));
             case "upload" -> desk.upload(job, new ByteArrayInputStream(new byte[items.length()]));
+            case "async" -> desk.orderAsync(cart(job, items)).join();
             case "plain" -> desk.plain(job);
             default -> desk.order(cart(job, items));
         };
     }
 
     @EnableAutoConfiguration
+    @EnableAsync
     @Import(Common.class)
     @RestController
     @RequiredArgsConstructor
@@ -260,6 +277,14 @@ final class Shops {
         @PostMapping(path = "/payment/fees/all", headers = "Job")
         public int fees(@RequestHeader String job) {
             return Job.named(job).run("");
+        }
+
+        @Idempotent(value = "finishing", finishWithin = "1h")
+        @PostMapping("/finishing")
+        int finishing(@RequestHeader String job, @RequestHeader String items) {
+            Job.named(job + " tries").run("");
+            desk.orderInStep(() -> desk.order(cart(job, items)));
+            return Job.named(job + " shipping").run("");
         }
 
         @PostMapping("/desk/{how}")

@@ -1,13 +1,13 @@
 package dev.onceguard.service;
 
-import dev.onceguard.record.RecordState;
-import dev.onceguard.store.RecordId;
 import static dev.onceguard.service.TokenService.issue;
 import static dev.onceguard.service.TokenService.spend;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.engine.Engine;
+import dev.onceguard.record.RecordState;
+import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
@@ -67,7 +67,13 @@ class RedisOutageTest {
             cure.run();
             // No request prompts these releases, as when the retries go to another instance.
             await().atMost(Duration.ofSeconds(30)).until(service.bean(Engine.class)::isIdle);
-            assertThat(tokens).extracting(token -> service.bean(Engine.class).records.read(RecordId.ofToken(token), 0).join().state()).containsOnly(RecordState.FREE);
+            assertThat(tokens)
+                    .extracting(token -> service.bean(Engine.class)
+                            .records
+                            .read(RecordId.ofToken(token), 0)
+                            .join()
+                            .state())
+                    .containsOnly(RecordState.FREE);
             await().atMost(Duration.ofSeconds(30))
                     .until(
                             () -> service.get("/idempotent/generatorToken?businessType=pay_order")

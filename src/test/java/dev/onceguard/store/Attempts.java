@@ -53,7 +53,9 @@ public record Attempts(BlockingStore store) {
 
     public boolean complete(Claim claim, Answer answer) {
         return asOwner(
-                Edit.of(claim.id()), claim, (record, now) -> Ownership.completed(record, answer, 200, step -> true, now));
+                Edit.of(claim.id()),
+                claim,
+                (record, now) -> Ownership.completed(record, answer, 200, step -> true, now));
     }
 
     public boolean doubt(Claim claim) {

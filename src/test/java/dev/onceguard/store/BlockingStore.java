@@ -47,7 +47,9 @@ public final class BlockingStore implements AutoCloseable {
     /** Each step of a whole scan. */
     public List<Store.Scan<Store.Named>> scan(int count) {
         return Stream.iterate(
-                        scan("", count), Objects::nonNull, step -> step.next() == null ? null : scan(step.next(), count))
+                        scan("", count),
+                        Objects::nonNull,
+                        step -> step.next() == null ? null : scan(step.next(), count))
                 .toList();
     }
 

@@ -47,7 +47,8 @@ public abstract class RecordsContract extends StoreContract {
     }
 
     protected static Claim attempt(Submission submission, Mode mode) {
-        return new Claim(submission, null, UUID.randomUUID(), mode, true, LEASE, RETENTION, Duration.ZERO, TOKEN_TTL, 1234);
+        return new Claim(
+                submission, null, UUID.randomUUID(), mode, true, LEASE, RETENTION, Duration.ZERO, TOKEN_TTL, 1234);
     }
 
     protected Submission token(String value, Duration life) {
@@ -166,7 +167,9 @@ public abstract class RecordsContract extends StoreContract {
                 return null;
             });
 
-            assertThat(store().swap(claim.id(), seen, sent).isStill(sent)).as("sent again").isFalse();
+            assertThat(store().swap(claim.id(), seen, sent).isStill(sent))
+                    .as("sent again")
+                    .isFalse();
             assertThat(retry(claim.submission())).isEqualTo(FIRST);
         }
     }
@@ -222,7 +225,10 @@ public abstract class RecordsContract extends StoreContract {
         assertSwaps(token.id(), granted.slot(), unspent);
 
         Keeper keeper = new Keeper(services(), claim, granted, UnaryOperator.identity());
-        keeper.end(ANSWER, (record, kept) -> Ownership.completed(record, kept, 200, step -> true, granted.now()), left -> {})
+        keeper.end(
+                        ANSWER,
+                        (record, kept) -> Ownership.completed(record, kept, 200, step -> true, granted.now()),
+                        left -> {})
                 .join();
 
         assertThat(retry(token)).isEqualTo(Met.ended(ANSWER));
@@ -322,7 +328,9 @@ public abstract class RecordsContract extends StoreContract {
                 default -> assertThat(real.claim(claim)).as(at).isEqualTo(model.claim(claim));
             }
             Found found = real.find(base.id());
-            assertThat(found.state().isListed ? found.record().tries() : 0).as(at).isEqualTo(model.listed());
+            assertThat(found.state().isListed ? found.record().tries() : 0)
+                    .as(at)
+                    .isEqualTo(model.listed());
         }
     }
 }

@@ -46,7 +46,16 @@ public abstract class StoreContract {
         long life = RETENTION.toMillis();
         return kind == Kind.FINAL
                 ? Row.ofFinal(version, life, BODY)
-                : new Row(Row.FORMAT, kind, UUID.randomUUID(), version, 7 * MINUTE, LEASE.toMillis(), Row.NEVER, life, BODY);
+                : new Row(
+                        Row.FORMAT,
+                        kind,
+                        UUID.randomUUID(),
+                        version,
+                        7 * MINUTE,
+                        LEASE.toMillis(),
+                        Row.NEVER,
+                        life,
+                        List.of(BODY));
     }
 
     protected static byte[] noise(int size) {
@@ -94,7 +103,8 @@ public abstract class StoreContract {
         for (RecordId id : List.of(id(false), id(true), RecordId.ofPage(UUID.randomUUID()))) {
             assertThat(store().read(id)).isEqualTo(Slot.EMPTY);
             Slot seen = Slot.EMPTY;
-            for (Slot next : List.of(row(kind), row(Kind.RUNNING), row(kind).withBody(new byte[0]), Slot.EMPTY, Slot.EMPTY)) {
+            for (Slot next :
+                    List.of(row(kind), row(Kind.RUNNING), row(kind).withBody(new byte[0]), Slot.EMPTY, Slot.EMPTY)) {
                 assertSwaps(id, seen, next);
                 seen = store().read(id);
                 assertIs(seen, next);
@@ -163,7 +173,10 @@ public abstract class StoreContract {
         advance(PAST_LEASE);
         assertIs(store().read(id), after(PAST_LEASE, renewed));
 
-        Row ended = running.withKind(Kind.LISTED).withVersion(running.version() + 1).withLease(0).withLife(MINUTE);
+        Row ended = running.withKind(Kind.LISTED)
+                .withVersion(running.version() + 1)
+                .withLease(0)
+                .withLife(MINUTE);
         assertSwaps(id, running, ended);
         assertIs(store().swap(id, running, renewed), ended);
         assertIs(store().read(id), ended);
@@ -190,14 +203,17 @@ public abstract class StoreContract {
 
     @Test
     void whatHasExpiredIsAbsent() {
-        List<Slot> slots = Stream.<Slot>concat(Stream.of(TOKEN), Stream.of(Kind.values()).map(StoreContract::row)).toList();
+        List<Slot> slots = Stream.<Slot>concat(
+                        Stream.of(TOKEN), Stream.of(Kind.values()).map(StoreContract::row))
+                .toList();
         List<RecordId> ids = slots.stream().map(this::put).toList();
         advance(TOKEN_TTL.minusMinutes(1));
         assertThat(ids).extracting(store()::read).doesNotContain(Slot.EMPTY);
 
         advance(RETENTION);
 
-        assertThat(store().scan(1000)).flatExtracting(Store.Scan::found).allMatch(named -> named.slot().equals(Slot.EMPTY));
+        assertThat(store().scan(1000)).flatExtracting(Store.Scan::found).allMatch(named -> named.slot()
+                .equals(Slot.EMPTY));
         for (int i = 0; i < ids.size(); i++) {
             Row next = row(Kind.RUNNING);
             assertThat(store().read(ids.get(i))).isEqualTo(Slot.EMPTY);
@@ -216,7 +232,9 @@ public abstract class StoreContract {
         assertIs(store().read(id), large);
 
         for (Slot found : List.of(store().read(id, 100), store().swap(id, Slot.EMPTY, row(kind), 100))) {
-            assertIs(kind == Kind.FINAL && found instanceof Slot.Withheld held ? store().read(id, held.size()) : found, large);
+            assertIs(
+                    kind == Kind.FINAL && found instanceof Slot.Withheld held ? store().read(id, held.size()) : found,
+                    large);
         }
     }
 
@@ -245,7 +263,10 @@ public abstract class StoreContract {
                 .extracting(named -> named.id().opaque())
                 .hasSameElementsAs(open);
         // The operator's endpoint takes no other cursor.
-        assertThat(steps).map(Store.Scan::next).filteredOn(Objects::nonNull).allMatch(next -> next.matches("[\\w-]{1,1000}"));
+        assertThat(steps)
+                .map(Store.Scan::next)
+                .filteredOn(Objects::nonNull)
+                .allMatch(next -> next.matches("[\\w-]{1,1000}"));
         assertThat(store().describe()).containsKey("store");
     }
 
@@ -271,7 +292,8 @@ public abstract class StoreContract {
         assertThat(store().open()).containsExactly(id.opaque());
 
         Slot seen = free;
-        for (Slot next : List.of(free.withVersion(3).withPause(MINUTE), free.withVersion(4).withPause(Row.NEVER), Slot.EMPTY)) {
+        for (Slot next : List.of(
+                free.withVersion(3).withPause(MINUTE), free.withVersion(4).withPause(Row.NEVER), Slot.EMPTY)) {
             assertSwaps(id, seen, next);
             assertThat(due(0, 10)).isEmpty();
             seen = next;

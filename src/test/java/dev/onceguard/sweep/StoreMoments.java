@@ -1,8 +1,7 @@
 package dev.onceguard.sweep;
 
-import dev.onceguard.testing.StoreInterceptor;
 import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
+import dev.onceguard.testing.StoreInterceptor;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,9 +1,9 @@
 package dev.onceguard.testing;
 
-import org.aopalliance.intercept.MethodInvocation;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 

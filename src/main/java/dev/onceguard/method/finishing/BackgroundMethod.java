@@ -16,6 +16,8 @@ import dev.onceguard.run.WorkMethod;
 import dev.onceguard.steps.Finishable;
 import dev.onceguard.store.Answer;
 import java.lang.reflect.Method;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -52,6 +54,7 @@ final class BackgroundMethod implements Finishable {
     private final class BackgroundCall implements Finishable.Call {
         private final @Nullable Object[] arguments = new Object[stored.parameters.size()];
         private final BufferBudget.Account account = json.openAccount();
+        private final Deque<Runnable> atEnd = new ArrayDeque<>();
         private final String caller;
 
         @Override
@@ -66,7 +69,7 @@ final class BackgroundMethod implements Finishable {
 
         @Override
         public Resumable resumable() {
-            return stored.toFill(arguments, result -> adapter.status(method, result));
+            return stored.toFill(arguments, result -> adapter.status(method, result), atEnd::push);
         }
 
         @Override
@@ -107,6 +110,7 @@ final class BackgroundMethod implements Finishable {
 
         @Override
         public void close() {
+            atEnd.forEach(Runnable::run);
             HandedCaller.set(null);
             account.close();
         }

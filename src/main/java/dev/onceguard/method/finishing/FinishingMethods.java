@@ -22,6 +22,7 @@ public final class FinishingMethods implements SmartInitializingSingleton {
     private final ConfigurableListableBeanFactory beans;
     private final MethodRegistry methods;
     private final GuardInterceptor interceptor;
+    private final Resumables resumables;
     private final JsonValues json;
     private final Engine engine;
 
@@ -42,7 +43,7 @@ public final class FinishingMethods implements SmartInitializingSingleton {
     }
 
     private void add(FoundBean bean, GuardedMethod method) {
-        StoredArguments stored = new StoredArguments(method.work(), json);
+        StoredArguments stored = resumables.arguments(method.work());
         method.require(
                 json.isAvailable(),
                 "finishWithin stores its arguments as JSON, and there is no Jackson. Add spring-boot-starter-json");

@@ -6,6 +6,7 @@ import dev.onceguard.run.Policy;
 import dev.onceguard.run.Resumable;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.WorkMethod;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
@@ -18,6 +19,7 @@ import org.springframework.util.Assert;
 public final class Resumables {
     private final Map<WorkMethod, StoredArguments> byMethod = new ConcurrentHashMap<>();
     private final JsonValues json;
+    private final List<Carried> carried;
 
     /** Returns null for any other method. */
     public @Nullable Resumable of(
@@ -31,7 +33,10 @@ public final class Resumables {
                 outer == null || outer.policy().isStep() || outer.policy().debounce(),
                 () -> "finishWithin on " + policy.type()
                         + " cannot take effect inside other guarded work, which would not know that it goes on. Put finishWithin on the outer method, take the outer guard off, or make this call in a RERUN step with the step's derived key.");
-        return byMethod.computeIfAbsent(method, work -> new StoredArguments(work, json))
-                .ofCall(arguments, status);
+        return arguments(method).ofCall(arguments, status);
+    }
+
+    StoredArguments arguments(WorkMethod method) {
+        return byMethod.computeIfAbsent(method, work -> new StoredArguments(work, json, carried));
     }
 }

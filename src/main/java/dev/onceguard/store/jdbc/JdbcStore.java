@@ -73,7 +73,8 @@ public final class JdbcStore implements TransactionalStore {
         return connections.run(sql -> {
             if (renewal == null
                     && (like != null || seen instanceof Slot.Empty)
-                    && table.contend(sql, table.writing(sql, id, like == null ? null : table.unexpired(like), name, next))) {
+                    && table.contend(
+                            sql, table.writing(sql, id, like == null ? null : table.unexpired(like), name, next))) {
                 return next;
             }
             TableRow row = table.read(sql, id);
@@ -118,9 +119,14 @@ public final class JdbcStore implements TransactionalStore {
     public CompletableFuture<Scan<RecordId>> idsEndingIn(String ending, String cursor) {
         String start = prefix + "{";
         return connections.run(sql -> {
-            List<String> ids = table.ids(sql, start + cursor, BATCH).stream().filter(id -> id.startsWith(start)).toList();
+            List<String> ids = table.ids(sql, start + cursor, BATCH).stream()
+                    .filter(id -> id.startsWith(start))
+                    .toList();
             return new Scan<>(
-                    ids.stream().filter(id -> id.endsWith(ending + "}")).map(id -> TableRow.recordId(prefix, id)).toList(),
+                    ids.stream()
+                            .filter(id -> id.endsWith(ending + "}"))
+                            .map(id -> TableRow.recordId(prefix, id))
+                            .toList(),
                     ids.size() < BATCH ? null : ids.get(BATCH - 1).substring(start.length()),
                     null);
         });
@@ -133,7 +139,9 @@ public final class JdbcStore implements TransactionalStore {
             UUID probe = UUID.randomUUID();
             table.beat(sql, probe, -1000, -1000);
             table.deleteAll(sql, List.of("~" + probe));
-            return Map.of("store", "jdbc", "database", String.valueOf(sql.execute((Connection connection) -> connection.getMetaData().getDatabaseProductName())));
+            return Map.of("store", "jdbc", "database", String.valueOf(sql.execute((Connection connection) -> connection
+                    .getMetaData()
+                    .getDatabaseProductName())));
         });
     }
 
@@ -151,7 +159,8 @@ public final class JdbcStore implements TransactionalStore {
     public boolean swapInTransaction(RecordId name, Slot seen, Slot next) {
         String id = id(name);
         try {
-            return table.inTransaction(inTransaction, table.writing(inTransaction, id, table.like(id, seen), name, next));
+            return table.inTransaction(
+                    inTransaction, table.writing(inTransaction, id, table.like(id, seen), name, next));
         } catch (DataAccessException e) {
             throw StoreException.from(e, true);
         }

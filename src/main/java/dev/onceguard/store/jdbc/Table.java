@@ -73,8 +73,8 @@ final class Table {
         Stream.of("attempt", "token_life").forEach(column -> all.put(column, "0"));
         Stream.of("spender", "business_type", "caller").forEach(column -> all.put(column, "NULL"));
         return new Writes(
-                dialect.quietInsert.formatted("INTO onceguard_record (" + String.join(", ", all.keySet()) + ", id) VALUES ("
-                        + String.join(", ", all.values()) + ", ?)"),
+                dialect.quietInsert.formatted("INTO onceguard_record (" + String.join(", ", all.keySet())
+                        + ", id) VALUES (" + String.join(", ", all.values()) + ", ?)"),
                 all.entrySet().stream()
                         .map(column -> column.getKey() + " = " + column.getValue())
                         .collect(Collectors.joining(", ", "UPDATE onceguard_record SET ", "")));
@@ -104,7 +104,8 @@ final class Table {
     }
 
     List<TableRow> open(JdbcTemplate sql, String afterLiveOwner, int limit) {
-        return query(sql, "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit, afterLiveOwner);
+        return query(
+                sql, "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit, afterLiveOwner);
     }
 
     /** A row's due time does not know of its lease's renewals, so those are looked at too. */
@@ -114,16 +115,26 @@ final class Table {
                 "SELECT r.id, r.live_owner" + FROM
                         + "r.live_owner > ? AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ?"
                         + " AND GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) > ?"
-                        + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(?, r.business_key)) ORDER BY r.live_owner LIMIT " + limit,
-                bind(List.of(TableRow.DUE + from, TableRow.DUE + (time + 1), time, time, prefix.length() + 1, prefix + "{", prefix)),
-                (found, number) -> new Store.Due(TableRow.recordId(prefix, found.getString(1)), TableRow.dueAt(found.getString(2))));
+                        + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(?, r.business_key)) ORDER BY r.live_owner LIMIT "
+                        + limit,
+                bind(List.of(
+                        TableRow.DUE + from,
+                        TableRow.DUE + (time + 1),
+                        time,
+                        time,
+                        prefix.length() + 1,
+                        prefix + "{",
+                        prefix)),
+                (found, number) -> new Store.Due(
+                        TableRow.recordId(prefix, found.getString(1)), TableRow.dueAt(found.getString(2))));
     }
 
     /** The condition for the slot that was seen, with no read first. Null for one that only a read can tell. */
     @Nullable
     Statement like(String id, Slot seen) {
         if (seen instanceof Slot.Row row) {
-            return new Statement(" WHERE id = ? AND format = ? AND request = ?", List.of(id, row.format(), TableRow.version(row)));
+            return new Statement(
+                    " WHERE id = ? AND format = ? AND request = ?", List.of(id, row.format(), TableRow.version(row)));
         }
         return seen instanceof Slot.Token token
                 ? new Statement(
@@ -148,10 +159,15 @@ final class Table {
         if (next instanceof Slot.Empty) {
             return new Statement("DELETE FROM onceguard_record", List.of()).and(requireNonNull(condition));
         }
-        if (next instanceof Slot.Row row && !dialect.accepts(sql, row.body().length)) {
-            throw StoreException.tooLarge("Its " + row.body().length + " bytes need a max_allowed_packet of more than twice as many.");
+        if (next instanceof Slot.Row row && !dialect.accepts(sql, row.size())) {
+            throw StoreException.tooLarge(
+                    "Its " + row.size() + " bytes need a max_allowed_packet of more than twice as many.");
         }
-        return writing(id, condition, next instanceof Slot.Row row && row.isScheduled() ? scheduled : plain, TableRow.values(name, next));
+        return writing(
+                id,
+                condition,
+                next instanceof Slot.Row row && row.isScheduled() ? scheduled : plain,
+                TableRow.values(name, next));
     }
 
     /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */
@@ -162,7 +178,8 @@ final class Table {
                 || contend(sql, writing(id, null, plain, values));
     }
 
-    private static Statement writing(String id, @Nullable Statement condition, Writes writes, List<@Nullable Object> values) {
+    private static Statement writing(
+            String id, @Nullable Statement condition, Writes writes, List<@Nullable Object> values) {
         return condition == null
                 ? new Statement(writes.insert(), values).and(new Statement("", List.of(id)))
                 : new Statement(writes.update(), values).and(condition);
@@ -170,9 +187,12 @@ final class Table {
 
     void deleteAll(JdbcTemplate sql, List<String> expired) {
         if (!expired.isEmpty()) {
-            contend(sql, new Statement(
-                    "DELETE FROM onceguard_record WHERE expires_at < " + now + " AND id IN (?" + ", ?".repeat(expired.size() - 1) + ")",
-                    expired));
+            contend(
+                    sql,
+                    new Statement(
+                            "DELETE FROM onceguard_record WHERE expires_at < " + now + " AND id IN (?"
+                                    + ", ?".repeat(expired.size() - 1) + ")",
+                            expired));
         }
     }
 
@@ -181,12 +201,14 @@ final class Table {
      * transaction is lost with it, so the statement cannot be made again.
      */
     boolean inTransaction(JdbcTemplate sql, Statement statement) {
-        return update(sql, new Statement(pastSnapshot, List.of()).and(statement), BadSqlGrammarException.class::isInstance);
+        return update(
+                sql, new Statement(pastSnapshot, List.of()).and(statement), BadSqlGrammarException.class::isInstance);
     }
 
     /** Returns false if the statement changed nothing, or lost to a competing one. */
     boolean contend(JdbcTemplate sql, Statement statement) {
-        return update(sql, statement, e -> e instanceof DuplicateKeyException || e instanceof ConcurrencyFailureException);
+        return update(
+                sql, statement, e -> e instanceof DuplicateKeyException || e instanceof ConcurrencyFailureException);
     }
 
     private static boolean update(JdbcTemplate sql, Statement statement, Predicate<DataAccessException> isNo) {

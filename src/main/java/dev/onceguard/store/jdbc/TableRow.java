@@ -1,11 +1,11 @@
 package dev.onceguard.store.jdbc;
-import java.sql.ResultSetMetaData;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,7 +27,16 @@ import org.jspecify.annotations.Nullable;
  * @param request the version, but in format 1
  * @param token what the column {@code business_key} begins with, which is the token if this is a token's record
  */
-record TableRow(String id, Slot slot, String state, long expiresAt, long ownLife, String owner, String request, String liveOwner, String token) {
+record TableRow(
+        String id,
+        Slot slot,
+        String state,
+        long expiresAt,
+        long ownLife,
+        String owner,
+        String request,
+        String liveOwner,
+        String token) {
     /** Comes before a due time in the column {@code live_owner}, and after any owner. */
     static final String DUE = "z";
 
@@ -68,17 +77,24 @@ record TableRow(String id, Slot slot, String state, long expiresAt, long ownLife
         }
         byte[] body = requireNonNullElse(found.getBytes("answer"), new byte[0]);
         Slot.Kind kind = Slot.Kind.of(state.charAt(0)).orElse(null);
-        if (format > FIRST_FORMAT && format <= Slot.Row.FORMAT && kind != null && VERSION.matcher(request).matches() && OWNER.matcher(owner).matches()) {
-            return new Slot.Row(
-                    format,
-                    kind,
-                    owner.isEmpty() ? Slot.Row.NOBODY : UUID.fromString(owner),
-                    HexFormat.fromHexDigitsToLong(request),
-                    now - found.getLong("started_at"),
-                    lease,
-                    found.getLong("retention"),
-                    life,
-                    body);
+        if (format > FIRST_FORMAT
+                && format <= Slot.Row.FORMAT
+                && kind != null
+                && VERSION.matcher(request).matches()
+                && OWNER.matcher(owner).matches()) {
+            long version = HexFormat.fromHexDigitsToLong(request);
+            return kind == Slot.Kind.FINAL
+                    ? Slot.Row.ofFinal(version, life, body).withFormat(format)
+                    : new Slot.Row(
+                            format,
+                            kind,
+                            owner.isEmpty() ? Slot.Row.NOBODY : UUID.fromString(owner),
+                            version,
+                            now - found.getLong("started_at"),
+                            lease,
+                            found.getLong("retention"),
+                            life,
+                            List.of(body));
         }
         Map<String, Object> columns = new HashMap<>();
         ResultSetMetaData names = found.getMetaData();
@@ -98,7 +114,8 @@ record TableRow(String id, Slot slot, String state, long expiresAt, long ownLife
     /** The values for a token or a row, in the order of {@link Table}'s statements. */
     static List<@Nullable Object> values(RecordId name, Slot slot) {
         if (slot instanceof Slot.Token token) {
-            return Arrays.asList(FIRST_FORMAT, TOKEN, null, null, token.value(), 0, null, null, 0, 0, token.life(), null);
+            return Arrays.asList(
+                    FIRST_FORMAT, TOKEN, null, null, token.value(), 0, null, null, 0, 0, token.life(), null);
         }
         Slot.Row row = (Slot.Row) slot;
         String owner = row.kind() == Slot.Kind.FINAL ? null : row.owner().toString();
@@ -114,7 +131,10 @@ record TableRow(String id, Slot slot, String state, long expiresAt, long ownLife
                 row.age(),
                 row.lease(),
                 row.life()));
-        values.addAll(row.isScheduled() ? List.of(row.dueIn(), version(row)) : Collections.singletonList(row.isOpen() ? owner : null));
+        values.addAll(
+                row.isScheduled()
+                        ? List.of(row.dueIn(), version(row))
+                        : Collections.singletonList(row.isOpen() ? owner : null));
         return values;
     }
 

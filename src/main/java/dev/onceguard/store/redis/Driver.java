@@ -34,7 +34,8 @@ interface Driver extends AutoCloseable {
     }
 
     /** A Redis command, and the script that it runs, if any. */
-    record Command(String name, List<byte[]> arguments, @Nullable Script script) {
+    record Command(
+            String name, List<byte[]> arguments, @Nullable Script script) {
         static Command of(String name, Object... arguments) {
             return new Command(name, Stream.of(arguments).map(Command::bytes).toList(), null);
         }

@@ -20,16 +20,16 @@ import org.springframework.util.Assert;
 import org.springframework.util.StringUtils;
 
 /**
- * A sorted set of hints at the journals that may be due. On Cluster it cannot change together with a record, so a hint is
- * written before its journal and removed after it, and the journal alone says what is due. A hint names an owner too, so
+ * A sorted set of hints at the records that may be due. On Cluster it cannot change together with a record, so a hint is
+ * written before its record and removed after it, and the record alone says what is due. A hint names an owner too, so
  * that what one try removes is never another's.
  */
 @RequiredArgsConstructor
 final class DueIndex {
-    /** How long a hint waits for a journal that nobody runs, before it is first looked at. */
+    /** How long a hint waits for a record that nobody runs, before it is first looked at. */
     private static final long GRACE = 10_000;
 
-    /** A hint with no journal may be early, so it is removed only at a second look. The half in its score marks the first. */
+    /** A hint with no record may be early, so it is removed only at a second look. The half in its score marks the first. */
     private static final String SECOND_LOOK = Store.LONGEST_DELAY.toMillis() + ".5";
 
     private static final String ANY = "";
@@ -55,7 +55,10 @@ final class DueIndex {
                 ? completedFuture(true)
                 : run(Script.HINT, hint, isRunning(next) ? dueIn(next) : Math.max(GRACE, dueIn(next)), ANY, "G")
                         .exceptionally(failure -> {
-                            throw new StoreException(String.valueOf(StoreException.from(failure, false).getMessage()), false);
+                            throw new StoreException(
+                                    String.valueOf(
+                                            StoreException.from(failure, false).getMessage()),
+                                    false);
                         });
     }
 
@@ -65,7 +68,9 @@ final class DueIndex {
         String old = hint(id, seen);
         String hint = hint(id, next);
         if (!held.isStill(next)) {
-            if (hint != null && isRunning(next) && !(held instanceof Slot.Row row && row.owner().equals(((Slot.Row) next).owner()))) {
+            if (hint != null
+                    && isRunning(next)
+                    && !(held instanceof Slot.Row row && row.owner().equals(((Slot.Row) next).owner()))) {
                 // Another try has the record.
                 set(hint, NEVER, ANY);
             }
@@ -95,7 +100,8 @@ final class DueIndex {
         return find.apply(hint.record()).thenCompose(slot -> {
             boolean stands = hint.text().equals(hint(hint.record(), slot));
             return stands && dueIn(slot) <= 0
-                    ? completedFuture(Optional.of(new Store.Due(hint.record(), (long) Double.parseDouble(hint.score()))))
+                    ? completedFuture(
+                            Optional.of(new Store.Due(hint.record(), (long) Double.parseDouble(hint.score()))))
                     : set(
                                     hint.text(),
                                     stands ? dueIn(slot) : hint.score().endsWith(".5") ? NEVER : SECOND_LOOK,
@@ -125,7 +131,9 @@ final class DueIndex {
     }
 
     private @Nullable String hint(RecordId id, Slot slot) {
-        return slot instanceof Slot.Row row && row.format() == format && row.isScheduled() ? row.owner() + id.name() : null;
+        return slot instanceof Slot.Row row && row.format() == format && row.isScheduled()
+                ? row.owner() + id.name()
+                : null;
     }
 
     private static boolean isRunning(Slot row) {

@@ -1,6 +1,5 @@
 package dev.onceguard.store.redis;
 
-import static io.lettuce.core.codec.ByteArrayCodec.INSTANCE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -116,7 +115,7 @@ final class LettuceDriver implements Driver {
         settings.getClientName().ifPresent(uri::withClientName);
         Optional.ofNullable(isSentinel ? current.sentinelLogin() : current.login())
                 .ifPresent(uri::withAuthentication);
-        return new LettuceWire(current.ours().connect(INSTANCE, uri.build()));
+        return new LettuceWire(current.ours().connect(ByteArrayCodec.INSTANCE, uri.build()));
     }
 
     /** A context that is stopped and started replaces its client. The old one's threads may be gone, or its password changed. */
@@ -188,13 +187,13 @@ final class LettuceDriver implements Driver {
     private record LettuceWire(StatefulConnection<byte[], byte[]> connection) implements Wire {
         @Override
         public CompletableFuture<Object> send(Command command) {
-            CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(INSTANCE);
+            CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
             command.arguments().forEach(arguments::add);
             CommandOutput<byte[], byte[], ?> output =
                     switch (command.name()) {
-                        case "EVAL", "EVALSHA" -> new ValueOutput<>(INSTANCE);
-                        case "WAIT" -> new IntegerOutput<>(INSTANCE);
-                        default -> new ArrayOutput<>(INSTANCE);
+                        case "EVAL", "EVALSHA" -> new ValueOutput<>(ByteArrayCodec.INSTANCE);
+                        case "WAIT" -> new IntegerOutput<>(ByteArrayCodec.INSTANCE);
+                        default -> new ArrayOutput<>(ByteArrayCodec.INSTANCE);
                     };
             AsyncCommand<byte[], byte[], ?> sent = new AsyncCommand<>(
                     new io.lettuce.core.protocol.Command<>(CommandType.valueOf(command.name()), output, arguments));

@@ -43,11 +43,14 @@ public final class RedisStore implements Store {
     /** Null if the application accepts that records may be lost. */
     private final @Nullable Durability durability;
 
-    public RedisStore(RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas, boolean acceptsLoss) {
+    public RedisStore(
+            RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas, boolean acceptsLoss) {
         this.runner = ScriptRunner.open(factory, timeout, minReplicas);
         Function<RecordId, CompletableFuture<Slot>> find = id -> read(id, GLANCE);
         this.survey = new Survey(factory, runner, prefix, find);
-        this.indexes = List.of(new DueIndex(runner, prefix + "due3", Slot.Row.FORMAT, find), new DueIndex(runner, prefix + "due", 2, find));
+        this.indexes = List.of(
+                new DueIndex(runner, prefix + "due3", Slot.Row.FORMAT, find),
+                new DueIndex(runner, prefix + "due", 2, find));
         this.prefix = prefix;
         this.durability = acceptsLoss ? null : new Durability(factory, runner, prefix, timeout);
     }
@@ -60,7 +63,8 @@ public final class RedisStore implements Store {
     @Override
     public CompletableFuture<Slot> swap(RecordId id, Slot seen, Slot next, int room) {
         return isScheduled(seen) || isScheduled(next)
-                ? indexes.get(0).before(id, seen, next)
+                ? indexes.get(0)
+                        .before(id, seen, next)
                         .thenCompose(hinted -> send(id, seen, next, room))
                         .whenComplete((held, failure) -> {
                             if (failure == null) {
@@ -77,8 +81,12 @@ public final class RedisStore implements Store {
     private CompletableFuture<Slot> send(RecordId id, Slot seen, Slot next, int room) {
         Slot.Row row = next instanceof Slot.Row written ? written : null;
         boolean isFinal = row != null && row.kind() == Slot.Kind.FINAL;
-        // A full Redis refuses what is new, but work that has started may write its pages, and end.
-        boolean admitted = isFinal || seen instanceof Slot.Row || seen instanceof Slot.Other;
+        // A full Redis refuses what is new, but work that has started may write its pages, end, and list what came
+        // late.
+        boolean admitted = isFinal
+                || (row != null && row.kind() == Slot.Kind.LISTED)
+                || seen instanceof Slot.Row
+                || seen instanceof Slot.Other;
         boolean needsReplicas = row != null && !isFinal && !row.renews(seen);
         return runner.run(call(
                         Script.SWAP,
@@ -99,7 +107,9 @@ public final class RedisStore implements Store {
                         String message = String.valueOf(cause.getMessage());
                         throw FINAL_NO.matcher(message).find() ? new StoreException(message, false) : cause;
                     }
-                    return reply.length == 1 ? next : slot(ByteBuffer.wrap(reply).position(1));
+                    return reply.length == 1
+                            ? next
+                            : slot(ByteBuffer.wrap(reply).position(1));
                 });
     }
 
@@ -131,12 +141,13 @@ public final class RedisStore implements Store {
             case 'T' -> new Slot.Token(UTF_8.decode(reply).toString(), life);
             case 'B' -> new Slot.Withheld(reply.getInt(), life);
             default -> {
-                int start = reply.position();
+                ByteBuffer whole = reply.slice();
                 int format = reply.hasRemaining() ? reply.get() : 0;
-                yield (format == 2 || format == Slot.Row.FORMAT ? Slot.Row.read(format, reply, now, life) : Optional.<Slot.Row>empty())
+                yield (format == 2 || format == Slot.Row.FORMAT
+                                ? Slot.Row.read(format, reply, now, life)
+                                : Optional.<Slot.Row>empty())
                         .map(Slot.class::cast)
-                        .orElseGet(() -> new Slot.Other(
-                                Slot.Layout.REDIS, Arrays.copyOfRange(reply.array(), start, reply.limit()), Map.of(), now, life));
+                        .orElseGet(() -> new Slot.Other(Slot.Layout.REDIS, bytes(whole), Map.of(), now, life));
             }
         };
     }
@@ -191,6 +202,12 @@ public final class RedisStore implements Store {
         }
         System.arraycopy(arguments, 0, all, keyCount, arguments.length);
         return new ScriptCall(script, keyCount, all, room > SMALL_REPLY && room != WHOLE ? room : 0);
+    }
+
+    private static byte[] bytes(ByteBuffer buffer) {
+        byte[] all = new byte[buffer.remaining()];
+        buffer.get(all);
+        return all;
     }
 
     private static byte[] bytes(Object text) {

@@ -58,11 +58,19 @@ final class Survey implements AutoCloseable {
     }
 
     CompletableFuture<Store.Scan<RecordId>> idsEndingIn(String ending, String cursor) {
-        return scan(ending, cursor, 1000, (keys, together) -> completedFuture(keys.stream().map(this::recordId).toList()));
+        return scan(
+                ending,
+                cursor,
+                1000,
+                (keys, together) ->
+                        completedFuture(keys.stream().map(this::recordId).toList()));
     }
 
     private <T> CompletableFuture<Store.Scan<T>> scan(
-            String ending, String cursor, int count, BiFunction<List<String>, Boolean, CompletableFuture<List<T>>> reader) {
+            String ending,
+            String cursor,
+            int count,
+            BiFunction<List<String>, Boolean, CompletableFuture<List<T>>> reader) {
         Assert.isTrue(cursor.matches("(\\d{1,4}-\\d{1,20})?"), "cursor must be the next of an earlier page");
         int server = cursor.isEmpty() ? 0 : Integer.parseInt(cursor.substring(0, cursor.indexOf('-')));
         String at = cursor.isEmpty() ? "0" : cursor.substring(cursor.indexOf('-') + 1);

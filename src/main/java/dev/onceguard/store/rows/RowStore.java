@@ -106,7 +106,9 @@ public final class RowStore implements Store {
         }
         return data[1] == TOKEN
                 ? new Slot.Token(new String(data, 2, data.length - 2, US_ASCII), life)
-                : Slot.Row.read(data[0], ByteBuffer.wrap(data).position(1), now, life).map(Slot.class::cast).orElse(other);
+                : Slot.Row.read(data[0], ByteBuffer.wrap(data).position(1), now, life)
+                        .map(Slot.class::cast)
+                        .orElse(other);
     }
 
     private @Nullable Row row(Slot slot, Instant readAt) {
@@ -114,10 +116,20 @@ public final class RowStore implements Store {
         String version = new UUID(instance.getMostSignificantBits(), writes.incrementAndGet()).toString();
         Instant expiry = Instant.ofEpochMilli(now + slot.life());
         if (slot instanceof Slot.Row row) {
-            return new Row(version, row.bytes(now), expiry, row.isOpen(), row.isScheduled() ? Instant.ofEpochMilli(now + row.dueIn()) : null);
+            return new Row(
+                    version,
+                    row.bytes(now),
+                    expiry,
+                    row.isOpen(),
+                    row.isScheduled() ? Instant.ofEpochMilli(now + row.dueIn()) : null);
         }
         return slot instanceof Slot.Token token
-                ? new Row(version, ("" + (char) Slot.Row.FORMAT + (char) TOKEN + token.value()).getBytes(US_ASCII), expiry, false, null)
+                ? new Row(
+                        version,
+                        ("" + (char) Slot.Row.FORMAT + (char) TOKEN + token.value()).getBytes(US_ASCII),
+                        expiry,
+                        false,
+                        null)
                 : null;
     }
 
@@ -144,7 +156,10 @@ public final class RowStore implements Store {
                 List<String> ids = rows.due(window);
                 List<RecordId> ours = ours(ids);
                 if (ours.size() >= count || ids.size() < window) {
-                    return ours.stream().limit(count).map(id -> new Due(id, Due.UNTOLD)).toList();
+                    return ours.stream()
+                            .limit(count)
+                            .map(id -> new Due(id, Due.UNTOLD))
+                            .toList();
                 }
             }
         });

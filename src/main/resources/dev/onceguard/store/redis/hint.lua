@@ -1,4 +1,4 @@
--- Sets or removes one hint of the index of due journals.
+-- Sets or removes one hint of the index of due records.
 -- KEYS: the index
 -- ARGV: the hint; in how many ms it is due, or none to remove it; the score that it must still have, or none; the reply
 -- Reply: that, or N if its score has changed

@@ -87,7 +87,8 @@ abstract class JdbcContract extends RecordsContract {
         advance(PAST_LEASE);
         update("UPDATE onceguard_record SET " + damage);
         assertChangesNothing(claim);
-        assertThat(attempts().claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(UNREADABLE);
+        assertThat(attempts().claim(attempt(claim.submission(), Claim.Mode.RERUN)))
+                .isEqualTo(UNREADABLE);
         assertThat(store.open()).hasSize(damage.startsWith("state") ? 0 : 1);
     }
 
@@ -108,7 +109,8 @@ abstract class JdbcContract extends RecordsContract {
 
     @Test
     void anotherPrefixsRowsAreNeitherListedNorDue() {
-        try (BlockingStore other = new BlockingStore(new JdbcStore(pool, "idempotent:eu:", Duration.ofSeconds(10), false, RETENTION))) {
+        try (BlockingStore other =
+                new BlockingStore(new JdbcStore(pool, "idempotent:eu:", Duration.ofSeconds(10), false, RETENTION))) {
             for (RecordId id : List.of(id(true), id(false))) {
                 other.swap(id, Slot.EMPTY, row(Kind.LISTED).withLease(0).withPause(0));
             }

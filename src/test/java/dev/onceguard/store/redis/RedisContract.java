@@ -88,7 +88,8 @@ public abstract class RedisContract extends RecordsContract {
         forEachKey((redis, key) -> redis.eval(damage, 1, key));
 
         assertChangesNothing(claim);
-        assertThat(attempts().claim(attempt(claim.submission(), Claim.Mode.RERUN))).isEqualTo(UNREADABLE);
+        assertThat(attempts().claim(attempt(claim.submission(), Claim.Mode.RERUN)))
+                .isEqualTo(UNREADABLE);
 
         Slot damaged = store.read(claim.id());
         Slot next = row(Kind.CLOSED);

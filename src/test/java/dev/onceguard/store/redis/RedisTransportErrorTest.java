@@ -18,6 +18,7 @@ import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Together;
 import java.lang.instrument.Instrumentation;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
@@ -94,7 +95,15 @@ class RedisTransportErrorTest {
         RecordId id = RecordId.ofKey("charge", "", key);
         byte[] answer = key.repeat(repeats).getBytes(UTF_8);
         Slot.Row running = new Slot.Row(
-                Slot.Row.FORMAT, Kind.RUNNING, UUID.randomUUID(), 1, 0, HOUR, Slot.Row.NEVER, HOUR, key.getBytes(UTF_8));
+                Slot.Row.FORMAT,
+                Kind.RUNNING,
+                UUID.randomUUID(),
+                1,
+                0,
+                HOUR,
+                Slot.Row.NEVER,
+                HOUR,
+                List.of(key.getBytes(UTF_8)));
         Slot done = Slot.Row.ofFinal(2, HOUR, answer);
 
         Slot first = insist(store, target -> target.swap(id, Slot.EMPTY, running, 0));

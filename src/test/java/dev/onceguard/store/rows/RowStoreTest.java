@@ -175,9 +175,7 @@ class RowStoreTest extends RecordsContract {
 
         assertThat(store.open()).containsExactly(own.opaque());
         assertThat(store.due(0, 1)).map(due -> due.id().name()).containsExactly(own.opaque());
-        assertThat(rows.kept.keySet())
-                .hasSize(2)
-                .noneMatch(id -> id.contains(own.name()));
+        assertThat(rows.kept.keySet()).hasSize(2).noneMatch(id -> id.contains(own.name()));
     }
 
     @Test

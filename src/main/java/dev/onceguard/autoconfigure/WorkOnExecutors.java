@@ -1,7 +1,10 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.CallSenders;
 import dev.onceguard.run.Evidence;
 import dev.onceguard.store.PrivateField;
+import java.util.function.Supplier;
+import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
@@ -9,10 +12,13 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 /**
- * Lets a run see what its work does on Spring's task executors, as under {@code @Async}. A {@code TaskDecorator} bean would
+ * Follows work onto Spring's task executors, as under {@code @Async}: its run sees what it does, and its calls keep their sender. A {@code TaskDecorator} bean would
  * reach only Boot's own executor, and on Boot 3 would displace the application's decorator.
  */
-final class EvidenceOnExecutors implements BeanPostProcessor {
+@RequiredArgsConstructor
+final class WorkOnExecutors implements BeanPostProcessor {
+    private final Supplier<CallSenders> senders;
+
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof ThreadPoolTaskExecutor pool) {
@@ -24,7 +30,12 @@ final class EvidenceOnExecutors implements BeanPostProcessor {
         return bean;
     }
 
-    private static TaskDecorator around(@Nullable Object own) {
-        return task -> Evidence.carriedInto(own instanceof TaskDecorator first ? first.decorate(task) : task);
+    private TaskDecorator around(@Nullable Object own) {
+        return task -> {
+            Runnable seen = Evidence.carriedInto(own instanceof TaskDecorator first ? first.decorate(task) : task);
+            return CallSenders.isHanded() || ThreadOrigin.current().isRequest()
+                    ? senders.get().carriedInto(seen)
+                    : seen;
+        };
     }
 }
