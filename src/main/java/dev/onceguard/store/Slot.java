@@ -127,6 +127,7 @@ public sealed interface Slot {
             return withParts(List.of(body));
         }
 
+        @SuppressWarnings("ByteBufferBackingArray") // Each caller has allocated it.
         private byte[] after(ByteBuffer out) {
             parts.forEach(out::put);
             return out.array();

@@ -8,7 +8,6 @@ import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.AppProcess;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
-import dev.onceguard.testing.Release;
 import dev.onceguard.testing.Server;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -56,9 +55,10 @@ public final class Benchmark {
                     .isGreaterThanOrEqualTo(25);
             on(new RedisBench("jedis", 64, "spring.threads.virtual.enabled=true"), RedisBench::compare);
         });
-        SCENARIOS.put("release-jedis", () -> againstTheRelease("jedis"));
-        SCENARIOS.put("release-lettuce", () -> againstTheRelease("lettuce"));
-        SCENARIOS.put("release-cluster", ClusterBench::run);
+        SCENARIOS.put("release-jedis", () -> ReleaseBench.redis("jedis"));
+        SCENARIOS.put("release-lettuce", () -> ReleaseBench.redis("lettuce"));
+        SCENARIOS.put("release-cluster", ReleaseBench::cluster);
+        SCENARIOS.put("release-postgres", ReleaseBench::postgres);
         SCENARIOS.put("encryption", Benchmark::encryption);
         SCENARIOS.put("gateway", GatewayBench::run);
         SCENARIOS.put("far", NetworkBench::far);
@@ -135,30 +135,6 @@ public final class Benchmark {
                     .add("no library", () -> Wrk.run(bare, "/plain", "new", 64, Comparison.SECONDS_EACH))
                     .add("with library", bench::plain)
                     .print();
-        }
-    }
-
-    private static void againstTheRelease(String driver) {
-        try (RedisBench released = new RedisBench(Release.last().classPath(), driver, 64);
-                RedisBench today = new RedisBench(driver, 64)) {
-            // Two JVMs share the cores, so their compilers need longer.
-            new Comparison(3)
-                    .add("released first", released::first)
-                    .add("first request", today::first)
-                    .print();
-            new Comparison()
-                    .add("released replay", released::replay)
-                    .add("replay", today::replay)
-                    .print();
-            System.out.println("  today's costs, then the release's:");
-            today.useOneConnection();
-            released.useOneConnection();
-            System.out.println("  on one connection:");
-            new Comparison()
-                    .add("released first", released::first)
-                    .add("first request", today::first)
-                    .print();
-            System.out.println("  today's costs, then the release's:");
         }
     }
 

@@ -147,7 +147,7 @@ final class RedisBench implements AutoCloseable {
     }
 
     /** The count once the requests that wrk left behind have ended. */
-    private static long runs(Server server) {
+    static long runs(Server server) {
         AtomicLong last = new AtomicLong(-1);
         return await().pollInterval(Duration.ofMillis(50))
                 .until(() -> Long.parseLong(server.get("/runs").send().text()), now -> last.getAndSet(now) == now);

@@ -14,6 +14,7 @@ import javax.sql.DataSource;
 
 /** A real database. Each statement is a round trip. */
 record SqlSite(Database database) implements Site {
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Setting(Method method, Object[] arguments) {}
 
     @Override

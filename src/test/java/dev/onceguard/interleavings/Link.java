@@ -1,5 +1,7 @@
 package dev.onceguard.interleavings;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
@@ -77,7 +79,9 @@ final class Link implements Store {
         }
         scheduler.note(at.name + "'s " + what.get() + " is " + fate);
         if (fate == Fate.UNANSWERED || fate == Fate.LATE) {
-            scheduler.after(fate == Fate.UNANSWERED ? latency() : TIMEOUT + scheduler.upTo(8000), call::get);
+            scheduler.after(
+                    fate == Fate.UNANSWERED ? latency() : TIMEOUT + scheduler.upTo(8000),
+                    () -> requireNonNull(call.get()));
         }
         boolean sent = fate != Fate.REFUSED;
         scheduler.after(
