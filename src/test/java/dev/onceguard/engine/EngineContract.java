@@ -52,6 +52,8 @@ abstract class EngineContract {
 
     @Test
     void aFirstRequestAndAReplayKeepTheirRoundTrips() {
+        // What an earlier test has left it owing would count too.
+        await().until(rig.a.bean(Engine.class)::isIdle);
         List<Order> orders =
                 Stream.generate(() -> rig.order("plain")).limit(REQUESTS).toList();
 

@@ -338,7 +338,10 @@ abstract class SenderContract {
             assertThat(with(at("/desk/blocking"), "User=ann;X-Tenant=north;Items=tea")
                             .outcome())
                     .isEqualTo("200");
-            assertThat(app().bean(Shops.Desk.class).order(Shops.cart(job.id, "jam")))
+            // Spring's test support may have left a mock request on this thread.
+            assertThat(CompletableFuture.supplyAsync(
+                                    () -> app().bean(Shops.Desk.class).order(Shops.cart(job.id, "jam")))
+                            .join())
                     .isOne();
         }
 

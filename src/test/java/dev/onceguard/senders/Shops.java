@@ -9,6 +9,7 @@ import dev.onceguard.Operation;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.TokenGenerator;
+import dev.onceguard.store.Stages;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.ReactiveServer;
@@ -188,7 +189,7 @@ final class Shops {
         return switch (how) {
             case "compared" -> desk.orderCompared(cart(job, items));
             case "upload" -> desk.upload(job, new ByteArrayInputStream(new byte[items.length()]));
-            case "async" -> desk.orderAsync(cart(job, items)).join();
+            case "async" -> Stages.await(desk.orderAsync(cart(job, items)));
             case "plain" -> desk.plain(job);
             default -> desk.order(cart(job, items));
         };

@@ -80,7 +80,7 @@ public abstract class StoreContract {
         assertThat(found)
                 .hasSameClassAs(expected)
                 .usingRecursiveComparison()
-                .ignoringFields("age", "lease", "life", "body")
+                .ignoringFields("age", "lease", "life", "parts")
                 .isEqualTo(expected);
         assertThat(found.life()).as("life").isBetween(expected.life() - MINUTE / 2, expected.life());
         if (found instanceof Row row && expected instanceof Row wanted) {

@@ -78,7 +78,7 @@ public abstract class RedisContract extends RecordsContract {
             strings = {
                 "redis.call('SETRANGE', KEYS[1], 0, '\\4')",
                 "redis.call('SETRANGE', KEYS[1], 1, '?')",
-                "redis.call('SET', KEYS[1], redis.call('GETRANGE', KEYS[1], 0, -2))",
+                "redis.call('SET', KEYS[1], redis.call('GETRANGE', KEYS[1], 0, 5))",
                 "redis.call('SET', KEYS[1], '')",
                 "redis.call('DEL', KEYS[1]) redis.call('HSET', KEYS[1], 'a', 'b')"
             })
