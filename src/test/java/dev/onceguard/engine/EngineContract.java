@@ -53,6 +53,7 @@ abstract class EngineContract {
     @Test
     void aFirstRequestAndAReplayKeepTheirRoundTrips() {
         // What an earlier test has left it owing would count too.
+        rig.link.mendAll();
         await().until(rig.a.bean(Engine.class)::isIdle);
         List<Order> orders =
                 Stream.generate(() -> rig.order("plain")).limit(REQUESTS).toList();

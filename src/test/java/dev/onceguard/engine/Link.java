@@ -105,6 +105,10 @@ final class Link {
         return line;
     }
 
+    void mendAll() {
+        lines.forEach(Line::mend);
+    }
+
     Object carry(Trip trip, Supplier<Exception> timeout) throws Throwable {
         calls.incrementAndGet();
         count(trip.request());
