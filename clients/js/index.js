@@ -43,17 +43,34 @@ export class OutcomeUnknownError extends Error {
  * @param {string | URL} url
  * @param {RequestInit} [init]
  * @param {SendOptions} [options]
- * @returns {Promise<Response>} an answer that holds for every try. Its body has arrived whole and is still unread
+ * @returns {Promise<Response>} an answer that holds for every try, or that is pending. Its body is whole and unread
  * @throws {OutcomeUnknownError} if a try may have taken effect, and no answer says whether it did
  */
 export async function send(url, init = {}, options = {}) {
   const { key, known, answer, cause } = await exchange(url, init, options);
   const refused = known === 'refused';
+  if (key && answer && isPending(answer)) {
+    pendingKeys.set(answer.response, key);
+    return answer.response;
+  }
   if (key && !isTaken(answer) && (known === 'open' || (refused && HIDES_TRIES))) {
     throw new OutcomeUnknownError(key, { response: answer?.response, cause, refused });
   }
   if (!answer || cause !== undefined) throw cause;
   return answer.response;
+}
+
+/** @type {WeakMap<Response, string>} */
+const pendingKeys = new WeakMap();
+
+/**
+ * Says whether an answer is that of work which waits for someone else, as for 3-D Secure.
+ *
+ * @param {Response} response as `send` or `guardForm` gave it
+ * @returns {string | null} the key to go on with, or null for any other answer
+ */
+export function pendingKey(response) {
+  return pendingKeys.get(response) ?? null;
 }
 
 /**
@@ -273,7 +290,7 @@ function markOf({ headers }) {
  */
 function shownBy(answer) {
   const { response, code, retryable } = answer;
-  if (code === 'outcome_unknown') return 'open';
+  if (code === 'outcome_unknown' || isPending(answer)) return 'open';
   const mark = markOf(response);
   if (mark) return mark === 'done' || mark === 'failed' ? 'settled' : 'open';
   // fetch hides the headers of a redirect, so the way to a receipt looks just like the way to a login page.
@@ -281,6 +298,11 @@ function shownBy(answer) {
   if (response.ok || isCancelled(answer)) return 'settled';
   if (response.status === 429 || NOT_STARTED.includes(String(code))) return 'refused';
   return response.status >= 500 || retryable === true || isTaken(answer) ? 'open' : 'refused';
+}
+
+/** @param {Answer} answer */
+function isPending({ response }) {
+  return response.headers.has('Idempotent-Pending');
 }
 
 /** Work that ends in a 5xx may not have come as far as an earlier try did. @param {Answer | undefined} answer */
@@ -299,8 +321,9 @@ function isCancelled(answer) {
 }
 
 /** A final answer would be the same however often it was asked for. @param {Answer} answer */
-function asksForRetry({ response, code, retryable }) {
-  if (markOf(response) === 'done' || code === 'outcome_unknown') return false;
+function asksForRetry(answer) {
+  const { response, code, retryable } = answer;
+  if (markOf(response) === 'done' || code === 'outcome_unknown' || isPending(answer)) return false;
   return retryable === true || (typeof code !== 'string' && RETRIED_STATUSES.includes(response.status));
 }
 
@@ -362,6 +385,7 @@ async function sleep(millis, parent) {
  * @typedef {object} FormOptions
  * @property {(response: Response) => unknown} onResponse
  *   Gets an answer that holds for every try, whatever its status. It also gets a refusal, with the guard's `refused` set.
+ *   An answer that has a `pendingKey` is followed by another, once the form is sent again or `status` shows the end.
  * @property {(error: unknown) => unknown} onError Gets an `OutcomeUnknownError`, or whatever kept the form from being sent.
  * @property {string | URL} [status]
  *   The server's status path, a slash, and the business type of the form's action. The guard follows its key there.
@@ -473,6 +497,10 @@ export function guardForm(form, { onResponse, onError, status, onSettled, reques
     if (earlier && isCancelled(answer)) return post(kept, url, init);
 
     if (kept === own) latest = { key, url, init, answer };
+    if (answer && isPending(answer)) {
+      pendingKeys.set(answer.response, key);
+      return answer.response;
+    }
     const end = kept === own && known !== 'settled' ? await settle(key) : null;
     if (end) return earlier && !end.ok && answer?.code === 'key_reused' ? post(kept, url, init) : (end.response ?? end);
     if (answer && (known === 'settled' || kept.get()?.known === 'refused')) return answer.response;

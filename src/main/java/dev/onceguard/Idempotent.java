@@ -100,4 +100,11 @@ public @interface Idempotent {
      * OnCrash#RERUN}, and is for methods whose parameters are plain data and whose every effect is in a {@link Step}.
      */
     String finishWithin() default "";
+
+    /**
+     * With {@link #finishWithin()}: exceptions, thrown or as a cause, which say that the work waits for someone else, as for 3-D
+     * Secure. The client gets the exception's own answer, which is never stored, with the header {@code Idempotent-Pending}. A
+     * retry, the background or {@link Operations#finish} goes on, and the deadline undoes it.
+     */
+    Class<? extends Throwable>[] pendingFor() default {};
 }

@@ -5,10 +5,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says what became of a key or a token, and cancels it. In both methods the caller is null for an anonymous one, and for a
+ * Says what became of a key or a token, and cancels or finishes it. In each method the caller is null for an anonymous one, and for a
  * key that is the same for everyone, as a bean method's is. A computed key is one value or a list, as for {@link Operation#of}.
  *
- * <p>Both throw {@code store_unavailable} if the store does not answer, and an IllegalArgumentException for a business type that
+ * <p>They throw {@code store_unavailable} if the store does not answer, and an IllegalArgumentException for a business type that
  * no annotation, rule or {@code onceguard.business-types} names.
  */
 public interface Operations {
@@ -20,6 +20,15 @@ public interface Operations {
      * Idempotent#finishWithin()} starts to be undone, if it can be. Anything else is left as it is.
      */
     Cancellation cancel(String businessType, @Nullable String caller, Object key);
+
+    /**
+     * Has the background go on within a second or two with an operation that is unfinished under {@link Idempotent#finishWithin()},
+     * as when a webhook says that its payment is confirmed. It does not wait for that. It is safe to call twice, and while a try
+     * is running. Anything else is left as it is.
+     *
+     * @return as {@link #status}
+     */
+    Optional<Status> finish(String businessType, @Nullable String caller, Object key);
 
     /** Where an operation stands. */
     enum State {

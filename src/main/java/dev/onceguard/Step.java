@@ -7,6 +7,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import lombok.AccessLevel;
+import lombok.Builder;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 
@@ -19,12 +21,14 @@ import org.springframework.core.ParameterizedTypeReference;
  *
  * @param <T> its result, which is stored as JSON
  */
+@Builder(toBuilder = true, access = AccessLevel.PRIVATE)
 public final class Step<T extends @Nullable Object> {
     private static final Pattern NAME = Pattern.compile("\\P{Cc}{1,255}");
 
     private final String name;
     private final Type resultType;
     private final List<Class<? extends Throwable>> retryFor;
+    private final List<Class<? extends Throwable>> declineFor;
     private final @Nullable Lookup<T> lookup;
     private final @Nullable Duration lag;
     private final OnCrash onCrash;
@@ -35,6 +39,7 @@ public final class Step<T extends @Nullable Object> {
             String name,
             Type resultType,
             List<Class<? extends Throwable>> retryFor,
+            List<Class<? extends Throwable>> declineFor,
             @Nullable Lookup<T> lookup,
             @Nullable Duration lag,
             OnCrash onCrash,
@@ -43,6 +48,7 @@ public final class Step<T extends @Nullable Object> {
         this.name = name;
         this.resultType = resultType;
         this.retryFor = retryFor;
+        this.declineFor = declineFor;
         this.lookup = lookup;
         this.lag = lag;
         this.onCrash = onCrash;
@@ -65,7 +71,7 @@ public final class Step<T extends @Nullable Object> {
         if (name.isBlank() || !NAME.matcher(name).matches()) {
             throw new IllegalArgumentException("A step's name must have 1 to 255 characters, and no control character");
         }
-        return new Step<>(name, resultType.getType(), List.of(), null, null, OnCrash.HOLD, false, null);
+        return new Step<>(name, resultType.getType(), List.of(), List.of(), null, null, OnCrash.HOLD, false, null);
     }
 
     /** Returns a step with no result, for {@link Steps#runWithoutResult}. */
@@ -75,45 +81,59 @@ public final class Step<T extends @Nullable Object> {
 
     /** Sets the exceptions, thrown or as a cause, which mean that the step had no effect. A retry runs it again. */
     public Step<T> withRetryFor(List<Class<? extends Throwable>> exceptions) {
-        return new Step<>(name, resultType, List.copyOf(exceptions), lookup, lag, onCrash, transactional, undo);
-    }
-
-    /** Sets how a retry finds out whether an earlier try had its effect. */
-    public Step<T> withLookup(Lookup<T> finder) {
-        return new Step<>(name, resultType, retryFor, requireNonNull(finder), null, onCrash, transactional, undo);
+        return toBuilder().retryFor(List.copyOf(exceptions)).build();
     }
 
     /**
-     * As {@link #withLookup(Lookup)}, for a provider that may book a call late. An empty lookup is believed only if it started
+     * Sets the exceptions, thrown or as a cause, which are a final no. That call had no effect. If the exception leaves the
+     * work, earlier steps are undone and the client gets it, or a person is called if they cannot be. It says nothing of an
+     * earlier call that is in doubt, which needs a lookup or a person.
+     */
+    public Step<T> withDeclineFor(List<Class<? extends Throwable>> exceptions) {
+        return toBuilder().declineFor(List.copyOf(exceptions)).build();
+    }
+
+    /** Sets how a retry finds out whether an earlier try had its effect. Its lag is two minutes. */
+    public Step<T> withLookup(Lookup<T> finder) {
+        return toBuilder().lookup(requireNonNull(finder)).lag(null).build();
+    }
+
+    /**
+     * As {@link #withLookup(Lookup)}, with the longest that the provider takes to show a call. An empty lookup is believed only if it started
      * this long after the step's last call ended or lapsed. Until then the retry gets {@code in_progress}.
      */
     public Step<T> withLookup(Lookup<T> finder, Duration delay) {
         if (delay.isNegative() || delay.toDays() > 3650) {
             throw new IllegalArgumentException("A lookup's lag must be from 0 to 3650 days");
         }
-        return new Step<>(name, resultType, retryFor, requireNonNull(finder), delay, onCrash, transactional, undo);
+        return toBuilder().lookup(requireNonNull(finder)).lag(delay).build();
     }
 
     /**
-     * With {@link OnCrash#RERUN} and no lookup, a retry runs the step again with the same derived key. That applies for the
+     * {@link OnCrash#RERUN} says that the step is safe to call again with the same derived key, and then gives the first call's
+     * result. That settles a doubt, also before an undo, and supplies a result that could not be stored. It applies for the
      * operation's retention from the step's first call, since a provider need keep a key no longer.
      */
     public Step<T> withOnCrash(OnCrash choice) {
-        return new Step<>(name, resultType, retryFor, lookup, lag, requireNonNull(choice), transactional, undo);
-    }
-
-    /** Sets whether the step's writes and its record commit together, in a transaction of the JDBC store's database. */
-    public Step<T> withTransactional(boolean together) {
-        return new Step<>(name, resultType, retryFor, lookup, lag, onCrash, together, undo);
+        return toBuilder().onCrash(requireNonNull(choice)).build();
     }
 
     /**
-     * Sets how the effect is taken back, under {@link Idempotent#undoFor()} and {@link Idempotent#finishWithin()}. A step with
+     * Sets whether the step runs in a transaction, whose rollback means that it had no effect. In the JDBC store's database its
+     * record commits with it. Elsewhere a crash, or a commit whose result is unknown, leaves the step or its undo in doubt.
+     */
+    public Step<T> withTransactional(boolean together) {
+        return toBuilder().transactional(together).build();
+    }
+
+    /**
+     * Sets how the effect is taken back, after a decline, and under {@link Idempotent#undoFor()} and {@link
+     * Idempotent#finishWithin()}. A step with
      * no undo is a point of no return: once it may have had its effect, nothing is undone. A step that has nothing to undo
      * says so with an empty one.
      */
     public Step<T> withUndo(Undo<T> action) {
-        return new Step<>(name, resultType, retryFor, lookup, lag, onCrash, transactional, requireNonNull(action));
+        return toBuilder().undo(requireNonNull(action)).build();
     }
 
     /** Returns the name. */
@@ -131,6 +151,11 @@ public final class Step<T extends @Nullable Object> {
         return retryFor;
     }
 
+    /** Returns the exceptions which are a final no. */
+    public List<Class<? extends Throwable>> declineFor() {
+        return declineFor;
+    }
+
     /** Returns the lookup, or null if it has none. */
     public @Nullable Lookup<T> lookup() {
         return lookup;
@@ -146,7 +171,7 @@ public final class Step<T extends @Nullable Object> {
         return onCrash;
     }
 
-    /** Returns whether the step's writes and its record commit together. */
+    /** Returns whether it runs in a transaction. */
     public boolean transactional() {
         return transactional;
     }

@@ -1,8 +1,8 @@
 package dev.onceguard;
 
 /**
- * Thrown by a step that does not run, because it failed on an earlier try and the work went on without it. Under {@link
- * Idempotent#undoFor()} and {@link Idempotent#finishWithin()} every try must take the same path, so catch this wherever the
+ * Thrown by a step that does not run, because it failed on an earlier try and the work went on without it. Every
+ * try must take the same path, so catch this wherever the
  * step's own failure is caught.
  */
 public final class StepFailedException extends RuntimeException {

@@ -13,7 +13,8 @@ import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.DefaultSteps;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.MethodRegistry;
-import dev.onceguard.method.finishing.CarriedSender;
+import dev.onceguard.method.finishing.Carried;
+import dev.onceguard.method.finishing.EndListeners;
 import dev.onceguard.method.finishing.FinishingMethods;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
@@ -120,7 +121,8 @@ class EngineConfiguration {
                         json,
                         transactions,
                         plainTransactions(beans),
-                        SingletonSupplier.of(() -> resolvers.orderedStream().toList())));
+                        SingletonSupplier.of(() -> resolvers.orderedStream().toList()),
+                        new EndListeners(context, beans)));
         properties.businessTypes().forEach(engine.types::add);
         return engine;
     }
@@ -186,8 +188,8 @@ class EngineConfiguration {
     }
 
     @Bean
-    Resumables onceguardResumables(JsonValues json, CallSenders senders) {
-        return new Resumables(json, List.of(new CarriedSender(senders)));
+    Resumables onceguardResumables(JsonValues json, CallSenders senders, ConfigurableListableBeanFactory beans) {
+        return new Resumables(json, Carried.allOf(senders, json, beans));
     }
 
     @Bean

@@ -82,8 +82,8 @@ class MethodConfiguration {
     }
 
     @Bean
-    JsonValues onceguardJsonValues(OnceguardProperties properties, BufferBudget budget) {
-        return new JsonValues(properties.httpSettings().responseSize(), budget);
+    JsonValues onceguardJsonValues(OnceguardProperties properties, BufferBudget budget, BeanFactory beans) {
+        return JsonValues.of(properties.httpSettings().responseSize(), budget, beans);
     }
 
     @Bean

@@ -26,6 +26,8 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar, BeanRegistra
     /** Classes whose presence decides something after start-up has begun. */
     private static final List<String> LOOKED_FOR = List.of(
             "com.fasterxml.jackson.databind.ObjectMapper",
+            "com.zaxxer.hikari.HikariDataSource",
+            "io.micrometer.context.ContextRegistry",
             "jakarta.servlet.Servlet",
             "java.beans.Transient",
             "javax.sql.DataSource",
@@ -60,6 +62,8 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar, BeanRegistra
         if (ClassUtils.isPresent(RESPONSE, loader)) {
             // A forward gets a proxy of the response, which passes each call on by reflection.
             hints.proxies().registerJdkProxy(TypeReference.of(RESPONSE));
+            // So is the request that a try in the background has.
+            hints.proxies().registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletRequest"));
             for (String name : List.of(RESPONSE, "jakarta.servlet.ServletResponse")) {
                 hints.reflection().registerType(TypeReference.of(name), MemberCategory.INVOKE_PUBLIC_METHODS);
             }

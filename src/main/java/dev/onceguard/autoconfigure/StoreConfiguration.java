@@ -3,9 +3,11 @@ package dev.onceguard.autoconfigure;
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.method.finishing.OpenInView;
 import dev.onceguard.spi.RecordStore;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.jdbc.JdbcStore;
+import dev.onceguard.store.jdbc.OwnPool;
 import dev.onceguard.store.redis.RedisStore;
 import dev.onceguard.store.rows.RowStore;
 import java.time.Duration;
@@ -48,7 +50,7 @@ class StoreConfiguration {
                             methods,
                             "there is no DataSource for onceguard.store=jdbc. Add spring-boot-starter-jdbc and a driver");
                 }
-                yield Jdbc.store(beans.getBean(DataSource.class), properties);
+                yield Jdbc.store(beans.getBean(DataSource.class), OpenInView.isOn(beans), properties);
             }
             case "redis" -> {
                 if (!has(beans, REDIS_FACTORY)) {
@@ -100,7 +102,7 @@ class StoreConfiguration {
         // Expired rows count as absent at once, so the purge only frees space.
         private static final Duration PURGE_EVERY = Duration.ofMinutes(1);
 
-        static Store store(DataSource dataSource, OnceguardProperties properties) {
+        static Store store(DataSource dataSource, boolean requestsHoldConnections, OnceguardProperties properties) {
             boolean create =
                     switch (properties.jdbc().initializeSchema()) {
                         case ALWAYS -> true;
@@ -110,7 +112,13 @@ class StoreConfiguration {
                             ClassUtils.isPresent("org.springframework.boot.jdbc.EmbeddedDatabaseConnection", null)
                                     && EmbeddedDatabaseConnection.isEmbedded(dataSource);
                     };
-            return new JdbcStore(dataSource, properties.keyPrefix(), properties.storeTimeout(), create, PURGE_EVERY);
+            return new JdbcStore(
+                    dataSource,
+                    requestsHoldConnections ? OwnPool.beside(dataSource) : dataSource,
+                    properties.keyPrefix(),
+                    properties.storeTimeout(),
+                    create,
+                    PURGE_EVERY);
         }
     }
 }

@@ -29,6 +29,15 @@ public final class Buffer extends OutputStream {
     /** The chunk that the next byte goes to. */
     private int current;
 
+    /** The bytes are past the limit, or the budget has no room for them. */
+    public static final class Full extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        private Full() {
+            super("There is no room for these bytes");
+        }
+    }
+
     public int limit() {
         return limit;
     }
@@ -100,7 +109,7 @@ public final class Buffer extends OutputStream {
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
         if (!append(bytes, offset, length)) {
-            throw new IOException("There is no room for these bytes");
+            throw new Full();
         }
     }
 

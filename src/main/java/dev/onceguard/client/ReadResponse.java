@@ -1,5 +1,6 @@
 package dev.onceguard.client;
 
+import dev.onceguard.http.PortableHeaders;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -44,7 +45,7 @@ final class ReadResponse implements ClientHttpResponse {
     private ReadResponse(ClientHttpResponse response) throws IOException {
         status = response.getStatusCode();
         statusText = response.getStatusText();
-        headers = response.getHeaders();
+        headers = PortableHeaders.copy(response.getHeaders(), new HttpHeaders());
         body = response.getBody().readAllBytes();
         code = status.isError() ? member("code", JsonToken.VALUE_STRING::equals) : null;
     }
@@ -103,6 +104,7 @@ final class ReadResponse implements ClientHttpResponse {
     /** A replay would be the same however often it was asked for. */
     boolean asksForRetry() {
         return headers.getFirst("Idempotent-Replayed") == null
+                && !isPending()
                 && !"done".equals(outcome())
                 && ((status.isError() && member("retryable", JsonToken.VALUE_TRUE::equals) != null)
                         || (code == null && TRANSIENT.contains(status.value())));
@@ -113,6 +115,10 @@ final class ReadResponse implements ClientHttpResponse {
         return headers.getFirst("Idempotent-Replayed") != null
                 || "done".equals(outcome())
                 || (saysNothingStands() && !status.is5xxServerError());
+    }
+
+    boolean isPending() {
+        return headers.getFirst("Idempotent-Pending") != null;
     }
 
     boolean saysNothingStands() {
@@ -134,7 +140,9 @@ final class ReadResponse implements ClientHttpResponse {
 
     /** Whether the request was turned down, and so has had no effect. */
     boolean isNo() {
-        return saysNothingStands() || saysNothingStarted() || (status.is4xxClientError() && !"duplicate".equals(code));
+        return saysNothingStands()
+                || saysNothingStarted()
+                || (status.is4xxClientError() && !"duplicate".equals(code) && !isPending());
     }
 
     /** Not so {@code in_progress}, nor a bare 502, 503 or 504, which a proxy may send after it passed the request on. */

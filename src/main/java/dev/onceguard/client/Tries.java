@@ -113,6 +113,11 @@ final class Tries {
     /** An error that is not the operation's own, such as a login filter's 401, says nothing of an earlier try. */
     private ReadResponse definite(ReadResponse answer) {
         HttpStatusCode status = answer.getStatusCode();
+        if (answer.isPending()) {
+            // Whoever goes on needs the key, and may not have chosen it.
+            answer.getHeaders().set(IdempotentRetries.KEY_HEADER, key);
+            return answer;
+        }
         if (answer.isLastWord() || answer.speaksOfTheKey()) {
             return answer;
         }

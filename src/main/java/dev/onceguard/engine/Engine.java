@@ -2,6 +2,7 @@ package dev.onceguard.engine;
 
 import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
+import dev.onceguard.OperationEnded;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.record.Keyring;
@@ -19,9 +20,11 @@ import dev.onceguard.run.PlainTransactions;
 import dev.onceguard.run.Runner;
 import dev.onceguard.run.Settings;
 import dev.onceguard.run.Transactions;
+import dev.onceguard.steps.Announcer;
 import dev.onceguard.steps.EarlierCalls;
 import dev.onceguard.steps.Finisher;
 import dev.onceguard.steps.Grants;
+import dev.onceguard.steps.Memory;
 import dev.onceguard.steps.Performer;
 import dev.onceguard.steps.Resumer;
 import dev.onceguard.steps.StepGuard;
@@ -32,6 +35,7 @@ import dev.onceguard.store.Backlog;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.TimedStore;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** The whole engine over one store, which it does not own. Its fields are the ways in. */
@@ -40,6 +44,7 @@ public final class Engine implements AutoCloseable {
      * What the engine takes from the application around it.
      *
      * @param resolvers asked for when a doubt is met, since one may well depend on the guard
+     * @param listeners never throws
      */
     public record Surroundings(
             GuardEvents events,
@@ -47,7 +52,8 @@ public final class Engine implements AutoCloseable {
             StoredValues values,
             Transactions transactions,
             PlainTransactions plainTransactions,
-            Supplier<List<DoubtResolver>> resolvers) {}
+            Supplier<List<DoubtResolver>> resolvers,
+            Consumer<OperationEnded> listeners) {}
 
     public final BusinessTypes types = new BusinessTypes();
     public final KnownTypes known;
@@ -83,6 +89,8 @@ public final class Engine implements AutoCloseable {
 
         Runner runner = new Runner(events, around.transactions(), settings.retryFor());
         EarlierCalls earlier = new EarlierCalls(around.values());
+        StepRunner stepRunner =
+                new StepRunner(runner, around.transactions(), earlier, oldSteps, around.values(), events);
         Grants grants = new Grants(
                 new Keeper.Services(
                         records,
@@ -91,7 +99,7 @@ public final class Engine implements AutoCloseable {
                         new LateResults(records, backlog, events, settings.unfinishedRetention()),
                         events,
                         around.budget()),
-                new Performer(new Undoer(runner, earlier, around.values(), events)));
+                new Performer(new Undoer(stepRunner, earlier, around.values())));
         guard = new Guard(
                 claims,
                 new Bidder(claims, records, settlements, new Waiters(settings.waiters())),
@@ -101,11 +109,19 @@ public final class Engine implements AutoCloseable {
                 events,
                 known);
         steps = new StepGuard(
-                new StepRunner(runner, earlier, oldSteps, around.values(), events),
+                stepRunner,
+                new Memory(around.values()),
                 around.transactions(),
                 around.plainTransactions(),
                 around.values());
-        resumer = new Resumer(records, claims, grants, runner, events, settings.sender());
+        resumer = new Resumer(
+                records,
+                claims,
+                grants,
+                runner,
+                new Announcer(records, backlog, around.listeners(), settings.lease()),
+                events,
+                settings.sender());
         finisher = new Finisher(resumer, store, settings.finishingThreads());
     }
 

@@ -14,6 +14,7 @@ import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.Payload;
 import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Records;
+import dev.onceguard.record.Schedule;
 import dev.onceguard.record.Sender;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.BusinessTypes;
@@ -31,9 +32,10 @@ import dev.onceguard.store.StoreException;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 
-/** Tells a caller where its own key stands, and cancels it. No method blocks. A stage fails with a refusal, if with anything. */
+/** Tells a caller where its own key stands, and cancels or finishes it. No method blocks. A stage fails with a refusal, if with anything. */
 @RequiredArgsConstructor
 public final class Inquiries {
     /**
@@ -51,8 +53,20 @@ public final class Inquiries {
 
     public CompletableFuture<Optional<Standing>> status(String type, String caller, String key, Sender sender) {
         Submission asked = claim(type, caller, key, sender).submission();
+        return status(asked, () -> records.read(asked.id(), Store.WHOLE));
+    }
+
+    /** Only the application itself asks for this. */
+    public CompletableFuture<Optional<Standing>> finish(String type, String caller, String key) {
+        Submission asked = claim(type, caller, key, Sender.NONE).submission();
+        return status(asked, () -> records.change(
+                        Edit.of(asked.id()).withRoom(Store.WHOLE), found -> Schedule.urged(found.record()))
+                .thenApply(Records.Outcome::latest));
+    }
+
+    private CompletableFuture<Optional<Standing>> status(Submission asked, Supplier<CompletableFuture<Found>> reading) {
         return orRefusal(claims.ready(asked.id(), false)
-                .thenCompose(ready -> records.read(asked.id(), Store.WHOLE))
+                .thenCompose(ready -> reading.get())
                 .thenCompose(found -> found.record().isAnothers(asked, found.now()) || found.state() == RecordState.FREE
                         ? completedFuture(Optional.empty())
                         : standing(found, asked).thenApply(Optional::of)));

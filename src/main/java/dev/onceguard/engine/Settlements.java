@@ -3,8 +3,10 @@ package dev.onceguard.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.DoubtResolver;
+import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.record.Edit;
 import dev.onceguard.record.Found;
+import dev.onceguard.record.Notices;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Records;
@@ -60,7 +62,8 @@ public final class Settlements {
         Records.Outcome outcome = Stages.await(records.change(
                 Edit.of(id),
                 found -> found.record().owner().equals(owner) && found.state().isListed
-                        ? move.apply(found.record(), found.now())
+                        ? Notices.ifEnded(
+                                found.record(), move.apply(found.record(), found.now()), Reason.OPERATOR, found.now())
                         : null));
         if (outcome.after() != null) {
             log.info(who + " resolved the attempt " + owner + " of "

@@ -79,12 +79,23 @@ public final class Unguarded implements TokenGenerator, IdempotencyGuard, Steps,
     }
 
     @Override
+    public <T extends @Nullable Object, E extends Exception> T remember(
+            String name, ParameterizedTypeReference<T> type, Source<T, E> source) throws E {
+        return source.get();
+    }
+
+    @Override
     public Attempt currentAttempt() {
         return CurrentWork.randomAttempt();
     }
 
     @Override
     public Optional<Status> status(String businessType, @Nullable String caller, Object key) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Optional<Status> finish(String businessType, @Nullable String caller, Object key) {
         return Optional.empty();
     }
 

@@ -46,6 +46,12 @@ public final class DefaultOperations implements Operations {
         return new Cancellation(standing.state(), standing.accepted());
     }
 
+    @Override
+    public Optional<Status> finish(String businessType, @Nullable String caller, Object key) {
+        return Stages.await(inquiries.finish(businessType, caller(businessType, caller, key), text(businessType, key)))
+                .map(standing -> status(standing, StoredResponse::headOf));
+    }
+
     /** A type or a name that no record has would make any key look free. */
     private String caller(String type, @Nullable String caller, Object key) {
         Assert.isTrue(

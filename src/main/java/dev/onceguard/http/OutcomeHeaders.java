@@ -15,6 +15,7 @@ import org.springframework.http.HttpHeaders;
 public record OutcomeHeaders(
         Function<String, @Nullable String> get, BiConsumer<String, String> set, BiConsumer<String, String> add) {
     public static final String OUTCOME = "Idempotent-Outcome";
+    public static final String PENDING = "Idempotent-Pending";
     public static final String REPLAYED = "Idempotent-Replayed";
 
     public static OutcomeHeaders of(HttpHeaders headers) {
@@ -24,7 +25,11 @@ public record OutcomeHeaders(
     /** A backend that is guarded too may have said that it does not know, which no gateway knows better. */
     public void markAsAnswerOf(Run run) {
         Outcome outcome = run.outcome();
-        if (outcome != null && !"unknown".equals(get.apply(OUTCOME))) {
+        if (outcome == Outcome.PENDING) {
+            mark(PENDING, "true");
+            // For a client that does not know that header.
+            mark(OUTCOME, "unknown");
+        } else if (outcome != null && !"unknown".equals(get.apply(OUTCOME))) {
             mark(OUTCOME, outcome.name().toLowerCase(Locale.ROOT));
         }
     }

@@ -24,7 +24,7 @@ import org.springframework.util.ReflectionUtils;
  * Digests arguments of any type, which nobody has offered for that. So it reads fields and calls no getter: it consumes no
  * stream, and loads no lazy entity.
  */
-final class ArgumentDigest {
+public final class ArgumentDigest {
     private static final int DEEPEST = 32;
     private static final int MOST_VALUES = 10_000;
 
@@ -43,7 +43,7 @@ final class ArgumentDigest {
     private ArgumentDigest() {}
 
     /** Returns null if they hold something that cannot be read, or a cycle, or too much. */
-    static @Nullable String of(@Nullable Object[] arguments) {
+    public static @Nullable String of(@Nullable Object[] arguments) {
         Digester digester = new Digester();
         try {
             return new ArgumentDigest().add(digester, arguments, 0)

@@ -118,7 +118,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
 
     @Override
     public int status(GuardedMethod method, @Nullable Object result) {
-        return classifiers.isFailure(method.policy().type(), result) ? 500 : 200;
+        return classifiers.isFailure(method.policy().type(), result) ? 400 : 200;
     }
 
     /** Returns null if the key is missing. */

@@ -16,7 +16,7 @@ public interface MethodAdapter {
     /** Throws at start-up if the method cannot be guarded this way. */
     void check(GuardedMethod method);
 
-    /** What the result of a blocking method says, as in HTTP. A failure that has no status of its own counts as 500. */
+    /** What the result of a blocking method says, as in HTTP. A failure that has no status of its own counts as 400. */
     default int status(GuardedMethod method, @Nullable Object result) {
         return 200;
     }

@@ -52,6 +52,7 @@ public final class Policies {
                         debounce != null ? debounce : duration("retention", placeholders.apply(annotation.retention())))
                 .transactional(annotation.transactional())
                 .undoFor(List.of(annotation.undoFor()))
+                .pendingFor(List.of(annotation.pendingFor()))
                 .finishWithin(duration("finishWithin", placeholders.apply(annotation.finishWithin())))
                 .build();
     }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Records as an operator sees them, which is never with an answer, a result or an argument. */
 final class Descriptions {
@@ -67,6 +68,10 @@ final class Descriptions {
         if (!record.failure().isEmpty()) {
             shown.put("failure", record.failure());
         }
+        String cause = cause(record);
+        if (cause != null) {
+            shown.put("cause", cause);
+        }
         Forwarded forwarded = record.forwarded();
         if (forwarded != null) {
             shown.put("method", forwarded.method());
@@ -87,10 +92,19 @@ final class Descriptions {
             shown.put("round", record.round());
             shown.put(
                     "steps",
-                    record.entries().all().stream()
-                            .map(entry -> step(found, entry))
-                            .toList());
+                    record.steps().stream().map(entry -> step(found, entry)).toList());
         }
+    }
+
+    /** Why it waits, or is being undone. */
+    private static @Nullable String cause(OperationRecord record) {
+        if (record.is(OperationRecord.Mark.OFF_PATH)) {
+            return "off_path";
+        }
+        if (record.is(OperationRecord.Mark.PENDING) && record.isUnderWay()) {
+            return "pending";
+        }
+        return record.reason() == null ? null : record.reason().name().toLowerCase(Locale.ROOT);
     }
 
     /** A step as an entry of its own. The operation is as {@link #of(Found)} gave it. */
@@ -111,7 +125,7 @@ final class Descriptions {
         if (record.phase() == OperationRecord.Phase.UNDOING && entry.state() != StepEntry.State.FAILED) {
             shown.put("undoKey", record.derivedKeyOfUndo(entry.name()));
         }
-        shown.put("hasResult", entry.is(StepEntry.Mark.HAS_RESULT));
+        shown.put("hasResult", entry.is(StepEntry.Mark.HAS_RESULT) && !entry.isUndoInDoubt());
         shown.put("actions", Resolution.fitting(found, entry));
         shown.put("attempt", entry.calls());
         shown.put("startedAt", time(record.epochOf(entry.beganAt())));
@@ -119,6 +133,9 @@ final class Descriptions {
     }
 
     private static String state(OperationRecord record, StepEntry entry, long now) {
+        if (entry.isUndoInDoubt()) {
+            return "undo_in_doubt";
+        }
         if (entry.state() != StepEntry.State.BEGUN) {
             return entry.isUnsettled() ? "needs_result" : entry.state().name().toLowerCase(Locale.ROOT);
         }

@@ -110,7 +110,12 @@ final class Listings {
     @Nullable
     Map<String, Object> find(String type, String caller, String key, @Nullable String step) {
         Found found = record(type, caller, key);
-        StepEntry entry = found == null || step == null ? null : found.record().entry(step);
+        StepEntry entry = found == null || step == null
+                ? null
+                : found.record().steps().stream()
+                        .filter(each -> each.name().equals(step))
+                        .findAny()
+                        .orElse(null);
         if (found != null && entry != null) {
             return Descriptions.of(found, Descriptions.of(found), entry);
         }

@@ -16,6 +16,7 @@ enum Resolution {
     DONE,
     RERUN,
     FINISH,
+    GO_ON,
     UNDO,
     CLOSE,
     CLOSE_UNSETTLED;
@@ -41,6 +42,7 @@ enum Resolution {
             case DONE -> Settling.done(record, answer, now);
             case RERUN -> Settling.rerun(record, now);
             case FINISH -> Settling.finishing(record, now);
+            case GO_ON -> Settling.goingOn(record, now);
             case UNDO -> Settling.undoing(record, now);
             case CLOSE -> Settling.closed(record, now);
             case CLOSE_UNSETTLED -> Settling.closedUnsettled(record, now);

@@ -12,7 +12,7 @@ public enum Bid {
     IN_PROGRESS,
     /** A resolver or an operator can settle it. */
     IN_DOUBT,
-    /** Its record cannot be read, or may have expired. It is never taken for absent. */
+    /** Its record cannot be read, may have expired, or waits for an operator. It is never taken for absent. */
     UNKNOWN,
     OTHER_SENDER,
     OTHER_REQUEST,
@@ -48,6 +48,9 @@ public enum Bid {
         }
         if (!found.submission().request().matches(asked.request())) {
             return OTHER_REQUEST;
+        }
+        if (found.hold() == OperationRecord.Hold.HALTED) {
+            return UNKNOWN;
         }
         return switch (RecordState.of(found, now)) {
             case RUNNING -> IN_PROGRESS;

@@ -1,5 +1,6 @@
 package dev.onceguard.record;
 
+import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.record.OperationRecord.Hold;
 import dev.onceguard.record.OperationRecord.Mark;
 import dev.onceguard.record.OperationRecord.Phase;
@@ -11,7 +12,8 @@ public final class Cancelling {
 
     /** Whether it is cancelled, or will be once it is undone. */
     public static boolean isAccepted(OperationRecord record, long now) {
-        return RecordState.of(record, now) == RecordState.CANCELLED || record.is(Mark.CANCELLING);
+        return RecordState.of(record, now) == RecordState.CANCELLED
+                || (record.is(Mark.CANCELLING) && Undoing.isCertain(record));
     }
 
     /** The claim says who cancels, and for how long a key that is free is barred. Returns null if it changes nothing. */
@@ -40,8 +42,8 @@ public final class Cancelling {
                         || found.isRunning(now)
                         || found.hold() == Hold.IN_DOUBT
                         || found.is(Mark.CANCELLING)
-                        || !Undoing.isPossible(found)
+                        || !Undoing.isCertain(found)
                 ? null
-                : Ownership.released(Undoing.decided(found).marked(Mark.CANCELLING), now);
+                : Ownership.released(Undoing.decided(found, Reason.CANCELLED).marked(Mark.CANCELLING), now);
     }
 }

@@ -1,6 +1,8 @@
 package dev.onceguard.record;
 
 import dev.onceguard.Attempt;
+import dev.onceguard.OperationEnded;
+import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
@@ -34,6 +36,9 @@ import org.jspecify.annotations.Nullable;
  * @param answerUntil when an operation that was undone or cancelled stops answering, and its key is unbound
  * @param plan null unless it is under way, has had a step, and is to finish with no client
  * @param pagesUntil when its pages expire
+ * @param reason why it is being undone, or has stopped at a decline
+ * @param notices the events that are yet to be published
+ * @param noticesDue no instance publishes them before then
  */
 @With
 @Builder(toBuilder = true)
@@ -60,7 +65,10 @@ public record OperationRecord(
         Payload answer,
         long answerUntil,
         @Nullable Plan plan,
-        long pagesUntil) {
+        long pagesUntil,
+        @Nullable Reason reason,
+        List<OperationEnded> notices,
+        long noticesDue) {
 
     /** Where the operation is going. The order is stored. */
     public enum Phase {
@@ -89,7 +97,9 @@ public record OperationRecord(
         /** An operator or a resolver. */
         IN_DOUBT,
         /** An operator or a client's retry, but not the background. */
-        STUCK
+        STUCK,
+        /** An operator alone, since another try could repeat an effect or a decline. */
+        HALTED
     }
 
     /** The order is stored. */
@@ -100,7 +110,7 @@ public record OperationRecord(
         REPORTED,
         /** The try that completed it never reached a step that had an effect, or went on without it. */
         DIVERGED,
-        /** A 5xx is its answer, though an effect may stand. */
+        /** It is done with an error, or with a last step that failed, though an effect may stand. */
         KEPT_FAILURE,
         /** It ends as cancelled once all is undone. */
         CANCELLING,
@@ -108,6 +118,12 @@ public record OperationRecord(
         LAST_TRY,
         /** A try that was released may have left an effect, which only a retry under the same derived keys is safe from. */
         RESIDUE,
+        /** Its last try found that it waits for someone else. */
+        PENDING,
+        /** Its last try came to something new before it had reached every effect. */
+        OFF_PATH,
+        /** An event has said that it needs a person, and it has needed one since. */
+        PERSON_CALLED,
         /** It is done, and its answer and its fingerprint were not opened. This is never stored. */
         UNOPENED
     }
@@ -118,7 +134,7 @@ public record OperationRecord(
      * @param tries how many of them the background has made, which sets the back-off
      */
     @With
-    public record Plan(String method, Payload arguments, long deadline, int tries) {}
+    public record Plan(Payload arguments, long deadline, int tries) {}
 
     /** Lombok fills it in. Javadoc, which does not run Lombok, needs to see it. */
     @SuppressWarnings("NullAway.Init")
@@ -136,6 +152,7 @@ public record OperationRecord(
                 .round(1)
                 .failure("")
                 .entries(EntryLog.EMPTY)
+                .notices(List.of())
                 .answer(Payload.NONE);
     }
 
@@ -159,6 +176,10 @@ public record OperationRecord(
         return Stream.concat(marks.stream(), Stream.of(mark)).collect(Collectors.toUnmodifiableSet());
     }
 
+    static <T> Set<T> minus(Set<T> marks, T mark) {
+        return marks.stream().filter(other -> !other.equals(mark)).collect(Collectors.toUnmodifiableSet());
+    }
+
     public boolean is(Mark mark) {
         return marks.contains(mark);
     }
@@ -168,7 +189,7 @@ public record OperationRecord(
     }
 
     public OperationRecord unmarked(Mark mark) {
-        return withMarks(marks.stream().filter(other -> other != mark).collect(Collectors.toUnmodifiableSet()));
+        return is(mark) ? withMarks(minus(marks, mark)) : this;
     }
 
     /** The marks that outlast a release. */
@@ -186,6 +207,18 @@ public record OperationRecord(
 
     public boolean hasSteps() {
         return !entries.isEmpty() || plan != null;
+    }
+
+    /** Whether it was begun under {@code finishWithin}. */
+    public boolean isToFinish() {
+        return plan != null || is(Mark.IN_STEPS);
+    }
+
+    /** Its entries without the values that it remembers, oldest first. */
+    public List<StepEntry> steps() {
+        return entries.all().stream()
+                .filter(entry -> entry.state() != StepEntry.State.REMEMBERED)
+                .toList();
     }
 
     /** The steps that may have had an effect which is not undone, oldest first. */
@@ -238,7 +271,7 @@ public record OperationRecord(
 
     /** Its arguments are erased as it ends. */
     OperationRecord endedAs(Phase end) {
-        return toBuilder().phase(end).plan(null).build();
+        return toBuilder().phase(end).plan(null).reason(null).build();
     }
 
     /** A time on its clock, in epoch milliseconds. */

@@ -48,6 +48,7 @@ public final class Ownership {
                                         Math.max(token.life(), claim.tokenTtl().toMillis())))
                 .owner(claim.owner())
                 .barUntil(found.barUntil())
+                .notices(found.notices())
                 .round(found.round())
                 .tries(found.tries());
         return claim.mode() == Claim.Mode.SPEND
@@ -66,8 +67,10 @@ public final class Ownership {
     }
 
     static OperationRecord taken(OperationRecord found, Claim claim, long now) {
+        // A gateway stays pending through its later tries, since only its backend knows when that is over.
+        OperationRecord idle = abandoned(found.plan() == null ? found : found.unmarked(Mark.PENDING), now);
         return renewed(
-                Schedule.heedingDeadline(abandoned(found, now), now).toBuilder()
+                Schedule.steered(idle.unmarked(Mark.OFF_PATH), now).toBuilder()
                         .hold(Hold.RUNNING)
                         .owner(claim.owner())
                         .tries(found.tries() + 1)
@@ -139,6 +142,9 @@ public final class Ownership {
     /** The verdict "released". The operation is unfinished if a step may have had an effect, or if the background is to go on. */
     public static OperationRecord released(OperationRecord record, long now) {
         OperationRecord free = abandoned(record, now);
+        if (free.is(Mark.PENDING)) {
+            return free.hasSteps() ? free : free.withKeptUntil(now).withExpiresAt(now + free.retention());
+        }
         if (!free.effects().isEmpty()) {
             return free.marked(Mark.REPORTED);
         }
@@ -161,6 +167,7 @@ public final class Ownership {
                 .phase(Phase.FREE)
                 .hold(Hold.FREE)
                 .plan(null)
+                .reason(null)
                 .forwarded(null)
                 .entries(EntryLog.EMPTY)
                 .marks(record.lastingMarks())
@@ -171,16 +178,22 @@ public final class Ownership {
                 .build();
     }
 
+    /** No try takes it up until an operator has acted, unless nothing of it is left. */
+    public static OperationRecord halted(OperationRecord record, long now) {
+        OperationRecord free = released(record, now);
+        return free.isUnderWay() ? free.withHold(Hold.HALTED) : free;
+    }
+
     public static OperationRecord doubted(OperationRecord record, long now) {
         return abandoned(record, now).withHold(Hold.IN_DOUBT);
     }
 
-    /** The verdict "done", for a try that went through the steps which pass the test, and answered with this status. */
+    /** The verdict "done", for a try that went through the steps which pass the test. It has failed if its answer or its last step has. */
     public static OperationRecord completed(
-            OperationRecord record, Answer answer, int status, Predicate<StepEntry> wentThrough, long now) {
+            OperationRecord record, Answer answer, boolean failed, Predicate<StepEntry> wentThrough, long now) {
         List<StepEntry> effects = record.effects();
         OperationRecord done = abandoned(record, now).endedAs(Phase.DONE).withAnswer(Payload.of(answer));
-        if (status >= 500 && !effects.isEmpty()) {
+        if (failed && !effects.isEmpty()) {
             done = done.marked(Mark.KEPT_FAILURE);
         }
         return effects.stream().allMatch(wentThrough) ? done : done.marked(Mark.DIVERGED);

@@ -28,6 +28,7 @@ public final class RecordFormat {
     /** Whether all that is left of it is its answer, which then stands in its row however large it is. */
     static boolean isFinal(OperationRecord record, long now) {
         return record.phase() == Phase.DONE
+                && record.notices().isEmpty()
                 && RecordState.of(record, now) == RecordState.DONE
                 && (record.barUntil() <= record.expiresAt() || !record.spender().isEmpty());
     }
@@ -70,12 +71,15 @@ public final class RecordFormat {
                 Slot.Row.FORMAT,
                 running
                         ? Slot.Kind.RUNNING
-                        : RecordState.of(record, now).isListed ? Slot.Kind.LISTED : Slot.Kind.CLOSED,
+                        : RecordState.of(record, now).isListed
+                                        || !record.notices().isEmpty()
+                                ? Slot.Kind.LISTED
+                                : Slot.Kind.CLOSED,
                 record.owner(),
                 version,
                 now,
                 record.leaseEnd() - now,
-                Schedule.pause(record),
+                Schedule.pauseOfRow(record),
                 life + barred,
                 parts);
     }
@@ -104,7 +108,12 @@ public final class RecordFormat {
         out.writeInt(record.round());
         out.writeInt(record.tries());
         for (long time : new long[] {
-            record.began(), record.retention(), record.keptUntil(), record.pagesUntil(), record.answerUntil()
+            record.began(),
+            record.retention(),
+            record.keptUntil(),
+            record.pagesUntil(),
+            record.answerUntil(),
+            record.noticesDue()
         }) {
             out.writeLong(time);
         }
@@ -113,6 +122,7 @@ public final class RecordFormat {
         Bytes.writeTexts(
                 out, record.failure(), forwarded == null ? "" : forwarded.text(), token == null ? "" : token.value());
         out.writeLong(token == null ? 0 : token.life());
+        NoticeFormat.write(out, record.reason(), record.notices());
         StepFormat.write(out, record.answer());
         StepFormat.write(out, record.plan());
         StepFormat.write(out, record.entries());
@@ -202,10 +212,13 @@ public final class RecordFormat {
                 .keptUntil(in.getLong())
                 .pagesUntil(in.getLong())
                 .answerUntil(in.getLong())
+                .noticesDue(in.getLong())
                 .failure(Bytes.text(in))
                 .forwarded(Forwarded.read(Bytes.text(in)));
         Slot.Token token = new Slot.Token(Bytes.text(in), in.getLong());
         return record.token(token.value().isEmpty() ? null : token)
+                .reason(NoticeFormat.reason(in))
+                .notices(NoticeFormat.events(in, headed.submission()))
                 .answer(StepFormat.payload(in))
                 .plan(StepFormat.plan(in))
                 .entries(StepFormat.entries(in))

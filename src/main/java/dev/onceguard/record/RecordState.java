@@ -45,7 +45,7 @@ public enum RecordState {
                 switch (record.hold()) {
                     case RUNNING -> LAPSED;
                     case IN_DOUBT -> IN_DOUBT;
-                    case STUCK -> STUCK;
+                    case STUCK, HALTED -> STUCK;
                     case FREE -> record.phase() == Phase.FORWARD ? UNFINISHED : UNDOING;
                 };
             case FINISHED, DONE -> ofSuccess(record);

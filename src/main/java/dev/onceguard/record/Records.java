@@ -159,7 +159,7 @@ public final class Records {
 
     private CompletableFuture<Write> write(Edit edit, Found seen, OperationRecord wanted, Swapper swapper) {
         long now = seen.now();
-        OperationRecord next = Ownership.tidied(wanted, now);
+        OperationRecord next = Ownership.tidied(Notices.ifPersonIsNeeded(wanted, now), now);
         return pages.placed(next, now, edit.pages(), swapper)
                 .thenCompose(placed -> {
                     Slot slot = format.slot(seen.id(), placed, edit.version().applyAsLong(seen.slot()), seen.now());

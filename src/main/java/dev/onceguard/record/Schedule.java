@@ -1,5 +1,6 @@
 package dev.onceguard.record;
 
+import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.record.OperationRecord.Hold;
 import dev.onceguard.record.OperationRecord.Mark;
 import dev.onceguard.record.OperationRecord.Phase;
@@ -15,13 +16,13 @@ public final class Schedule {
     private Schedule() {}
 
     /** The plan comes with the first step: until then there is nothing for the background to finish. */
-    public static OperationRecord planned(OperationRecord record, String method, Answer arguments, long deadline) {
-        if (record.plan() != null || !record.hasSteps()) {
+    public static OperationRecord planned(OperationRecord record, Answer arguments, long deadline) {
+        if (record.plan() != null || !(record.hasSteps() || record.is(Mark.PENDING))) {
             return record;
         }
         long keptUntil = Math.max(record.keptUntil(), deadline + record.retention());
         return record.toBuilder()
-                .plan(new OperationRecord.Plan(method, Payload.of(arguments), deadline, 0))
+                .plan(new OperationRecord.Plan(Payload.of(arguments), deadline, 0))
                 .keptUntil(keptUntil)
                 .expiresAt(Math.max(record.expiresAt(), keptUntil))
                 .build();
@@ -30,13 +31,28 @@ public final class Schedule {
     /** How long after the end of its lease the next try is due. A back-off does not outlast the deadline. */
     public static long pause(OperationRecord record) {
         OperationRecord.Plan plan = record.plan();
-        if (plan == null || record.hold() == Hold.IN_DOUBT || record.hold() == Hold.STUCK) {
+        if (plan == null || !(record.hold() == Hold.RUNNING || record.hold() == Hold.FREE)) {
             return Slot.Row.NEVER;
         }
         long backOff = Math.min(FIRST_PAUSE << Math.min(plan.tries(), 20), LONGEST_PAUSE);
         return record.phase() == Phase.FORWARD
                 ? Math.min(backOff, Math.max(FIRST_PAUSE, plan.deadline() - record.leaseEnd()))
                 : backOff;
+    }
+
+    /** The same for whichever comes first, its next try or its events. */
+    static long pauseOfRow(OperationRecord record) {
+        long nextTry = pause(record);
+        if (record.notices().isEmpty()) {
+            return nextTry;
+        }
+        long events = Math.max(0, record.noticesDue() - record.leaseEnd());
+        return nextTry == Slot.Row.NEVER ? events : Math.min(nextTry, events);
+    }
+
+    /** What it waited for has come. A try that is running may have looked too early, so the next must be soon. Returns null if it is. */
+    public static @Nullable OperationRecord urged(OperationRecord record) {
+        return record.phase() == Phase.FORWARD && pause(record) > FIRST_PAUSE ? hurried(record) : null;
     }
 
     /** Starts its back-off anew. */
@@ -57,13 +73,17 @@ public final class Schedule {
         return Ownership.taken(found.withPlan(plan.withTries(plan.tries() + 1)), claim, now);
     }
 
-    static OperationRecord heedingDeadline(OperationRecord record, long now) {
+    /** Has it undone if its time has run out, or if a person has cleared the way for a decline. */
+    static OperationRecord steered(OperationRecord record, long now) {
+        if (record.reason() == Reason.DECLINED) {
+            return Undoing.decided(record, Reason.DECLINED);
+        }
         OperationRecord.Plan plan = record.plan();
         if (plan == null || record.phase() != Phase.FORWARD || now < plan.deadline()) {
             return record;
         }
         return Undoing.isPossible(record)
-                ? Undoing.decided(record).marked(Mark.CANCELLING)
+                ? Undoing.decided(record, Reason.TIME_RAN_OUT).marked(Mark.CANCELLING)
                 : record.marked(Mark.LAST_TRY);
     }
 

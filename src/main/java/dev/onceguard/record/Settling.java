@@ -1,9 +1,11 @@
 package dev.onceguard.record;
 
+import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
+import java.util.List;
 import java.util.Set;
 import org.springframework.util.Assert;
 
@@ -50,9 +52,21 @@ public final class Settling {
                 record.phase() == Phase.FORWARD,
                 "finish is for an operation that is unfinished. This one has ended, or is being undone");
         Assert.isTrue(
-                Schedule.heedingDeadline(record, now).phase() == Phase.FORWARD,
+                Schedule.steered(record.withReason(null), now).phase() == Phase.FORWARD,
                 "Its finishWithin has run out, so its next try undoes it");
-        return due(record, now);
+        return due(record.withReason(null), now);
+    }
+
+    /** Lets the next try call a step that was declined, or one that it comes to before it has reached today's effects. */
+    public static OperationRecord goingOn(OperationRecord record, long now) {
+        Assert.isTrue(
+                record.hold() == OperationRecord.Hold.HALTED,
+                "go_on is for an operation that has stopped at a decline, or has left the path of its earlier tries");
+        OperationRecord next = record.withReason(null).unmarked(OperationRecord.Mark.OFF_PATH);
+        for (StepEntry effect : record.is(OperationRecord.Mark.OFF_PATH) ? record.effects() : List.<StepEntry>of()) {
+            next = next.with(effect.marked(StepEntry.Mark.WAIVED));
+        }
+        return Ownership.released(Schedule.hurried(next), now);
     }
 
     /** The background undoes it now, and it ends as cancelled. */
@@ -63,7 +77,7 @@ public final class Settling {
         return due(
                 record.phase() == Phase.UNDOING
                         ? record
-                        : Undoing.decided(record).marked(OperationRecord.Mark.CANCELLING),
+                        : Undoing.decided(record, Reason.OPERATOR).marked(OperationRecord.Mark.CANCELLING),
                 now);
     }
 
@@ -94,7 +108,10 @@ public final class Settling {
 
     /** Whether it stays as it is unless a person or its client does something. */
     public static boolean needsPerson(OperationRecord record) {
-        return Schedule.pause(record) == Slot.Row.NEVER
+        boolean pending = record.is(OperationRecord.Mark.PENDING)
+                && record.phase() == Phase.FORWARD
+                && record.hold() == OperationRecord.Hold.FREE;
+        return (Schedule.pause(record) == Slot.Row.NEVER && !pending)
                 || record.effects().stream()
                         .anyMatch(entry -> entry.isUnsettled() && !entry.is(StepEntry.Mark.SETTLES_ITSELF));
     }
@@ -129,8 +146,11 @@ public final class Settling {
                 : free.endedAs(Phase.DONE).withMarks(Set.of()).withEntries(EntryLog.EMPTY);
     }
 
-    /** The step had its effect, and this is its result. */
+    /** The step had its effect, and this is its result. If its undo is in doubt, this speaks of that. */
     public static OperationRecord stepDone(OperationRecord record, StepEntry entry, Answer result, long now) {
+        if (entry.isUndoInDoubt()) {
+            return settled(record, entry.withState(StepEntry.State.UNDONE), now);
+        }
         Assert.isTrue(
                 entry.isUnsettled() || isCorrectable(record, entry),
                 "That step is neither in doubt nor lacks its result");
@@ -148,8 +168,11 @@ public final class Settling {
                 now);
     }
 
-    /** The step had no effect. */
+    /** The step had no effect. If its undo is in doubt, this speaks of that. */
     public static OperationRecord stepFailed(OperationRecord record, StepEntry entry, long now) {
+        if (entry.isUndoInDoubt()) {
+            return settled(record, entry.unmarked(StepEntry.Mark.UNDO_BEGUN), now);
+        }
         Assert.isTrue(
                 entry.state() == StepEntry.State.BEGUN
                         || (isCorrectable(record, entry)
@@ -173,7 +196,7 @@ public final class Settling {
 
     /** Whether a step that began after it has been called. */
     private static boolean isFollowed(OperationRecord record, StepEntry entry) {
-        return record.entries().all().stream()
+        return record.steps().stream()
                 .dropWhile(earlier -> !earlier.name().equals(entry.name()))
                 .skip(1)
                 .anyMatch(later -> later.state() != StepEntry.State.FAILED);
@@ -183,10 +206,11 @@ public final class Settling {
     private static OperationRecord settled(OperationRecord record, StepEntry entry, long now) {
         Assert.isTrue(
                 record.phase() != Phase.LATE, "A late result cannot be changed. Once it is dealt with, post close");
+        OperationRecord next = Undoing.judged(record.with(entry.withCaller(Slot.Row.NOBODY)));
         Assert.isTrue(
-                record.phase() != Phase.UNDOING || !entry.mayHaveEffect() || entry.is(StepEntry.Mark.HAS_UNDO),
+                next.phase() != Phase.UNDOING || !entry.mayHaveEffect() || entry.is(StepEntry.Mark.HAS_UNDO),
                 "That step has no undo, and the others are being undone. Take its effect back by hand");
-        OperationRecord next = record.with(entry.withCaller(Slot.Row.NOBODY));
-        return next.isUnderWay() && !isInDoubt(next, now) ? Ownership.released(next, now) : next;
+
+        return next.isUnderWay() && !isInDoubt(next, now) ? Ownership.released(Undoing.unattended(next), now) : next;
     }
 }

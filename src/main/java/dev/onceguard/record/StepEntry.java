@@ -1,9 +1,9 @@
 package dev.onceguard.record;
 
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Slot;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import lombok.With;
 
 /**
@@ -26,7 +26,9 @@ public record StepEntry(
         DONE,
         /** It has had no effect. */
         FAILED,
-        UNDONE
+        UNDONE,
+        /** It is no step, but a value that later steps were made with. */
+        REMEMBERED
     }
 
     /** The order is stored. */
@@ -42,7 +44,14 @@ public record StepEntry(
         /** An operator has settled it. */
         BY_HAND,
         /** It was known to be done before an operator gave its result. */
-        KNOWN_DONE
+        KNOWN_DONE,
+        HAS_LOOKUP,
+        /** Its last call met a final no. */
+        DECLINED,
+        /** A person has let the work go on without reaching it first. */
+        WAIVED,
+        /** Its undo is not safe to repeat, and may have had its effect. */
+        UNDO_BEGUN
     }
 
     public boolean is(Mark mark) {
@@ -53,18 +62,29 @@ public record StepEntry(
         return withMarks(OperationRecord.plus(marks, mark));
     }
 
+    public StepEntry unmarked(Mark mark) {
+        return withMarks(OperationRecord.minus(marks, mark));
+    }
+
+    public static StepEntry remembered(String name, Answer value, long now) {
+        return new StepEntry(name, State.REMEMBERED, Set.of(), 0, Slot.Row.NOBODY, now, now, Payload.of(value));
+    }
+
     public boolean mayHaveEffect() {
         return state == State.BEGUN || state == State.DONE;
     }
 
+    public boolean isUndoInDoubt() {
+        return mayHaveEffect() && is(Mark.UNDO_BEGUN);
+    }
+
     /** Whether an operator can settle it, once no try is running. */
     public boolean isUnsettled() {
-        return state == State.BEGUN || (state == State.DONE && is(Mark.RESULT_WANTED));
+        return state == State.BEGUN || (state == State.DONE && is(Mark.RESULT_WANTED)) || isUndoInDoubt();
     }
 
     public StepEntry done(Answer kept, long now) {
-        Set<Mark> rest =
-                marks.stream().filter(mark -> mark != Mark.RESULT_WANTED).collect(Collectors.toUnmodifiableSet());
+        Set<Mark> rest = OperationRecord.minus(marks, Mark.RESULT_WANTED);
         StepEntry done =
                 new StepEntry(name, State.DONE, rest, calls, caller, beganAt, Math.min(endedAt, now), Payload.of(kept));
         return is(Mark.HAS_RESULT) && !kept.isPresent() ? done.marked(Mark.RESULT_WANTED) : done;

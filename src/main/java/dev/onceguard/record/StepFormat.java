@@ -61,15 +61,15 @@ public final class StepFormat {
     static void write(DataOutputStream out, OperationRecord.@Nullable Plan plan) throws IOException {
         out.writeBoolean(plan != null);
         if (plan != null) {
-            Bytes.writeTexts(out, plan.method());
+
             write(out, plan.arguments());
             out.writeLong(plan.deadline());
             out.writeInt(plan.tries());
         }
     }
 
-    public static OperationRecord.@Nullable Plan plan(ByteBuffer in) {
-        return in.get() == 0 ? null : new OperationRecord.Plan(Bytes.text(in), payload(in), in.getLong(), in.getInt());
+    static OperationRecord.@Nullable Plan plan(ByteBuffer in) {
+        return in.get() == 0 ? null : new OperationRecord.Plan(payload(in), in.getLong(), in.getInt());
     }
 
     static void write(DataOutputStream out, Payload payload) throws IOException {

@@ -14,23 +14,24 @@ import org.jspecify.annotations.Nullable;
 public final class StepMoves {
     private StepMoves() {}
 
-    /** The owner is about to call. A transactional step has no effect until it commits, and its entry commits with it. */
-    public static OperationRecord begun(OperationRecord record, StepRules step, long now) {
+    /** The owner is about to make the call of that number. A step whose entry commits with it has no effect until then. */
+    public static OperationRecord begun(OperationRecord record, StepRules step, int call, long now) {
         StepEntry last = record.entry(step.name());
-        if (last != null && (last.state() == State.DONE || last.caller().equals(record.owner()))) {
+        if (last != null
+                && (last.state() == State.DONE || (last.caller().equals(record.owner()) && last.calls() >= call))) {
             return record;
         }
         StepEntry first = new StepEntry(
                 step.name(),
-                step.transactional() ? State.FAILED : State.BEGUN,
+                step.commitsItsEntry() ? State.FAILED : State.BEGUN,
                 step.marks(),
                 1,
                 record.owner(),
                 now,
-                step.transactional() ? now : StepEntry.UNDER_WAY,
+                step.commitsItsEntry() ? now : StepEntry.UNDER_WAY,
                 Payload.NONE);
         return record.with(
-                last == null || last.state() == State.FAILED
+                last == null || !last.mayHaveEffect()
                         ? first
                         : first.withState(State.BEGUN)
                                 .withCalls(last.calls() + 1)
@@ -44,7 +45,8 @@ public final class StepMoves {
     }
 
     /** The owner's call had no effect. That says nothing of an earlier call, which is as much in doubt as it was before. */
-    public static OperationRecord declined(OperationRecord record, String step, @Nullable StepEntry before, long now) {
+    public static OperationRecord withoutEffect(
+            OperationRecord record, String step, @Nullable StepEntry before, long now) {
         StepEntry entry = callable(record, step);
         if (entry == null || entry.state() != State.BEGUN) {
             return record;
@@ -78,6 +80,19 @@ public final class StepMoves {
             next = marked(next, step, StepEntry.Mark.PASSED);
         }
         return next;
+    }
+
+    public static OperationRecord remembered(OperationRecord record, List<StepEntry> values) {
+        OperationRecord next = record;
+        for (StepEntry value : values) {
+            next = next.with(value);
+        }
+        return next;
+    }
+
+    public static OperationRecord unmarked(OperationRecord record, String step, StepEntry.Mark mark) {
+        StepEntry entry = record.entry(step);
+        return entry == null ? record : record.with(entry.unmarked(mark));
     }
 
     public static OperationRecord marked(OperationRecord record, String step, StepEntry.Mark mark) {

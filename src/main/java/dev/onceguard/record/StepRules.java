@@ -14,7 +14,9 @@ import java.util.Set;
  * @param lag in milliseconds
  */
 public record StepRules(
-        String name, Set<StepEntry.Mark> marks, boolean looksUp, long lag, boolean reruns, boolean transactional) {
+        String name, Set<StepEntry.Mark> marks, boolean looksUp, long lag, boolean reruns, boolean commitsItsEntry) {
+    private static final Duration USUAL_LAG = Duration.ofMinutes(2);
+
     /** What a try does when it reaches a step. */
     public enum Course {
         CALL,
@@ -29,7 +31,7 @@ public record StepRules(
         STOP
     }
 
-    public static StepRules of(Step<?> step, boolean hasResult, Duration defaultLag) {
+    public static StepRules of(Step<?> step, boolean hasResult, boolean commitsItsEntry) {
         boolean looksUp = step.lookup() != null;
         boolean reruns = step.onCrash() == OnCrash.RERUN;
         Set<StepEntry.Mark> marks = EnumSet.noneOf(StepEntry.Mark.class);
@@ -39,6 +41,9 @@ public record StepRules(
         if (step.undo() != null) {
             marks.add(StepEntry.Mark.HAS_UNDO);
         }
+        if (looksUp) {
+            marks.add(StepEntry.Mark.HAS_LOOKUP);
+        }
         if (looksUp || reruns) {
             marks.add(StepEntry.Mark.SETTLES_ITSELF);
         }
@@ -46,9 +51,9 @@ public record StepRules(
                 step.name(),
                 marks,
                 looksUp,
-                requireNonNullElse(step.lag(), defaultLag).toMillis(),
+                requireNonNullElse(step.lag(), USUAL_LAG).toMillis(),
                 reruns,
-                step.transactional());
+                commitsItsEntry);
     }
 
     public Course course(OperationRecord record, long now) {
@@ -57,13 +62,13 @@ public record StepRules(
             return Course.FAIL;
         }
         if (record.phase() != OperationRecord.Phase.FORWARD) {
-            return entry == null
+            return entry == null || entry.state() == StepEntry.State.REMEMBERED
                     ? Course.STOP
                     : entry.state() == StepEntry.State.BEGUN || entry.state() == StepEntry.State.FAILED
                             ? Course.FAIL
                             : Course.REPLAY;
         }
-        if (entry == null || entry.state() == StepEntry.State.FAILED) {
+        if (entry == null || entry.state() == StepEntry.State.FAILED || entry.state() == StepEntry.State.REMEMBERED) {
             return Course.CALL;
         }
         if (entry.state() != StepEntry.State.BEGUN) {
@@ -72,8 +77,12 @@ public record StepRules(
         if (looksUp) {
             return Course.LOOK_UP;
         }
-        // A provider need not keep a key for longer than the retention.
-        return reruns && now - entry.beganAt() < record.retention() ? Course.CALL : Course.HOLD;
+        return isKeyed(record, entry, now) ? Course.CALL : Course.HOLD;
+    }
+
+    /** Whether another call would only get the result of the first. A provider need not keep a key for longer than the retention. */
+    public boolean isKeyed(OperationRecord record, StepEntry entry, long now) {
+        return reruns && entry.mayHaveEffect() && now - entry.beganAt() < record.retention();
     }
 
     /** Whether a lookup that started then is too early for its silence to mean anything. */

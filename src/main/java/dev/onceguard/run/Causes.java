@@ -23,7 +23,7 @@ public final class Causes {
         return Stream.<Class<?>>iterate(thrown.getClass(), Objects::nonNull, Class::getSuperclass);
     }
 
-    static boolean include(Throwable thrown, List<Class<? extends Throwable>> types) {
+    public static boolean include(Throwable thrown, List<Class<? extends Throwable>> types) {
         return of(thrown).anyMatch(cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
     }
 }

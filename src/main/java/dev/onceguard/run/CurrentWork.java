@@ -65,8 +65,9 @@ public final class CurrentWork {
     public static Entry entry() {
         Entry entry = CURRENT.get();
         if (entry == null) {
-            throw new IllegalStateException("No guarded work is running on this thread. Steps and the current attempt"
-                    + " belong inside an @Idempotent method or IdempotencyGuard.run, on the work's own thread");
+            throw new Misuse(
+                    "No guarded work is running on this thread. Steps and the current attempt"
+                            + " belong inside an @Idempotent method or IdempotencyGuard.run, on the work's own thread. Take steps out of futures and parallel streams");
         }
         return entry;
     }

@@ -28,27 +28,36 @@ public final class Evidence {
     /** That of the work which made this guarded call. */
     private final @Nullable Evidence outer;
 
+    /** Whether it is that of work whose key may be freed or cancelled, and not a step's. */
+    public final boolean isOperations;
+
     /** For what is no part of other work, such as a step or the guard's own commit. */
     public static Evidence apart() {
-        return within(null);
+        return within(null, false);
     }
 
-    private static Evidence within(@Nullable Evidence outer) {
+    private static Evidence within(@Nullable Evidence outer, boolean isOperations) {
         return new Evidence(
-                new Commits(), new OutboundCalls(), ConcurrentHashMap.newKeySet(), new AtomicInteger(), outer);
+                new Commits(),
+                new OutboundCalls(),
+                ConcurrentHashMap.newKeySet(),
+                new AtomicInteger(),
+                outer,
+                isOperations);
     }
 
     /** For a guarded call that this thread makes. A debounced one is never in doubt, so the work around it answers for it. */
     public static Evidence ofCall(Policy policy) {
         Evidence around = CURRENT.get();
         if (around == null) {
-            return apart();
+            return within(null, !policy.debounce());
         }
         if (policy.debounce()) {
-            return new Evidence(around.commits, around.calls, around.answeredFor, around.nested, null);
+            return new Evidence(
+                    around.commits, around.calls, around.answeredFor, around.nested, null, around.isOperations);
         }
         around.nested.incrementAndGet();
-        return within(around);
+        return within(around, true);
     }
 
     /** That of the innermost run on this thread. Outside any, what is reported to it is dropped. */

@@ -1,4 +1,5 @@
 package dev.onceguard.run;
+import dev.onceguard.store.Store;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -262,7 +263,12 @@ public final class Keeper {
         });
     }
 
-    /** Returns what to run if the transaction commits, or null if it finds the record changed and must roll back. */
+    /** Sends a change to a record that it has let go of, until the store has it. */
+public void amend(Records.Rule rule) {
+services.backlog().sendLater(claim.id(), () -> services.records().change(Edit.of(claim.id()).withRoom(Store.WHOLE), rule));
+}
+
+/** Returns what to run if the transaction commits, or null if it finds the record changed and must roll back. */
     public @Nullable Runnable writeInTransaction(TransactionalStore database, UnaryOperator<OperationRecord> change) {
         long sentAt = System.nanoTime();
         Found seen;

@@ -17,6 +17,7 @@ import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import java.time.Duration;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
@@ -61,6 +62,7 @@ public final class LateResults {
                 .startedAt(known.startedAt())
                 .began(known.began())
                 .phase(OperationRecord.Phase.LATE)
+                .marks(known.isToFinish() ? Set.of(OperationRecord.Mark.IN_STEPS) : Set.of())
                 .owner(UUID.randomUUID())
                 .round(known.round())
                 .tries(known.tries())

@@ -19,6 +19,11 @@ public final class MemoryTransactions implements Transactions {
     }
 
     @Override
+    public Transactions ofSteps() {
+        return this;
+    }
+
+    @Override
     public RunTransaction of(Run run, @Nullable WorkMethod method) {
         return run.policy().transactional() ? new EmptyTransaction(run) : Transactions.super.of(run, method);
     }

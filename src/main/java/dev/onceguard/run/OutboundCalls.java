@@ -1,7 +1,6 @@
 package dev.onceguard.run;
 
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.Assert;
 
 /** The calls that one run's work makes through {@code IdempotentRetries}. */
 public final class OutboundCalls {
@@ -32,7 +31,7 @@ public final class OutboundCalls {
             return given;
         }
         boolean second = lentOut || (given == null && sentByHand);
-        Assert.state(
+        Misuse.unless(
                 !second || (given == null && !step.repeated()),
                 () -> "The step \"" + step.step() + "\" makes a second call with no key of its own, which was not"
                         + " sent. Give each call a step of its own, or a key such as"

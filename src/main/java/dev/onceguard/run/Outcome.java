@@ -7,5 +7,7 @@ public enum Outcome {
     /** Nothing stands, and the key is free. */
     FAILED,
     /** An effect may stand, whatever its answer says. */
-    UNKNOWN
+    UNKNOWN,
+    /** It waits for someone else, and its key must be kept. */
+    PENDING
 }

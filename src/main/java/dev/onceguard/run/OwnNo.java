@@ -21,7 +21,7 @@ public final class OwnNo {
         return Causes.classesOf(thrown).map(Class::getName).anyMatch(DENIALS::contains);
     }
 
-    static boolean is(Throwable thrown) {
+    public static boolean is(Throwable thrown) {
         return isDenial(thrown) || isClientError(thrown);
     }
 

@@ -32,6 +32,7 @@ public record Policy(
         boolean transactional,
         List<Class<? extends Throwable>> undoFor,
         @Nullable Duration finishWithin,
+        List<Class<? extends Throwable>> pendingFor,
         List<Class<? extends Throwable>> retryFor,
         boolean isStep) {
     /** What names an operation. */
@@ -66,6 +67,9 @@ public record Policy(
                     "undoFor and finishWithin need a key for every call. Remove required = false or debounce");
         }
         Assert.isTrue(
+                finishWithin != null || pendingFor.isEmpty(),
+                "pendingFor needs finishWithin, which says how long to wait. Add that");
+        Assert.isTrue(
                 !transactional || noRetryFor.isEmpty(),
                 "a transactional run is never in doubt. Remove noRetryFor or transactional");
         Assert.isTrue(
@@ -89,6 +93,7 @@ public record Policy(
                 .noRetryFor(List.of())
                 .retryFor(List.of())
                 .undoFor(List.of())
+                .pendingFor(List.of())
                 .replayFor(Statuses.NONE);
     }
 

@@ -242,7 +242,9 @@ public final class Run {
                         transactionEnd.join(),
                         answer.join(),
                         weighing.showsEffect(work.join(), answer.join()));
-        String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED ? "executed" : "failed";
+        String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED
+                ? "executed"
+                : work.join() == WorkEnd.PENDING ? "pending" : "failed";
         decided = verdict;
         events.ended(policy, verdict, outcome);
         trace.end(outcome);
@@ -316,15 +318,21 @@ public final class Run {
         return evidence;
     }
 
-    /** Whether this exception of its work's has the steps undone. */
-    public boolean isUndoneBy(Throwable thrown) {
+    /** Whether this exception of its work's has the steps undone, as one of {@code undoFor} or as a step's decline. */
+    public boolean isUndoneBy(Throwable thrown, boolean isDecline) {
+        if (isDecline) {
+            weighing.workDeclined();
+        }
         return weighing.isUndoneBy(thrown);
     }
 
     /** Ask once it is stored. It is null while a fact is missing, and where the run cannot speak for earlier tries. */
     public @Nullable Outcome outcome() {
         Verdict verdict = decided;
-        return verdict == null ? null : weighing.outcome(verdict, facts());
+        return verdict == null
+                        || (verdict == Verdict.RELEASED && work.join() != WorkEnd.PENDING && record.followsPending())
+                ? null
+                : weighing.outcome(verdict, facts());
     }
 
     /** Null while the work goes on. */

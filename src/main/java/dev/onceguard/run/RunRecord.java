@@ -58,6 +58,11 @@ public interface RunRecord {
         return true;
     }
 
+    /** Whether a backend has called the operation pending, so that only the backend can say what has become of it. */
+    default boolean followsPending() {
+        return false;
+    }
+
     /** What the client gets in place of the work's own answer, once the run has ended. Null if that answer stands. */
     default @Nullable IdempotencyException refusal() {
         return null;

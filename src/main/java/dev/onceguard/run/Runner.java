@@ -18,10 +18,10 @@ public final class Runner {
         transactions.check(policy, method);
     }
 
-    /** For what is no part of its caller's work: a step, an undo, or a try in the background. */
+    /** For a try in the background. */
     public @Nullable Object perform(Policy policy, Claim claim, RunRecord record, GuardedCall call, Trace trace)
             throws Throwable {
-        return perform(policy, claim, record, call, trace, Evidence.apart(), transactions);
+        return perform(policy, claim, record, call, trace, Evidence.ofCall(policy), transactions);
     }
 
     public @Nullable Object perform(

@@ -9,5 +9,7 @@ public enum TransactionEnd {
     /** Its commit threw and Spring rolled back, but the work kept the exception to itself. Only the work knows why. */
     UNEXPLAINED,
     /** Its commit threw, and its writes may stand. */
-    UNKNOWN
+    UNKNOWN,
+    /** The same, for a transactional step whose entry was no part of it, and so cannot tell. */
+    UNTRACEABLE
 }

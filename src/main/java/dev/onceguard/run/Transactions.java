@@ -24,6 +24,16 @@ public interface Transactions {
         return this;
     }
 
+    /** What gives a transactional step its transaction, or null if the application has none to give. */
+    default @Nullable Transactions ofSteps() {
+        return null;
+    }
+
+    /** Whether a transactional run's record commits with its work. */
+    default boolean commitsRecords() {
+        return true;
+    }
+
     /** Whether this thread is inside a transaction. */
     default boolean isOpen() {
         return false;

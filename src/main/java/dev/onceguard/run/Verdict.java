@@ -11,12 +11,18 @@ public enum Verdict {
 
     /** The first rule that fits decides. The evidence is whether work that failed may have left an effect. */
     static Verdict of(Policy policy, WorkEnd work, TransactionEnd transaction, ClientAnswer answer, boolean evidence) {
+        if (transaction == TransactionEnd.UNTRACEABLE) {
+            return IN_DOUBT;
+        }
         if (work == WorkEnd.UNKNOWN
                 || transaction == TransactionEnd.UNKNOWN
                 || (work == WorkEnd.HALF_DONE && transaction == TransactionEnd.COMMITTED)
                 || (transaction == TransactionEnd.UNEXPLAINED && !answer.isClientError())) {
             // A transactional run that did commit has a done record, which a release leaves alone.
             return policy.transactional() || policy.debounce() ? RELEASED : IN_DOUBT;
+        }
+        if (work == WorkEnd.PENDING) {
+            return RELEASED;
         }
         // A status that was returned describes the work, and is false if that did not commit. A thrown one is not.
         if (policy.replayFor().contains(answer.status())

@@ -24,11 +24,16 @@ final class Weighing {
 
     private volatile @Nullable Throwable thrown;
     private volatile boolean refusedInput;
+    private volatile boolean declined;
 
     /** The work has returned, or has thrown this. */
     void workEnded(@Nullable Throwable failure) {
         thrown = failure;
         endedByItself = true;
+    }
+
+    void workDeclined() {
+        declined = true;
     }
 
     void workRefusedInput() {
@@ -50,7 +55,7 @@ final class Weighing {
 
     /** A refusal is no failure of the work's, and a run that ends in doubt is left as it stands. */
     boolean isUndoneBy(Throwable failure) {
-        return Causes.include(failure, policy.undoFor())
+        return (declined || Causes.include(failure, policy.undoFor()))
                 && !(failure instanceof IdempotencyException)
                 && WorkEnd.of(policy, failure) == WorkEnd.THREW
                 && (policy.reruns() || isInRetryFor(failure) || !evidence.showsCall(failure));
@@ -85,6 +90,9 @@ final class Weighing {
                     ? facts.answer().isSuccess()
                     : !showsEffect(facts.work(), facts.answer());
             return truthful ? Outcome.DONE : Outcome.UNKNOWN;
+        }
+        if (verdict == Verdict.RELEASED && facts.work() == WorkEnd.PENDING) {
+            return Outcome.PENDING;
         }
         if (verdict == Verdict.IN_DOUBT || mayHaveLeftEffect(facts)) {
             return Outcome.UNKNOWN;

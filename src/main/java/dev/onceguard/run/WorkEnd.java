@@ -10,10 +10,15 @@ public enum WorkEnd {
     THREW,
     /** It is presumed to have had some of its effect: another program did it and failed, or it was cancelled halfway. */
     HALF_DONE,
+    /** It waits for someone else, and a later try goes on. */
+    PENDING,
     /** Nobody can say whether it had its effect. */
     UNKNOWN;
 
-    static WorkEnd of(Policy policy, Throwable thrown) {
+    public static WorkEnd of(Policy policy, Throwable thrown) {
+        if (Causes.include(thrown, policy.pendingFor())) {
+            return PENDING;
+        }
         boolean mayHaveHadEffect = policy.isStep()
                 ? !Causes.include(thrown, policy.retryFor())
                 : Causes.include(thrown, policy.noRetryFor());

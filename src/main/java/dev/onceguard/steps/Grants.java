@@ -46,10 +46,10 @@ public final class Grants {
         UnaryOperator<OperationRecord> planning = UnaryOperator.identity();
         if (call != null) {
             // A lease must not refer to the call, or a run that has been dropped would never be collected.
-            String method = call.method();
+
             Answer arguments = call.arguments();
             long deadline = found.now() + requireNonNull(policy.finishWithin()).toMillis();
-            planning = record -> Schedule.planned(record, method, arguments, deadline);
+            planning = record -> Schedule.planned(record, arguments, deadline);
         }
         return new Progress(new Keeper(services, claim, found, planning), policy, claim);
     }

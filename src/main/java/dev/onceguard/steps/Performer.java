@@ -3,6 +3,7 @@ package dev.onceguard.steps;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.StepFailedException;
 import dev.onceguard.record.OperationRecord;
@@ -11,6 +12,7 @@ import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.GuardedCall;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Resumable;
+import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.Answer;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +29,41 @@ public final class Performer {
             goOnUndoing(progress, call);
             throw new IdempotencyException(RefusalCode.IN_PROGRESS);
         }
+        if (record.reason() == Reason.DECLINED) {
+            throw progress.waitForPerson();
+        }
         Object result;
         try {
             result = proceed(progress, call);
         } catch (Throwable e) {
-            if (!progress.isStopped() && requireNonNull(CurrentWork.run()).isUndoneBy(e)) {
-                undoer.undo(progress);
+            Reason reason = progress.isStopped() ? null : reasonToUndo(progress, e);
+            if (reason != null) {
+                undoer.undo(progress, reason);
             }
             throw e;
         }
         Resumable resumable = call.resumable();
-        if (resumable != null && resumable.status().applyAsInt(result) / 100 == 4) {
-            undoer.undo(progress);
+        if (resumable != null && resumable.status().applyAsInt(result) / 100 == 4 && mayRefuse(progress)) {
+            undoer.undo(progress, Reason.REFUSED);
         }
         return result;
+    }
+
+    private static @Nullable Reason reasonToUndo(Progress progress, Throwable thrown) {
+        boolean decline = progress.failures.isDecline(thrown) && progress.hasReachedEveryEffect();
+        if (requireNonNull(CurrentWork.run()).isUndoneBy(thrown, decline)) {
+            return decline ? Reason.DECLINED : Reason.REFUSED;
+        }
+        return mayRefuse(progress)
+                        && WorkEnd.of(progress.policy, thrown) == WorkEnd.THREW
+                        && progress.failures.isOwnNo(thrown)
+                ? Reason.REFUSED
+                : null;
+    }
+
+    /** Whether the work's own no counts. One that comes before it has reached every effect may be caused by that very effect. */
+    private static boolean mayRefuse(Progress progress) {
+        return progress.keeper.view().plan() != null && progress.hasReachedEveryEffect();
     }
 
     /** Whatever work makes of being stopped is discarded. */
@@ -64,7 +87,7 @@ public final class Performer {
     private void restoreArguments(Progress progress, Resumable call) {
         Keeper keeper = progress.keeper;
         OperationRecord.Plan plan = keeper.view().plan();
-        if (plan == null || !plan.method().equals(call.method())) {
+        if (plan == null) {
             return;
         }
         Answer stored = keeper.load(plan.arguments());
@@ -91,6 +114,6 @@ public final class Performer {
                 throw e;
             }
         }
-        undoer.undo(progress);
+        undoer.undo(progress, Reason.REFUSED);
     }
 }

@@ -5,30 +5,38 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.record.Claim;
 import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.StepRules;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Policy;
+import dev.onceguard.run.Transactions;
 import java.lang.reflect.Type;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
 /** What one try has made of its steps so far. Its steps run one after the other, though not always on one thread. */
-@RequiredArgsConstructor
 final class Progress {
     /**
      * A step that this try has come to.
      *
      * @param type that of its result, which is Void if it has none
+     * @param transactions null unless it runs in a transaction
      */
-    record Reached(Step<?> step, Type type, StepRules rules) {}
+    record Reached(
+            Step<?> step,
+            Type type,
+            StepRules rules,
+            @Nullable Transactions transactions,
+            Callable<?> work) {}
 
     /** A step's result, which may be null. */
     record Result(@Nullable Object value) {}
@@ -36,30 +44,53 @@ final class Progress {
     final Keeper keeper;
     final Policy policy;
     final Claim claim;
+    final StepFailures failures = new StepFailures();
+
+    /** Those of its steps and of the values that it remembers. */
+    private final Set<String> names = ConcurrentHashMap.newKeySet();
 
     private final Map<String, Reached> reached = new ConcurrentHashMap<>();
 
     /** Of each step that has returned. Only one that has an undo keeps its value here. */
     private final Map<String, Result> results = new ConcurrentHashMap<>();
 
-    private final List<String> failed = new CopyOnWriteArrayList<>();
+    private final List<StepEntry> unstored = new CopyOnWriteArrayList<>();
+
+    /** The effects of earlier tries, from the first on that this one has not come to. */
+    private final Deque<StepEntry> unreached;
+
+    /** The same without those that a person has let it pass. */
+    private final Deque<StepEntry> awaited = new ArrayDeque<>(0);
+
     private volatile @Nullable IdempotencyException stop;
     private volatile boolean needsPerson;
     private volatile boolean givenUp;
-    /** While it is being undone, the effects from the first on that it has not come to. */
-    private volatile @Nullable Deque<StepEntry> unreached;
+    private volatile boolean offPath;
 
-    /** Returns null if this try has reached a step of that name before. */
-    @Nullable
-    Reached reach(Step<?> step, Type type) {
-        Reached next = new Reached(
-                step, type, StepRules.of(step, type != Void.class, policy.undoes() ? claim.lease() : Duration.ZERO));
-        return reached.putIfAbsent(step.name(), next) == null ? next : null;
+    /** Whether the source of a value to remember is running. */
+    volatile boolean remembering;
+
+    Progress(Keeper keeper, Policy policy, Claim claim) {
+        this.keeper = keeper;
+        this.policy = policy;
+        this.claim = claim;
+        unreached = new ArrayDeque<>(keeper.view().effects());
+        unreached.stream().filter(effect -> !effect.is(StepEntry.Mark.WAIVED)).forEach(awaited::add);
+    }
+
+    /** Returns false if this try has used that name before. */
+    boolean reach(String name) {
+        return names.add(name);
+    }
+
+    void reached(Reached step) {
+        reached.put(step.step().name(), step);
+        failures.expect(step.step());
     }
 
     @Nullable
-    Reached reached(String step) {
-        return reached.get(step);
+    Reached step(String name) {
+        return reached.get(name);
     }
 
     /** Whether the work knows of the step's effect, or at least that it may have one. */
@@ -78,43 +109,48 @@ final class Progress {
         return results.get(step);
     }
 
-    /** Whether the work runs only so that its undos can be found, and has come to the last of them. */
-    boolean hasFoundItsUndos() {
-        OperationRecord record = keeper.view();
-        if (record.phase() != OperationRecord.Phase.UNDOING) {
-            return false;
-        }
-        Deque<StepEntry> left = unreached == null ? new ArrayDeque<>(record.effects()) : unreached;
-        unreached = left;
-        while (!left.isEmpty() && reached.containsKey(left.element().name())) {
-            left.remove();
-        }
-        return left.isEmpty();
+    void remember(StepEntry value) {
+        unstored.add(value);
     }
 
-    /** Whether every try must take the same path, so that an undo finds what the work did. */
-    private boolean keepsToItsPath() {
-        return policy.undoes() || keeper.view().phase() != OperationRecord.Phase.FORWARD;
-    }
-
-    void threw(String step) {
-        if (keepsToItsPath()) {
-            failed.add(step);
-        }
-    }
-
-    /** The steps whose failures the work has caught, as it begins another. */
-    List<String> passed() {
-        List<String> all = List.copyOf(failed);
-        failed.clear();
+    /** Hands over the values that no write has carried yet. */
+    List<StepEntry> remembered() {
+        List<StepEntry> all = List.copyOf(unstored);
+        unstored.clear();
         return all;
     }
 
-    /** Returns the refusal to throw. Work that must keep to its path cannot go on by catching it. */
-    IdempotencyException stop(IdempotencyException refusal) {
-        if (keepsToItsPath()) {
-            stop = refusal;
+    boolean hasReachedEveryEffect() {
+        return hasReached(unreached);
+    }
+
+    private synchronized boolean hasReached(Deque<StepEntry> effects) {
+        while (!effects.isEmpty() && names.contains(effects.element().name())) {
+            effects.remove();
         }
+        return effects.isEmpty();
+    }
+
+    /** Throws unless something new may happen. While an effect is unreached, that could be the same effect under another name. */
+    void requirePath() {
+        if (!hasReached(awaited)) {
+            offPath = true;
+            throw stop(waitForPerson());
+        }
+    }
+
+    boolean isOffPath() {
+        return offPath;
+    }
+
+    /** Whether the work runs only so that its undos can be found, and has come to the last of them. */
+    boolean hasFoundItsUndos() {
+        return keeper.view().phase() == Phase.UNDOING && hasReachedEveryEffect();
+    }
+
+    /** Returns the refusal to throw. The work cannot go on by catching it. */
+    IdempotencyException stop(IdempotencyException refusal) {
+        stop = refusal;
         return refusal;
     }
 
@@ -143,7 +179,16 @@ final class Progress {
         return new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
     }
 
-    /** As {@link #waitForPerson}, for work that the background cannot even start. */
+    /** The same, for a step that neither its lookup nor its key can settle any more. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The try's end carries the change.
+    IdempotencyException waitForPerson(StepEntry step) {
+        if (step.is(StepEntry.Mark.SETTLES_ITSELF) && keeper.view().isUnderWay()) {
+            keeper.note(record -> StepMoves.unmarked(record, step.name(), StepEntry.Mark.SETTLES_ITSELF), null);
+        }
+        return waitForPerson();
+    }
+
+    /** As {@link #waitForPerson()}, for work that the background cannot even start. */
     IdempotencyException giveUp() {
         givenUp = true;
         return waitForPerson();
@@ -151,6 +196,6 @@ final class Progress {
 
     /** Work that is still going forward may yet be undone at its deadline, even if a step waits for a person. */
     boolean isStuck(OperationRecord record) {
-        return givenUp || (needsPerson && record.phase() == OperationRecord.Phase.UNDOING);
+        return givenUp || (needsPerson && record.phase() == Phase.UNDOING);
     }
 }

@@ -30,11 +30,15 @@ final class Reports {
             case IN_DOUBT ->
                 tell.accept("in_doubt", "ended in doubt, and its attempt " + after.owner() + " must be settled");
             case STUCK ->
-                tell.accept("stuck", "can neither be finished nor undone by itself, and waits for a person or a retry");
+                tell.accept(
+                        "stuck",
+                        after.is(OperationRecord.Mark.OFF_PATH)
+                                ? "came to something new before it had reached every effect of its earlier tries, and waits for a person. Keep the names and the order of its steps, and make ids with remember"
+                                : "can neither be finished nor undone by itself, and waits for a person");
             case DIVERGED ->
                 tell.accept("diverged", "is done, but its last try did not go through a step that had an effect");
             case DONE_UNSETTLED, KEPT_FAILURE ->
-                tell.accept("unsettled", "is done, but a step is in doubt or a 5xx was kept over an effect");
+                tell.accept("unsettled", "is done, but a step is in doubt, or it has failed over an effect");
             default -> {
                 if (state == RecordState.DONE && background) {
                     tell.accept("finished", "was finished with no client");

@@ -25,20 +25,21 @@ import org.jspecify.annotations.Nullable;
 @CommonsLog
 @RequiredArgsConstructor
 public final class Resumer {
-    /** By the names that plans know them by. */
+    /** By their business types. */
     private final Map<String, Finishable> methods = new ConcurrentHashMap<>();
 
     private final Records records;
     private final Claims claims;
     private final Grants grants;
     private final Runner runner;
+    private final Announcer announcer;
     private final GuardEvents events;
     /** This application's. */
     private final Sender sender;
 
-    /** Returns false if another method has that name. */
-    public boolean add(String name, Finishable method) {
-        return methods.putIfAbsent(name, method) == null;
+    /** Start-up makes sure that a type has only one. */
+    public void add(Finishable method) {
+        methods.put(method.policy().type(), method);
     }
 
     public boolean hasMethods() {
@@ -49,24 +50,26 @@ public final class Resumer {
     CompletableFuture<Boolean> isForeign(RecordId id) {
         return records.read(id, 0)
                 .thenApply(found -> found.record().phase() == OperationRecord.Phase.UNREADABLE
-                        || (found.record().plan() != null && method(found.record()) == null));
+                        || ((found.record().plan() != null
+                                        || !found.record().notices().isEmpty())
+                                && method(found.record()) == null));
     }
 
     private @Nullable Finishable method(OperationRecord record) {
-        OperationRecord.Plan plan = record.plan();
-        Finishable method = plan == null ? null : methods.get(plan.method());
-        return method != null
-                        && method.policy().type().equals(record.submission().type())
-                        && record.submission().sender().differenceFrom(sender) == null
-                ? method
+        return record.submission().sender().differenceFrom(sender) == null
+                ? methods.get(record.submission().type())
                 : null;
     }
 
-    /** It does nothing unless the operation is still due, and the store answers. */
+    /** It does nothing unless the operation or an event of it is still due, and the store answers. */
     public void resume(RecordId id) {
         try {
             Found seen = Stages.await(records.read(id, 0));
             Finishable method = method(seen.record());
+            if (method != null && !seen.record().notices().isEmpty()) {
+                announcer.announce(seen);
+                seen = Stages.await(records.read(id, 0));
+            }
             if (method != null && seen.isDue()) {
                 resume(seen, method);
             }

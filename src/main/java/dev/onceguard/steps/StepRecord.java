@@ -6,9 +6,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.StepRules;
+import dev.onceguard.run.Causes;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.RunRecord;
 import dev.onceguard.run.Verdict;
@@ -26,6 +28,7 @@ final class StepRecord implements RunRecord {
     private final Progress progress;
     private final Keeper keeper;
     private final StepRules step;
+    private final List<Class<? extends Throwable>> declineFor;
 
     /** The entry that this try found. */
     private final @Nullable StepEntry before;
@@ -36,10 +39,11 @@ final class StepRecord implements RunRecord {
     private @Nullable Runnable ifCommitted;
     private @Nullable Attempt attempt;
 
-    StepRecord(Progress progress, StepRules step) {
+    StepRecord(Progress progress, Progress.Reached reached) {
         this.progress = progress;
         this.keeper = progress.keeper;
-        this.step = step;
+        this.step = reached.rules();
+        this.declineFor = reached.step().declineFor();
         this.before = keeper.view().entry(step.name());
     }
 
@@ -47,27 +51,34 @@ final class StepRecord implements RunRecord {
     public Attempt attempt() {
         if (attempt == null) {
             attempt = new Attempt(
-                    before == null || before.state() == StepEntry.State.FAILED ? 1 : before.calls() + 1,
+                    before == null || !before.mayHaveEffect() ? 1 : before.calls() + 1,
                     keeper.view().derivedKey(step.name()));
         }
         return attempt;
     }
 
-    /** Returns once the effect may start, and otherwise throws the refusal. */
+    /** Returns once the effect may start, and otherwise throws the refusal. A step that is done is only asked for its result. */
     @SuppressWarnings("FutureReturnValueIgnored") // Whatever the try writes next carries the change.
     void begin() {
-        if (begun != null) {
+        if (before != null && before.state() == StepEntry.State.DONE) {
             return;
         }
+        boolean forward = keeper.view().phase() == OperationRecord.Phase.FORWARD;
+        if (forward) {
+            progress.requirePath();
+        }
         long now = keeper.now();
-        List<String> passed = progress.passed();
+        int call = attempt().number();
+        List<String> passed = forward ? progress.failures.passed() : List.of();
+        List<StepEntry> values = progress.remembered();
         try {
             begun = StepMoves.callable(
-                    keeper.confirm(record -> StepMoves.begun(StepMoves.passed(record, passed), step, now)),
+                    keeper.confirm(record -> StepMoves.begun(
+                            StepMoves.remembered(StepMoves.passed(record, passed), values), step, call, now)),
                     step.name());
         } catch (IdempotencyException e) {
             if (keeper.isTouched()) {
-                keeper.note(record -> StepMoves.declined(record, step.name(), before, now), null);
+                keeper.note(record -> StepMoves.withoutEffect(record, step.name(), before, now), null);
             }
             throw e;
         }
@@ -103,7 +114,15 @@ final class StepRecord implements RunRecord {
         }
         long now = keeper.now();
         if (ending.verdict() == Verdict.RELEASED) {
-            return keeper.note(record -> StepMoves.declined(record, step.name(), before, now), null);
+            Throwable thrown = ending.thrown();
+            boolean isFinal = thrown != null && Causes.include(thrown, declineFor);
+            return keeper.note(
+                    record -> StepMoves.withoutEffect(
+                            isFinal ? StepMoves.marked(record, step.name(), StepEntry.Mark.DECLINED) : record,
+                            step.name(),
+                            before,
+                            now),
+                    null);
         }
         if (!begun.is(StepEntry.Mark.SETTLES_ITSELF)) {
             log.warn("A step of " + keeper.view().submission().type() + " ended in doubt, and must be settled");

@@ -1,16 +1,15 @@
 package dev.onceguard.steps;
+import dev.onceguard.record.Notices;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
-import dev.onceguard.OnDuplicate;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.OperationRecord.Hold;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.record.Ownership;
-import dev.onceguard.record.Schedule;
-import dev.onceguard.record.Undoing;
 import dev.onceguard.run.ClientAnswer;
 import dev.onceguard.run.GuardEvents;
 import dev.onceguard.run.GuardedCall;
@@ -41,9 +40,17 @@ final class Try implements SteppedRecord {
     private final GuardEvents events;
     private final Origin origin;
 
+    /** As its claim has left it. */
+    private final Phase firstPhase;
+
+    private final boolean followsPending;
+
     /** Null until the run has ended, and once the store has confirmed an end that lets the work's own answer stand. */
     private volatile @Nullable IdempotencyException refusal;
-    /** Whether the store has confirmed an end after which no step stands, and none is to come. */
+    /** Whether its client has been answered, whatever the store has confirmed by then. */
+private volatile boolean answered;
+
+/** Whether the store has confirmed an end after which no step stands, and none is to come. */
     private volatile boolean emptied;
 
     Try(Progress progress, Performer performer, GuardEvents events, Origin origin) {
@@ -52,6 +59,8 @@ final class Try implements SteppedRecord {
         this.performer = performer;
         this.events = events;
         this.origin = origin;
+        this.firstPhase = keeper.view().phase();
+        this.followsPending = keeper.view().is(OperationRecord.Mark.PENDING);
     }
 
     @Override
@@ -72,7 +81,8 @@ final class Try implements SteppedRecord {
     @Override
     public boolean completeInTransaction(TransactionalStore store, Answer answer) {
         return keeper.writeInTransaction(
-                        store, record -> Ownership.completed(record, answer, 200, progress::wentThrough, keeper.now()))
+                        store,
+                        record -> Ownership.completed(record, answer, false, progress::wentThrough, keeper.now()))
                 != null;
     }
 
@@ -82,26 +92,38 @@ final class Try implements SteppedRecord {
     }
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The end carries what is noted.
     public CompletableFuture<?> end(Ending whole) {
         if (whole.committed()) {
             return completedFuture(true);
         }
         // The keeper may have to let the answer's bytes go.
         Ending ending = whole.withAnswer(new ClientAnswer(whole.answer().status(), Answer.NONE));
+        if (ending.work() == WorkEnd.PENDING) {
+            keeper.note(record -> record.marked(OperationRecord.Mark.PENDING), null);
+        }
         OperationRecord before = keeper.view();
         Throwable thrown = ending.thrown();
         if (is(thrown, RefusalCode.STORE_UNAVAILABLE)
                 ? keeper.isTouched() || ending.leftEffect()
-                : keeper.isTouched() && progress.policy.undoes() && !saysWhatToDo(thrown)) {
+                : keeper.isTouched()
+                        && (progress.policy.undoes() || progress.failures.isDecline(thrown))
+                        && !saysWhatToDo(thrown)) {
             refusal = new IdempotencyException(RefusalCode.IN_PROGRESS);
         }
         return keeper.end(
                         ending.verdict() == Verdict.DONE ? whole.answer().stored() : Answer.NONE,
-                        (record, answer) -> ended(record, ending, answer),
+                        new Leaving(
+                                progress,
+                                ending,
+                                origin == Origin.BACKGROUND,
+                                isAttended()),
                         left -> left.ifPresentOrElse(after -> confirmed(before, after, ending), () -> lost(ending)))
                 .thenRun(() -> {
+answered = true;
                     if (thrown != null
                             && !(thrown instanceof IdempotencyException)
+                            && ending.work() != WorkEnd.PENDING
                             && (origin == Origin.BACKGROUND || refusal != null)) {
                         log.warn(
                                 "A try of " + progress.policy.type()
@@ -112,51 +134,16 @@ final class Try implements SteppedRecord {
                 });
     }
 
-    private static boolean is(@Nullable Throwable thrown, RefusalCode code) {
+    private boolean isAttended() {
+return origin != Origin.BACKGROUND && firstPhase == Phase.FORWARD;
+}
+
+private static boolean is(@Nullable Throwable thrown, RefusalCode code) {
         return thrown instanceof IdempotencyException own && own.code() == code;
     }
 
-    private static boolean saysWhatToDo(@Nullable Throwable thrown) {
+    static boolean saysWhatToDo(@Nullable Throwable thrown) {
         return is(thrown, RefusalCode.IN_PROGRESS) || is(thrown, RefusalCode.OUTCOME_UNKNOWN);
-    }
-
-    private OperationRecord ended(OperationRecord record, Ending ending, Answer answer) {
-        long now = keeper.now();
-        boolean background = origin == Origin.BACKGROUND;
-        Throwable thrown = ending.thrown();
-        OperationRecord tried = thrown == null
-                        || (thrown instanceof IdempotencyException
-                                && !record.failure().isEmpty())
-                ? record
-                : record.withFailure(thrown.getClass().getName());
-        boolean done = ending.verdict() == Verdict.DONE;
-        if (record.phase() == Phase.FORWARD) {
-            if (ending.verdict() == Verdict.IN_DOUBT) {
-                return Ownership.doubted(tried.withForwarded(ending.forwarded()), now);
-            }
-            if (done && ending.work() == WorkEnd.RETURNED && record.plan() != null) {
-                boolean answered = ending.answer().isSuccess() && (!background || answer.isPresent());
-                OperationRecord completed =
-                        Ownership.completed(tried, answered ? answer : Answer.NONE, 200, progress::wentThrough, now);
-                return answered || progress.policy.onDuplicate() == OnDuplicate.REJECT
-                        ? completed
-                        : Ownership.finished(completed, now);
-            }
-            // A kept error would stop the operation that is to finish by itself.
-            if (done && (record.plan() == null || record.effects().isEmpty())) {
-                return Ownership.completed(tried, answer, ending.answer().status(), progress::wentThrough, now);
-            }
-        }
-        if (ending.leftEffect() && !record.is(OperationRecord.Mark.IN_STEPS) && !progress.policy.debounce()) {
-            tried = tried.marked(OperationRecord.Mark.RESIDUE);
-        }
-        // A client that is told of the failure does not expect the work to go on.
-        OperationRecord left = Schedule.failed(
-                background || !record.effects().isEmpty() || saysWhatToDo(thrown) ? tried : tried.withPlan(null), now);
-        if (left.isUnderWay()) {
-            return progress.isStuck(left) ? left.withHold(OperationRecord.Hold.STUCK) : left;
-        }
-        return done && left.phase() == Phase.FREE && left.round() > 1 ? Undoing.answering(left, answer, now) : left;
     }
 
     /** An error would send the customer off to pay again, while this payment stands, or is still being finished or undone. */
@@ -166,16 +153,27 @@ final class Try implements SteppedRecord {
                 && ending.work() == WorkEnd.RETURNED
                 && !ending.answer().isSuccess();
         boolean deniesEffect = is(ending.thrown(), RefusalCode.STORE_UNAVAILABLE) && (!emptied || ending.leftEffect());
-        if (after.phase() != Phase.UNDOING && after.plan() == null && !unrendered && !deniesEffect) {
+        if (after.hold() == Hold.HALTED || (after.hold() == Hold.STUCK && after.phase() == Phase.UNDOING)) {
+            refusal = new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
+        } else if (ending.work() == WorkEnd.PENDING
+                || (after.phase() != Phase.UNDOING && after.plan() == null && !unrendered && !deniesEffect)) {
             refusal = null;
         }
-        Reports.of(before, after, keeper.now(), origin == Origin.BACKGROUND, events);
+        if (answered && isAttended() && before.plan() != null && !after.isUnderWay()) {
+keeper.amend(found -> Notices.ifUnheard(before, found.record(), Leaving.reason(before, after), found.now()));
+}
+Reports.of(before, after, keeper.now(), origin == Origin.BACKGROUND, events);
     }
 
     private void lost(Ending ending) {
         if (ending.verdict() != Verdict.RELEASED) {
             events.leaseLost(progress.policy.type());
         }
+    }
+
+    @Override
+    public boolean followsPending() {
+        return followsPending;
     }
 
     @Override

@@ -4,17 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.Step;
-import dev.onceguard.record.Claim;
+import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.Undoing;
+import dev.onceguard.run.Causes;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.Evidence;
-import dev.onceguard.run.GuardEvents;
 import dev.onceguard.run.Keeper;
-import dev.onceguard.run.Policy;
-import dev.onceguard.run.Runner;
+import dev.onceguard.run.Misuse;
+import dev.onceguard.store.Answer;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import lombok.RequiredArgsConstructor;
@@ -25,21 +28,25 @@ import org.jspecify.annotations.Nullable;
 @CommonsLog
 @RequiredArgsConstructor
 public final class Undoer {
-    private final Runner runner;
+    private final StepRunner runner;
     private final EarlierCalls earlier;
     private final StoredValues values;
-    private final GuardEvents events;
 
     /**
      * Stores the decision, and undoes all that it can. The record then says how far it has come, so what stopped it is only
-     * logged. Past a point of no return it does nothing.
+     * logged. Past a point of no return it undoes nothing.
      */
     @SuppressWarnings("FutureReturnValueIgnored") // The try's end carries the change.
-    void undo(Progress progress) {
+    void undo(Progress progress, Reason reason) {
         Keeper keeper = progress.keeper;
         try {
-            OperationRecord decided = keeper.confirm(Undoing::decided);
-            List<StepEntry> effects = decided.phase() == OperationRecord.Phase.UNDOING ? decided.effects() : List.of();
+            keeper.confirm(record -> Undoing.decided(record, reason));
+            for (StepEntry effect : effects(keeper)) {
+                if (!effect.is(StepEntry.Mark.HAS_UNDO) && keeper.view().phase() == Phase.UNDOING) {
+                    judge(progress, effect);
+                }
+            }
+            List<StepEntry> effects = effects(keeper);
             for (int i = effects.size() - 1; i >= 0; i--) {
                 // The write that confirms an undo may learn of a result that an earlier try has supplied.
                 String name = effects.get(i).name();
@@ -61,15 +68,45 @@ public final class Undoer {
         }
     }
 
+    private static List<StepEntry> effects(Keeper keeper) {
+        OperationRecord record = keeper.view();
+        return record.phase() == Phase.UNDOING ? record.effects() : List.of();
+    }
+
+    /** A step with no undo is a point of no return unless its lookup shows that it has had no effect. */
+    private void judge(Progress progress, StepEntry entry) {
+        UnaryOperator<OperationRecord> finding = UnaryOperator.identity();
+        if (entry.state() == StepEntry.State.BEGUN) {
+            Progress.Reached reached = reached(progress, entry);
+            Progress.Result found = earlier.lookUp(progress, reached);
+            StepEntry done = found == null ? null : entry.done(keep(found, reached), progress.keeper.now());
+            finding = record -> done == null ? Undoing.notFound(record, entry.name()) : StepMoves.done(record, done);
+        }
+        progress.keeper.confirm(finding.andThen(Undoing::judged)::apply);
+    }
+
+    private Answer keep(Progress.Result result, Progress.Reached reached) {
+        try (BufferBudget.Account account = values.openAccount()) {
+            return values.keep(result.value(), reached.type(), account);
+        }
+    }
+
+    private static Progress.Reached reached(Progress progress, StepEntry entry) {
+        Progress.Reached reached = progress.step(entry.name());
+        if (reached == null) {
+            throw progress.waitForPerson();
+        }
+        return reached;
+    }
+
     @SuppressWarnings({"unchecked", "NullAway", "FutureReturnValueIgnored"
     }) // The result is the step's own, and the next write carries the change.
     private void undo(Progress progress, StepEntry entry) throws Throwable {
         String name = entry.name();
-        Progress.Reached reached = progress.reached(name);
-        Step.Undo<@Nullable Object> undo = reached == null
-                ? null
-                : (Step.Undo<@Nullable Object>) reached.step().undo();
-        if (reached == null || undo == null) {
+        Progress.Reached reached = reached(progress, entry);
+        Step.Undo<@Nullable Object> undo =
+                (Step.Undo<@Nullable Object>) reached.step().undo();
+        if (undo == null || entry.isUndoInDoubt()) {
             throw progress.waitForPerson();
         }
         Progress.Result result = result(progress, reached, entry);
@@ -77,26 +114,21 @@ public final class Undoer {
             progress.keeper.note(record -> Undoing.notFound(record, name), null);
             return;
         }
-        Policy policy =
-                StepRunner.policy(progress, reached.step(), reached.step().transactional());
-        Claim claim = progress.claim.forStep(name);
-        try (StepCall call = new StepCall(values, Void.class, () -> {
+        UndoRecord record = new UndoRecord(progress.keeper, name);
+        if (reached.transactions() != null && !reached.rules().commitsItsEntry()) {
+            record.begin();
+        }
+        runner.undo(progress, reached, record, () -> {
             Attempt attempt = CurrentWork.attempt();
             Evidence.current().calls.lend(attempt.derivedKey(), name, true);
             undo.undo(result.value(), attempt);
             return null;
-        })) {
-            runner.perform(
-                    policy,
-                    claim,
-                    new UndoRecord(progress.keeper, name),
-                    call,
-                    events.trace(policy, claim.submission()));
-        }
+        });
     }
 
     /** Returns null if the step has had no effect. */
-    private Progress.@Nullable Result result(Progress progress, Progress.Reached reached, StepEntry entry) {
+    private Progress.@Nullable Result result(Progress progress, Progress.Reached reached, StepEntry entry)
+            throws Throwable {
         Progress.Result known = progress.result(entry.name());
         if (known == null && entry.state() == StepEntry.State.DONE) {
             known = earlier.recall(progress, reached);
@@ -104,12 +136,19 @@ public final class Undoer {
         if (known != null) {
             return known;
         }
-        if (!reached.rules().looksUp()) {
-            throw progress.waitForPerson();
+        if (reached.rules().looksUp() || entry.is(StepEntry.Mark.DECLINED) || !earlier.isKeyed(progress, reached)) {
+            return earlier.lookUp(progress, reached);
         }
-        return earlier.lookUp(
-                progress,
-                reached,
-                new Attempt(entry.calls(), progress.keeper.view().derivedKey(entry.name())));
+        try {
+            return new Progress.Result(runner.callAgain(progress, reached));
+        } catch (Exception e) {
+            // Such a call will never give a result, and says nothing of the first.
+            if (progress.failures.isDecline(e)
+                    || Causes.include(e, progress.policy.pendingFor())
+                    || Misuse.isAmongCausesOf(e)) {
+                throw progress.waitForPerson(entry);
+            }
+            throw e;
+        }
     }
 }

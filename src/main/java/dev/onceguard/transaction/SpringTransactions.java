@@ -37,6 +37,7 @@ public final class SpringTransactions implements Transactions, SmartInitializing
     private final TransactionManagers managers;
     private final SingletonSupplier<TransactionAttributeSource> attributes;
     private final MemoryTransactions inMemory = new MemoryTransactions();
+    private final SingletonSupplier<Boolean> hasManager;
     private final Store store;
     private final GuardEvents events;
 
@@ -44,6 +45,7 @@ public final class SpringTransactions implements Transactions, SmartInitializing
         this.store = store;
         this.events = events;
         this.managers = new TransactionManagers(beans);
+        this.hasManager = SingletonSupplier.of(() -> managers.all().findAny().isPresent());
         // The application's own source knows its default rollback rules.
         this.attributes = SingletonSupplier.of(() -> beans.getBeanProvider(TransactionAttributeSource.class)
                 .getIfUnique(() -> new AnnotationTransactionAttributeSource(false)));
@@ -92,9 +94,13 @@ public final class SpringTransactions implements Transactions, SmartInitializing
             return;
         }
         PlatformTransactionManager manager = managers.of(settings, method);
-        // Plain code and steps are checked as they run, when a second transaction could starve the pool.
+        // Plain code is checked as it runs, when a second transaction could starve the pool.
         if (method != null && store instanceof TransactionalStore database) {
-            managers.requireStores(manager, database);
+            Assert.isTrue(
+                    managers.isStores(manager, database).orElse(true),
+                    "transactional needs the work and its record in one database, but the transaction manager that"
+                            + " Spring chooses for it is not on the store's DataSource. Use @Transactional without"
+                            + " transactional, or name the store's manager, as in @Transactional(\"transactionManager\")");
         }
     }
 
@@ -112,6 +118,22 @@ public final class SpringTransactions implements Transactions, SmartInitializing
                         + " To roll back and free the key, add rollbackFor = " + type.getSimpleName() + ".class.");
             }
         }
+    }
+
+    @Override
+    public @Nullable Transactions ofSteps() {
+        if (store.endsWithProcess()) {
+            return this;
+        }
+        if (!hasManager.obtain()) {
+            return null;
+        }
+        PlatformTransactionManager manager = managers.of(new DefaultTransactionAttribute(), null);
+        return store instanceof TransactionalStore database
+                        && !database.isRouted()
+                        && managers.isStores(manager, database).orElse(false)
+                ? this
+                : new PlainStepTransactions(manager);
     }
 
     @Override
@@ -152,7 +174,7 @@ public final class SpringTransactions implements Transactions, SmartInitializing
 
     /** A test on the memory store may have no database at all. */
     private boolean runsWithoutManager() {
-        return store.endsWithProcess() && managers.all().findAny().isEmpty();
+        return store.endsWithProcess() && !hasManager.obtain();
     }
 
     private @Nullable TransactionAttribute declared(@Nullable WorkMethod method) {

@@ -6,7 +6,6 @@ import dev.onceguard.run.WorkMethod;
 import dev.onceguard.store.TransactionalStore;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -17,11 +16,9 @@ import org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils;
 import org.springframework.transaction.CannotCreateTransactionException;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
-import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAttribute;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
-import org.springframework.transaction.support.DefaultTransactionDefinition;
-import org.springframework.util.Assert;
+import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.StringUtils;
 
 /** Finds the transaction manager of a transactional run, which is the one that Spring would choose for its method. */
@@ -30,7 +27,7 @@ final class TransactionManagers {
     private record Choice(String named, @Nullable Class<?> beanClass) {}
 
     private final Map<Choice, PlatformTransactionManager> chosen = new ConcurrentHashMap<>();
-    private final Set<PlatformTransactionManager> checked = ConcurrentHashMap.newKeySet();
+    private final Map<PlatformTransactionManager, Boolean> checked = new ConcurrentHashMap<>();
     private final BeanFactory beans;
 
     /** Those that are beans, and the one that a {@code TransactionManagementConfigurer} gives, which need not be. */
@@ -85,27 +82,20 @@ final class TransactionManagers {
         return BeanFactoryAnnotationUtils.qualifiedBeanOfType(beans, PlatformTransactionManager.class, qualifier);
     }
 
-    /** Managers do not say which database is theirs, so this opens a transaction and looks. So does each run. */
-    void requireStores(PlatformTransactionManager manager, TransactionalStore store) {
-        if (checked.contains(manager)) {
-            return;
+    /** Managers do not say which database is theirs, so this opens a transaction and looks. It gives nothing while that is down. */
+    Optional<Boolean> isStores(PlatformTransactionManager manager, TransactionalStore store) {
+        if (!checked.containsKey(manager)) {
+            TransactionTemplate trial = new TransactionTemplate(manager);
+            trial.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+            // It must neither flush nor clear an EntityManager that is open, as a commit or a rollback of any other
+            // would.
+            trial.setReadOnly(true);
+            try {
+                checked.put(manager, Boolean.TRUE.equals(trial.execute(status -> store.sharesTransaction())));
+            } catch (CannotCreateTransactionException databaseIsDown) {
+                return Optional.empty();
+            }
         }
-        TransactionStatus trial;
-        try {
-            trial = manager.getTransaction(
-                    new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW));
-        } catch (CannotCreateTransactionException databaseIsDown) {
-            return;
-        }
-        try {
-            Assert.isTrue(
-                    store.sharesTransaction(),
-                    "transactional needs the work and its record in one database, but the transaction manager that"
-                            + " Spring chooses for it is not on the store's DataSource. Use @Transactional without"
-                            + " transactional, or name the store's manager, as in @Transactional(\"transactionManager\")");
-            checked.add(manager);
-        } finally {
-            manager.rollback(trial);
-        }
+        return Optional.ofNullable(checked.get(manager));
     }
 }

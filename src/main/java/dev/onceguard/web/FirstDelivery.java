@@ -26,9 +26,7 @@ final class FirstDelivery implements Delivery {
         this.run = run;
         this.request = exchange.request;
         this.response = exchange.response;
-        if (run.policy().mayRetract()) {
-            response.getHeaderNames().forEach(name -> headersBefore.put(name, List.copyOf(response.getHeaders(name))));
-        }
+        response.getHeaderNames().forEach(name -> headersBefore.put(name, List.copyOf(response.getHeaders(name))));
 
         response.hold(new Buffer(exchange.account, sizeLimit), this::mayFlow);
     }

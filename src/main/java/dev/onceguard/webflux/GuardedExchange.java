@@ -269,7 +269,7 @@ public final class GuardedExchange {
     private Mono<Void> answer(Supplier<Answer> storedForm) {
         Run current = run;
         if (current != null) {
-            keeping.beforeAnswer(current, response.status());
+            keeping.beforeAnswer(current, response.status(), response.getHeaders());
             current.answered(response.status(), storedForm);
         }
         return endRun();

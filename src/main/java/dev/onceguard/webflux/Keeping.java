@@ -7,6 +7,7 @@ import dev.onceguard.run.Run;
 import dev.onceguard.store.Answer;
 import java.io.ByteArrayInputStream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 
 /** How a response is kept and given again. The defaults are for an application's own handlers. */
 public interface Keeping {
@@ -19,8 +20,8 @@ public interface Keeping {
         return StoredResponse.keepsHeader(name);
     }
 
-    /** The response is final, as far as its status goes. */
-    default void beforeAnswer(Run run, int status) {}
+    /** The response is final, as far as its status and headers go. */
+    default void beforeAnswer(Run run, int status, HttpHeaders headers) {}
 
     default Answer toStore(Answer response) {
         return response;

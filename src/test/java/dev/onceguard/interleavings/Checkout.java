@@ -1,4 +1,8 @@
 package dev.onceguard.interleavings;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.store.Store;
+import dev.onceguard.run.WorkEnd;
+import dev.onceguard.OnCrash;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
@@ -46,10 +50,18 @@ final class Checkout implements Finishable.Call {
         if (design.kind() == Design.Kind.PLAIN) {
             return provider.call(this, "charge", CurrentWork.attempt().derivedKey());
         }
-        return charge() + " " + step("order", design.looksUpOrder(), design.undoesOrder());
+        String charge = charge();
+if (design.confirms() && design.kind() == Design.Kind.FINISH_WITHIN) {
+at.engine.steps.remember("paid", String.class, provider::requireConfirmed);
+}
+return charge + " " + step("order", design.looksUpOrder(), design.undoesOrder());
     }
 
-    private String charge() throws Throwable {
+    boolean isUndoing() {
+return at.engine.records.open(History.ORDER.id(), at.history.rows.read(History.ORDER.id(), Store.WHOLE).join(), 0).join().record().phase() == OperationRecord.Phase.UNDOING;
+}
+
+private String charge() throws Throwable {
         try {
             return step("charge", true, true);
         } catch (Provider.Declined | Provider.TimedOut | StepFailedException | IdempotencyException e) {
@@ -62,8 +74,10 @@ final class Checkout implements Finishable.Call {
     }
 
     private String step(String id, boolean looksUp, boolean undoes) throws Throwable {
-        Step<String> step = Step.of(id, String.class).withRetryFor(List.of(Provider.Declined.class));
-        if (looksUp) {
+        Step<String> step = design.declines() ? Step.of(id, String.class).withDeclineFor(List.of(Provider.Declined.class)) : Step.of(id, String.class).withRetryFor(List.of(Provider.Declined.class));
+if (provider.takesKeys(id)) {
+step = step.withOnCrash(OnCrash.RERUN);
+} else if (looksUp) {
             step = step.withLookup(
                     attempt -> provider.lookUp(this, id, attempt.derivedKey()), Duration.ofMillis(Provider.LAG));
         }
@@ -80,7 +94,7 @@ final class Checkout implements Finishable.Call {
     public @Nullable Resumable resumable() {
         return design.kind() == Design.Kind.FINISH_WITHIN
                 ? new Resumable(
-                        TYPE, inBackground ? Answer.NONE : Instance.answer("cart"), stored -> true, result -> 200)
+                        inBackground ? Answer.NONE : Instance.answer("cart"), stored -> true, result -> 200)
                 : null;
     }
 
@@ -91,7 +105,10 @@ final class Checkout implements Finishable.Call {
 
     @Override
     public @Nullable Object returned(Run ended, @Nullable Object result) {
-        ended.workReturned(() -> false);
+        if (!inBackground) {
+at.history.promises.mayHaveEndedForClient();
+}
+ended.workReturned(() -> false);
         ended.answered(200, () -> inBackground && design.isHandler() ? Answer.NONE : Instance.answer(result));
         ended.end();
         return result;
@@ -99,6 +116,9 @@ final class Checkout implements Finishable.Call {
 
     @Override
     public void threw(Run ended) {
+if (!inBackground && ended.workEnd() == WorkEnd.THREW) {
+at.history.promises.mayHaveEndedForClient();
+}
         ended.end();
     }
 

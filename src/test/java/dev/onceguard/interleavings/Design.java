@@ -11,9 +11,12 @@ import java.util.List;
  * @param reruns whether a retry may take over steps whose try has lapsed, with no operator
  * @param fallsBack whether a charge that fails, or cannot be looked up, is made at a second provider
  * @param isHandler whether only a request can make its answer
+ * @param declines whether a decline is the step's own to declare, and not one of undoFor
+ * @param keyed whether the charge has no lookup, and its provider takes keys
+ * @param confirms whether the charge waits for its customer, under finishWithin
  */
 record Design(
-        Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder, boolean undoesOrder, boolean isHandler) {
+        Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder, boolean undoesOrder, boolean isHandler, boolean declines, boolean keyed, boolean confirms) {
     enum Kind {
         PLAIN,
         STEPS,
@@ -28,9 +31,7 @@ record Design(
                 kinds.get(dice.upTo(5)),
                 dice.chance(75),
                 dice.chance(65),
-                dice.chance(50),
-                dice.chance(50),
-                dice.chance(50));
+                dice.chance(50), dice.chance(50), dice.chance(50), dice.chance(50), dice.chance(35), dice.chance(40));
     }
 
     Policy policy() {
@@ -44,8 +45,7 @@ record Design(
                         .undoFor(List.of(Provider.Declined.class))
                         .build();
             case FINISH_WITHIN ->
-                policy.undoFor(List.of(Provider.Declined.class))
-                        .finishWithin(Duration.ofSeconds(15))
+                policy.undoFor(declines ? List.of() : List.of(Provider.Declined.class)).pendingFor(List.of(Provider.Unconfirmed.class)).finishWithin(Duration.ofSeconds(15))
                         .build();
         };
     }

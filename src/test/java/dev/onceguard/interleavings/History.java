@@ -68,7 +68,11 @@ public final class History {
         for (int visits = scheduler.upTo(3); visits > 0; visits--) {
             scheduler.start(scheduler.upTo(CALM), () -> Operator.visit(anyInstance()));
         }
-        if (hasCrash) {
+        if (scheduler.chance(65)) {
+// On both sides of the deadline.
+scheduler.after(scheduler.upTo(CALM + 4000), () -> confirm(anyInstance()));
+}
+if (hasCrash) {
             scheduler.after(scheduler.upTo(scheduler.chance(50) ? 200 : CALM), () -> {
                 scheduler.note("A crashes");
                 instances.get(0).link.dead = true;
@@ -96,7 +100,7 @@ public final class History {
             told = request.at.engine.guard.execute(design.policy(), ORDER, request);
         } catch (IdempotencyException refusal) {
             told = refusal.code();
-        } catch (Provider.Declined | Provider.TimedOut | Provider.Down | StepFailedException e) {
+        } catch (Provider.Declined | Provider.TimedOut | Provider.Down | Provider.Unconfirmed | StepFailedException e) {
             Run run = request.run;
             told = run == null ? null : run.outcome();
         }
@@ -126,7 +130,14 @@ public final class History {
         });
     }
 
-    private void lookForDueWork() {
+    @SuppressWarnings("FutureReturnValueIgnored") // A webhook that is lost only leaves it to the background.
+private void confirm(Instance at) {
+scheduler.note("the customer confirms, and " + at.name + " hears of it");
+provider.confirmed = true;
+at.engine.inquiries.finish(Checkout.TYPE, "", ORDER.key());
+}
+
+private void lookForDueWork() {
         for (Store.Due due : rows.due(0, 1).join()) {
             scheduler.start(0, () -> anyInstance().engine.resumer.resume(due.id()));
         }

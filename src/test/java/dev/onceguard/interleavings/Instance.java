@@ -67,9 +67,10 @@ final class Instance implements StoredValues, Finishable {
                         this,
                         new Transactions() {},
                         Callable::call,
-                        List::of));
+                        List::of,
+                        history.promises::told));
         engine.guard.serve(policy());
-        engine.resumer.add(Checkout.TYPE, this);
+        engine.resumer.add(this);
     }
 
     boolean suffers(Fault fault) {

@@ -1,4 +1,5 @@
 package dev.onceguard.interleavings;
+import java.util.regex.Pattern;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,13 +18,23 @@ class InterleavingsTest {
     private static final long SEEDS = Long.getLong("interleavings.seeds", 4000);
     private static final ClassLoader LOADER = new DivertingLoader();
 
-    @Test
+    /** A decline after a doubt, a pending charge against a cancel and the deadline, a keyed step that is undone, and the events. */
+private static final List<String> TURNS = List.of(
+"^[^\\]]*declines=true, keyed=true.*charge#1 times out.*charge#2 is declined.*told: UNDOING, NEEDS_PERSON",
+"is told PENDING.*the cancel is accepted.*told: CANCELLED, CANCELLED",
+"is told PENDING.*told: CANCELLED, TIME_RAN_OUT",
+"is told PENDING.*told: DONE, FINISHED",
+"^[^\\]]*keyed=true.*charge#1 times out.*write of UNDOING.*calls for charge#.*undoes charge#");
+
+@Test
     void noHistoryBreaksAPromise() throws Exception {
         Map<String, List<String>> broken = new TreeMap<>();
         Set<String> endings = new HashSet<>();
+Set<String> met = new HashSet<>();
         for (long seed = 1; seed <= SEEDS; seed++) {
             String trace = play(seed);
             endings.add(trace.substring(trace.lastIndexOf('\t') + 1));
+TURNS.stream().filter(turn -> Pattern.compile(turn, Pattern.DOTALL).matcher(trace).find()).forEach(met::add);
             trace.lines()
                     .filter(line -> line.contains(Promises.BROKEN))
                     .findFirst()
@@ -37,6 +48,7 @@ class InterleavingsTest {
                 .formatted(promise, traces.size(), Collections.min(traces, Comparator.comparingInt(String::length)))));
         assertThat(broken).withFailMessage(report::toString).isEmpty();
         // Histories that no longer get this far would prove little.
+assertThat(met).containsAll(TURNS);
         assertThat(String.join("\n", endings))
                 .contains(
                         "ends DONE,",

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import lombok.RequiredArgsConstructor;
 
-/** Where effects stand. It drops no repeat, so each call that the engine lets through shows. */
+/** Where effects stand. Unless it takes keys it drops no repeat, so each call that the engine lets through shows. */
 @RequiredArgsConstructor
 final class Provider {
     /** A call that times out is booked within this time, or never. */
@@ -29,13 +29,31 @@ final class Provider {
         private static final long serialVersionUID = 1L;
     }
 
-    /** Such as "charge#1". */
+    /** The customer has yet to confirm the charge. */
+static final class Unconfirmed extends RuntimeException {
+private static final long serialVersionUID = 1L;
+}
+
+/** Such as "charge#1". */
     final List<String> standing = new ArrayList<>();
 
     private final Map<String, String> byKey = new HashMap<>();
     private final History history;
     private final Scheduler scheduler;
     int calls;
+boolean confirmed;
+
+boolean takesKeys(String step) {
+return history.design.keyed() && history.design.kind() != Design.Kind.PLAIN && step.startsWith("charge");
+}
+
+String requireConfirmed() {
+if (!confirmed) {
+scheduler.note("the charge is not confirmed");
+throw new Unconfirmed();
+}
+return "paid";
+}
 
     String call(Checkout caller, String step, String key) {
         if (caller.at.link.dead) {
@@ -43,8 +61,12 @@ final class Provider {
         }
         String effect = step + "#" + ++calls;
         scheduler.note(caller.name + " calls for " + effect);
-        history.promises.called(caller);
+        // An undo may call again for the result, after a cancel too. Only the books can judge that.
+history.promises.called(caller, takesKeys(step) && caller.isUndoing());
         Runnable book = () -> {
+if (takesKeys(step) && byKey.containsKey(key)) {
+return;
+}
             scheduler.note(effect + " stands");
             standing.add(effect);
             byKey.put(key, effect);
@@ -64,7 +86,7 @@ final class Provider {
         }
         book.run();
         takeTime(caller);
-        return effect;
+return takesKeys(step) ? byKey.get(key) : effect;
     }
 
     Optional<String> lookUp(Checkout caller, String step, String key) {

@@ -46,7 +46,7 @@ class RecordReaderTest {
                     random.nextLong(),
                     Payload.of(anyAnswer())));
         }
-        return random.nextBoolean() ? record : Schedule.planned(record, "checkout", anyAnswer(), 60_000);
+        return random.nextBoolean() ? record : Schedule.planned(record, anyAnswer(), 60_000);
     }
 
     private OperationRecord anyDoneRecord() {

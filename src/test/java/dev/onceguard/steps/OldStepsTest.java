@@ -63,7 +63,7 @@ class OldStepsTest {
         assertThat(pay(CHARGE)).isEqualTo(RefusalCode.IN_PROGRESS);
 
         oldStep((running, now) ->
-                Ownership.completed(running, new Answer("J\"old\"".getBytes(UTF_8)), 200, entry -> true, now));
+                Ownership.completed(running, new Answer("J\"old\"".getBytes(UTF_8)), false, entry -> true, now));
 
         assertThat(pay(CHARGE)).isEqualTo("old");
     }

@@ -55,7 +55,7 @@ public record Attempts(BlockingStore store) {
         return asOwner(
                 Edit.of(claim.id()),
                 claim,
-                (record, now) -> Ownership.completed(record, answer, 200, step -> true, now));
+                (record, now) -> Ownership.completed(record, answer, false, step -> true, now));
     }
 
     public boolean doubt(Claim claim) {

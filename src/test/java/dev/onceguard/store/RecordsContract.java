@@ -227,7 +227,7 @@ public abstract class RecordsContract extends StoreContract {
         Keeper keeper = new Keeper(services(), claim, granted, UnaryOperator.identity());
         keeper.end(
                         ANSWER,
-                        (record, kept) -> Ownership.completed(record, kept, 200, step -> true, granted.now()),
+                        (record, kept) -> Ownership.completed(record, kept, false, step -> true, granted.now()),
                         left -> {})
                 .join();
 

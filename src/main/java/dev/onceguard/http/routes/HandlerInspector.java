@@ -130,7 +130,7 @@ public final class HandlerInspector {
         run.answered(status, () -> toStore.apply(StoredResponse.errorPage(status)));
     }
 
-    /** The status that a handler's result gives by itself. One that only a classifier calls a failure counts as 500. */
+    /** The status that a handler's result gives by itself. One that only a classifier calls a failure counts as a 400. */
     public int status(GuardedMethod method, @Nullable Object result, @Nullable HttpStatusCode viewStatus) {
         String type = method.policy().type();
         HttpStatusCode given = given(result, viewStatus);
@@ -140,7 +140,7 @@ public final class HandlerInspector {
                                 || (result instanceof HttpEntity<?> entity
                                         && entity.hasBody()
                                         && classifiers.isFailure(type, entity.getBody())))
-                ? 500
+                ? 400
                 : status;
     }
 

@@ -31,7 +31,7 @@ import org.springframework.aop.framework.ReflectiveMethodInvocation;
 import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
 
-/** A method with {@code finishWithin}, as the background calls it: with no request and no login, but with the guard's caller. */
+/** A method with {@code finishWithin}, as the background calls it: with its stored arguments, and what was {@link Carried} with them. */
 @RequiredArgsConstructor
 final class BackgroundMethod implements Finishable {
     private final GuardedMethod method;

@@ -14,6 +14,7 @@ import lombok.extern.apachecommons.CommonsLog;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.Assert;
 
 /** Finds the methods that have {@code finishWithin}, and stops start-up for one that the background could not call. */
 @CommonsLog
@@ -33,10 +34,16 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                     .filter(method -> method.policy().finishWithin() != null && !bean.isMock())
                     .forEach(method -> add(bean, method));
         }
+        if (!engine.resumer.hasMethods()) {
+            return;
+        }
+        Assert.state(
+                !Tenants.areLost(beans),
+                "finishWithin cannot take effect: this application chooses its database by tenant, and the background would have none."
+                        + " Add io.micrometer:context-propagation, and register the tenant before start-up ends, as in"
+                        + " ContextRegistry.getInstance().registerThreadLocalAccessor(\"tenant\", TENANT).");
         try {
-            if (engine.resumer.hasMethods()) {
-                engine.store.await(Store::checkIndex);
-            }
+            engine.store.await(Store::checkIndex);
         } catch (StoreException e) {
             log.warn("The store's index of due work could not be checked at start-up: " + e.getMessage());
         }
@@ -48,13 +55,21 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                 json.isAvailable(),
                 "finishWithin stores its arguments as JSON, and there is no Jackson. Add spring-boot-starter-json");
         for (StoredArguments.Parameter parameter : stored.parameters) {
-            Class<?> obstacle = PlainData.obstacleIn(parameter.type());
+            Class<?> obstacle = PlainData.obstacleIn(parameter.type(), json::isReadByApplication);
             if (obstacle != null) {
                 throw GuardedMethod.misplaced(
                         method.method(),
                         "finishWithin stores its arguments, and the parameter " + parameter.name()
                                 + " is or holds a " + obstacle.getName()
                                 + ", which is no plain data. Take what the work needs of it as plain parameters, such as a @RequestBody record or a @RequestHeader, and a login as a java.security.Principal");
+            }
+            Class<?> entity = parameter.isBody() ? null : PlainData.entityIn(parameter.type());
+            if (entity != null) {
+                throw GuardedMethod.misplaced(
+                        method.method(),
+                        "finishWithin stores its arguments, and the parameter " + parameter.name()
+                                + " is or holds the JPA entity " + entity.getName()
+                                + ". The background would get a detached copy, whose changes are never written. Take its id, and load it in the step that changes it");
             }
         }
         method.require(
@@ -64,16 +79,8 @@ public final class FinishingMethods implements SmartInitializingSingleton {
                                 .contains(beans.getBeanDefinition(ScopedProxyUtils.getTargetBeanName(bean.name()))
                                         .getScope()),
                 "finishWithin calls its bean with no request. Make it a singleton");
-        method.require(
-                engine.resumer.add(
-                        stored.method,
-                        new BackgroundMethod(
-                                method,
-                                () -> beans.getBean(bean.name()),
-                                interceptor.adapter(method.work()),
-                                stored,
-                                json)),
-                "finishWithin finds it by its class and name, which an overload has too. Rename one");
+        engine.resumer.add(new BackgroundMethod(
+                method, () -> beans.getBean(bean.name()), interceptor.adapter(method.work()), stored, json));
         if (!engine.seals() && !stored.parameters.isEmpty()) {
             log.warn(
                     "finishWithin stores the arguments of " + stored.method

@@ -1,10 +1,10 @@
 package dev.onceguard.method.finishing;
 
 import dev.onceguard.method.json.JsonValues;
-import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.Evidence;
+import dev.onceguard.run.Misuse;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.Resumable;
-import dev.onceguard.run.Run;
 import dev.onceguard.run.WorkMethod;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +12,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.Assert;
 
 /** Gives each call of a method with {@code finishWithin} what its record needs. */
 @RequiredArgsConstructor
@@ -27,10 +26,10 @@ public final class Resumables {
         if (policy.finishWithin() == null) {
             return null;
         }
-        Run outer = CurrentWork.outerRun();
+
         // The outer key would be freed, and could be cancelled, while this work went on.
-        Assert.state(
-                outer == null || outer.policy().isStep() || outer.policy().debounce(),
+        Misuse.unless(
+                !Evidence.current().isOperations,
                 () -> "finishWithin on " + policy.type()
                         + " cannot take effect inside other guarded work, which would not know that it goes on. Put finishWithin on the outer method, take the outer guard off, or make this call in a RERUN step with the step's derived key.");
         return arguments(method).ofCall(arguments, status);

@@ -46,6 +46,13 @@ public record Fields(List<Field> all, List<Field> stored, boolean complete) {
         return ReflectionUtils.getField(field, owner);
     }
 
+    /** All but the transient ones. What Jackson is told to leave out of an argument, the work may still read. */
+    List<Field> lasting() {
+        return all.stream()
+                .filter(field -> !Modifier.isTransient(field.getModifiers()))
+                .toList();
+    }
+
     /** What the stored fields hold. */
     static List<?> values(Object owner) {
         List<@Nullable Object> values = new ArrayList<>();

@@ -1,7 +1,7 @@
 package dev.onceguard.method.json;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
-import dev.onceguard.method.json.JsonMapping.Fractions;
+import dev.onceguard.method.json.PlainMapping.Fractions;
 import java.io.OutputStream;
 import java.lang.reflect.Type;
 import java.util.LinkedHashMap;

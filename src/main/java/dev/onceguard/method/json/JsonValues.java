@@ -6,15 +6,18 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.Buffer;
 import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.method.json.JsonMapping.Fractions;
+import dev.onceguard.method.json.PlainMapping.Fractions;
+import dev.onceguard.run.Causes;
 import dev.onceguard.steps.StoredValues;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Digest;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
@@ -22,10 +25,14 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
@@ -33,7 +40,7 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** Stores a method's result as JSON, and reads it back by its declared type. */
 @CommonsLog
-@RequiredArgsConstructor
+@RequiredArgsConstructor(access = AccessLevel.PRIVATE)
 public final class JsonValues implements StoredValues {
     public static final String MISSING =
             "its result or fingerprint is stored as JSON, and there is no Jackson. Add spring-boot-starter-json";
@@ -45,6 +52,9 @@ public final class JsonValues implements StoredValues {
 
     /** Takes the place of RETURNED if the result comes back whole only with {@link Fractions#DOUBLE}. */
     private static final byte RETURNED_DOUBLES = 'F';
+
+    /** Takes its place if the result comes back whole only through the application's own mapper. */
+    private static final byte BY_APPLICATION = 'A';
 
     /** For these, a stored null stands for the empty one. */
     private static final Set<Class<?>> OPTIONALS =
@@ -58,6 +68,28 @@ public final class JsonValues implements StoredValues {
 
     private final int sizeLimit;
     private final BufferBudget budget;
+
+    /** Asked for only once a value has failed with ours. */
+    private final Supplier<Optional<PlainMapping>> applications;
+
+    /** For an application with no mapper of its own. */
+    public JsonValues(int sizeLimit, BufferBudget budget) {
+        this(sizeLimit, budget, Optional::empty);
+    }
+
+    public static JsonValues of(int sizeLimit, BufferBudget budget, BeanFactory beans) {
+        return new JsonValues(sizeLimit, budget, SingletonSupplier.of(() -> ApplicationMapping.find(beans)));
+    }
+
+    /** Whether the application's own mapper knows how to make one, as it may for an interface. */
+    public boolean isReadByApplication(Class<?> type) {
+        try {
+            return applications.get().isPresent()
+                    && applications.get().get().read(new byte[] {'{', '}'}, 0, type, Fractions.DOUBLE) != null;
+        } catch (IOException | RuntimeException e) {
+            return !e.getClass().getSimpleName().equals("InvalidDefinitionException");
+        }
+    }
 
     @Override
     public BufferBudget.Account openAccount() {
@@ -83,45 +115,74 @@ public final class JsonValues implements StoredValues {
         if (value == null) {
             return OPTIONALS.contains(ResolvableType.forType(type).toClass()) ? Answer.NONE : Answer.NULL;
         }
-        Answer answer;
         try {
-            Buffer json = new Buffer(account, sizeLimit);
-            mapping().write(value, json);
-            answer = json.toAnswer(new byte[] {RETURNED});
-        } catch (IOException | RuntimeException | StackOverflowError e) {
-            log.warn("A " + value.getClass().getName()
-                    + " is too large to keep or cannot be written as JSON, so repeats will get duplicate");
-            return Answer.NONE;
-        }
-        String paths = differences("result", value, answer, type);
-        if (paths == null) {
-            return answer;
-        }
-        if (reported.add(type)) {
-            log.error(
-                    "A result of the type " + type.getTypeName()
-                            + " does not come back whole from JSON, at " + paths + ", so repeats will get duplicate."
-                            + " Return a record of plain values with exact types, and mark with @JsonIgnore what need not be stored.");
+            return whole("result", value, type, Fields::stored, mapper -> {
+                Buffer json = new Buffer(account, sizeLimit);
+                mapper.write(value, json);
+                return json.toAnswer(new byte[1]);
+            });
+        } catch (IdempotencyException tooLarge) {
+            log.warn("A " + value.getClass().getName() + " is too large to keep, so repeats will get duplicate");
+        } catch (IllegalArgumentException e) {
+            if (reported.add(type)) {
+                log.error(
+                        "A result of the type " + type.getTypeName() + " " + e.getMessage()
+                                + ", so repeats will get duplicate."
+                                + " Return a record of plain values with exact types, and mark with @JsonIgnore what need not be stored.");
+            }
         }
         return Answer.NONE;
     }
 
-    /** As {@link #keep}, for a value that must be kept. The IllegalArgumentException says where it would not come back. */
+    /** As {@link #keep}, for a value that must be kept with every field. The IllegalArgumentException says where it would not come back. */
     public Answer keepWhole(@Nullable Object value, Type type) {
-        Answer answer;
-        try {
-            byte[] json = mapping().write(value);
-            answer = new Answer(
+        return whole("value", value, type, Fields::lasting, mapper -> {
+            byte[] json = mapper.write(value);
+            requireKeepable(1 + json.length);
+            return new Answer(
                     ByteBuffer.allocate(1 + json.length).put(RETURNED).put(json).array());
-        } catch (IOException | RuntimeException | StackOverflowError e) {
-            // Its message may quote the value.
-            throw new IllegalArgumentException(
-                    "cannot be written as JSON (" + e.getClass().getSimpleName() + ")");
+        });
+    }
+
+    /** Writes a value after one byte. */
+    private interface Writing {
+        Answer with(PlainMapping mapper) throws IOException;
+    }
+
+    /** JSON cannot tell a Double from a BigDecimal, or who wrote it, so the answer's first byte is made to say which. */
+    private Answer whole(
+            String name, @Nullable Object value, Type type, Function<Fields, List<Field>> compared, Writing writing) {
+        Set<String> problems = new LinkedHashSet<>();
+        Answer answer = null;
+        for (byte kind : new byte[] {RETURNED, RETURNED_DOUBLES, BY_APPLICATION}) {
+            if (kind == BY_APPLICATION && applications.get().isEmpty()) {
+                break;
+            }
+            try {
+                answer = kind == RETURNED_DOUBLES ? answer : writing.with(mapping(kind));
+            } catch (IOException | RuntimeException | StackOverflowError e) {
+                if (Causes.of(e)
+                        .anyMatch(cause -> cause instanceof Buffer.Full || cause instanceof IdempotencyException)) {
+                    throw new IdempotencyException(RefusalCode.REQUEST_TOO_LARGE);
+                }
+                // Its message may quote the value.
+                problems.add("cannot be written as JSON (" + e.getClass().getSimpleName() + ")");
+                answer = null;
+            }
+            if (answer != null) {
+                answer.bytes()[0] = kind;
+                String path = value == null ? null : difference(value, answer, type, compared);
+                if (path == null) {
+                    return answer;
+                }
+                problems.add("does not come back whole from JSON, at " + name + path);
+            }
         }
-        requireKeepable(answer.bytes().length);
-        String paths = value == null ? null : differences("value", value, answer, type);
-        Assert.isTrue(paths == null, () -> "does not come back whole from JSON, at " + paths);
-        return answer;
+        throw new IllegalArgumentException(String.join(", or ", problems));
+    }
+
+    private PlainMapping mapping(byte kind) {
+        return kind == BY_APPLICATION ? applications.get().orElseThrow() : mapping();
     }
 
     public void requireKeepable(int size) {
@@ -130,26 +191,13 @@ public final class JsonValues implements StoredValues {
         }
     }
 
-    /** Returns null if the answer gives the value back. JSON cannot tell a Double from a BigDecimal, so the answer is made to say which. */
-    private @Nullable String differences(String name, Object value, Answer answer, Type type) {
-        Set<String> paths = new LinkedHashSet<>();
-        for (byte kind : new byte[] {RETURNED, RETURNED_DOUBLES}) {
-            answer.bytes()[0] = kind;
-            String path = difference(value, answer, type);
-            if (path == null) {
-                return null;
-            }
-            paths.add(name + path);
-        }
-        return String.join(" or ", paths);
-    }
-
     /** The path at which the answer does not give the value back, or null if it does. */
-    private @Nullable String difference(Object value, Answer answer, Type type) {
+    private @Nullable String difference(
+            Object value, Answer answer, Type type, Function<Fields, List<Field>> compared) {
         int permits = answer.bytes().length > BufferBudget.SMALL ? 1 : 0;
         largeCopies.acquireUninterruptibly(permits);
         try {
-            return SameValue.difference(value, isNull(answer, type) ? null : read(answer, type));
+            return SameValue.difference(value, isNull(answer, type) ? null : read(answer, type), compared);
         } catch (IOException | RuntimeException | StackOverflowError e) {
             // Its message may quote the value.
             return " (" + e.getClass().getSimpleName() + ")";
@@ -159,7 +207,7 @@ public final class JsonValues implements StoredValues {
     }
 
     private @Nullable Object read(Answer answer, Type type) throws IOException {
-        return mapping().read(answer.bytes(), 1, type, fractions(answer));
+        return mapping(answer.bytes()[0]).read(answer.bytes(), 1, type, fractions(answer));
     }
 
     private static Fractions fractions(Answer answer) {
@@ -203,10 +251,10 @@ public final class JsonValues implements StoredValues {
         }
         try {
             byte kind = answer.isPresent() ? answer.bytes()[0] : 0;
-            if (kind == RETURNED || kind == RETURNED_DOUBLES || kind == GIVEN) {
+            if (kind == RETURNED || kind == RETURNED_DOUBLES || kind == BY_APPLICATION || kind == GIVEN) {
                 // An operator who leaves out an amount does not mean 0.
                 Object value = mayHaveChanged && kind != GIVEN
-                        ? mapping().readWithDefaults(answer.bytes(), 1, type, fractions(answer))
+                        ? mapping(kind).readWithDefaults(answer.bytes(), 1, type, fractions(answer))
                         : read(answer, type);
                 if (writesTheSame(value, answer, mayHaveChanged)) {
                     return value;
@@ -221,12 +269,13 @@ public final class JsonValues implements StoredValues {
 
     /** Catches a class that has changed since the answer was stored, and an answer that was stored unchecked. */
     private boolean writesTheSame(@Nullable Object value, Answer answer, boolean mayHaveChanged) throws IOException {
-        byte[] json = mapping().write(value);
+        PlainMapping mapper = mapping(answer.bytes()[0]);
+        byte[] json = mapper.write(value);
         if (Arrays.equals(json, 0, json.length, answer.bytes(), 1, answer.bytes().length)) {
             return true;
         }
         Object stored = read(answer, Object.class);
-        Object again = mapping().read(json, 0, Object.class, fractions(answer));
+        Object again = mapper.read(json, 0, Object.class, fractions(answer));
         if (answer.bytes()[0] == GIVEN) {
             return SameJson.fits(stored, again);
         }

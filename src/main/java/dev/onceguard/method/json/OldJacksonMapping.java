@@ -21,7 +21,7 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.BeanSerializerModifier;
 import com.fasterxml.jackson.databind.ser.ContextualSerializer;
 import com.fasterxml.jackson.databind.type.CollectionType;
-import dev.onceguard.method.json.JsonMapping.Fractions;
+import dev.onceguard.method.json.PlainMapping.Fractions;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.reflect.Type;

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,10 +42,16 @@ final class SameValue {
     /** The pairs that are being compared. To meet one again is to have gone round a cycle. */
     private final IdentityHashMap<Object, Object> open = new IdentityHashMap<>(4);
 
-    private SameValue() {}
+    private final Function<Fields, List<Field>> compared;
 
-    static @Nullable String difference(@Nullable Object first, @Nullable Object copy) {
-        return new SameValue().compare(first, copy);
+    private SameValue(Function<Fields, List<Field>> compared) {
+        this.compared = compared;
+    }
+
+    /** The function says which of a class's fields count. */
+    static @Nullable String difference(
+            @Nullable Object first, @Nullable Object copy, Function<Fields, List<Field>> compared) {
+        return new SameValue(compared).compare(first, copy);
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -77,7 +84,7 @@ final class SameValue {
 
     /** A container may have fields too, such as a total beside a page of rows. A copy of another class has lost them. */
     private @Nullable String compareFields(Object first, Object copy) {
-        for (Field field : Fields.of(first.getClass()).stored()) {
+        for (Field field : compared.apply(Fields.of(first.getClass()))) {
             String path = first.getClass() == copy.getClass()
                     ? compare(Fields.read(field, first), Fields.read(field, copy))
                     : PLAIN_CONTAINERS.stream()

@@ -89,12 +89,21 @@ final class FormatTwo {
                 .token(new Slot.Token(Bytes.text(in), in.getLong()))
                 .answer(StepFormat.payload(in))
                 .answerUntil(in.getLong())
-                .plan(StepFormat.plan(in))
+                .plan(plan(in))
                 .entries(StepFormat.entries(in))
                 .build();
         return journal.submission().id().isToken() && journal.phase() != Phase.CANCELLED
                 ? journal
                 : journal.withToken(null);
+    }
+
+    /** It begins with the name of its method, which its business type stands for now. */
+    private static OperationRecord.@Nullable Plan plan(ByteBuffer in) {
+        if (in.get() == 0) {
+            return null;
+        }
+        Bytes.text(in);
+        return new OperationRecord.Plan(StepFormat.payload(in), in.getLong(), in.getInt());
     }
 
     byte @Nullable [] page(UUID page, Slot.Row row) {

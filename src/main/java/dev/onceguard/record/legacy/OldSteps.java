@@ -62,7 +62,7 @@ public final class OldSteps implements EarlierSteps, AutoCloseable {
             action.accept(entry(rules, 1, 0, 0).done(record.answer().bytes(), 0));
         } else if (old.state().isInDoubt()) {
             // A transactional step that was still running has been rolled back.
-            if (!rules.transactional() || old.state() == RecordState.IN_DOUBT) {
+            if (!rules.commitsItsEntry() || old.state() == RecordState.IN_DOUBT) {
                 // What is left of the old record's life is what is left of the retention in which it may be called
                 // again.
                 action.accept(entry(

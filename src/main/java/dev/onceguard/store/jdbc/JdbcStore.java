@@ -16,6 +16,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
+import lombok.SneakyThrows;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DataAccessException;
@@ -31,6 +32,7 @@ public final class JdbcStore implements TransactionalStore {
     private static final int BATCH = 500;
 
     private final DataSource dataSource;
+    private final DataSource pool;
     private final String prefix;
 
     private final Table table;
@@ -42,11 +44,23 @@ public final class JdbcStore implements TransactionalStore {
     private final Threads.Repeated purger;
 
     public JdbcStore(DataSource dataSource, String prefix, Duration timeout, boolean createTable, Duration purgeEvery) {
+        this(dataSource, dataSource, prefix, timeout, createTable, purgeEvery);
+    }
+
+    /** All but what joins a transaction goes through the pool. If that is not the application's, the store closes it. */
+    public JdbcStore(
+            DataSource dataSource,
+            DataSource pool,
+            String prefix,
+            Duration timeout,
+            boolean createTable,
+            Duration purgeEvery) {
+        this.pool = pool;
         this.dataSource = dataSource;
         this.prefix = prefix;
 
         table = Schema.prepare(dataSource, createTable);
-        connections = new Connections(dataSource, timeout);
+        connections = new Connections(pool, timeout);
         routed = SingletonSupplier.of(() -> Routing.writesToSeveralDatabases(dataSource));
         inTransaction = new JdbcTemplate(dataSource);
         purger = Threads.repeat("purge", purgeEvery, this::purge);
@@ -185,8 +199,13 @@ public final class JdbcStore implements TransactionalStore {
     }
 
     @Override
+    @SneakyThrows
+    @SuppressWarnings("ReferenceEquality") // A proxy's equals may be its target's.
     public void close() {
         purger.close();
         connections.close();
+        if (pool != dataSource) {
+            ((AutoCloseable) pool).close();
+        }
     }
 }

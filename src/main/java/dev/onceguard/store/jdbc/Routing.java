@@ -9,10 +9,10 @@ import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /** Tells a router between tenants from one that only sends reads to a replica, under which every write has one home. */
-final class Routing {
+public final class Routing {
     private Routing() {}
 
-    static boolean writesToSeveralDatabases(DataSource dataSource) {
+    public static boolean writesToSeveralDatabases(DataSource dataSource) {
         AbstractRoutingDataSource router;
         try {
             if (!dataSource.isWrapperFor(AbstractRoutingDataSource.class)) {

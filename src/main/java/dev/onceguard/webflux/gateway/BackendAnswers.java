@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.http.PortableHeaders;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.StoredResponse.Replay;
@@ -83,9 +84,11 @@ final class BackendAnswers implements Keeping {
     }
 
     @Override
-    public void beforeAnswer(Run run, int status) {
+    public void beforeAnswer(Run run, int status, HttpHeaders headers) {
         backendDid(Integer.toString(status));
-        if (status / 100 == 4 || rule.releaseFor().contains(status)) {
+        if (headers.getFirst(OutcomeHeaders.PENDING) != null) {
+            run.workEnded(WorkEnd.PENDING);
+        } else if (status / 100 == 4 || rule.releaseFor().contains(status)) {
             run.workEnded(WorkEnd.REPORTED_FAILURE);
         } else {
             run.workEnded(status >= 200 && status < 400 ? WorkEnd.RETURNED : WorkEnd.HALF_DONE);

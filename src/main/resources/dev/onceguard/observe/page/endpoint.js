@@ -3,7 +3,7 @@ const { base, writable, csrfHeader, csrfToken } = document.body.dataset;
 
 export const WRITABLE = writable === 'true';
 
-/** @typedef {'done' | 'rerun' | 'finish' | 'undo' | 'close' | 'close_unsettled' | 'erase'} Action */
+/** @typedef {'done' | 'rerun' | 'finish' | 'go_on' | 'undo' | 'close' | 'close_unsettled' | 'erase'} Action */
 /**
  * An operation, or one of its steps.
  * @typedef {object} Entry
@@ -20,6 +20,7 @@ export const WRITABLE = writable === 'true';
  * @property {string} [endedAt]
  * @property {string} [expiresAt]
  * @property {number} [attempt]
+ * @property {string} [cause]
  * @property {string} [failure]
  * @property {string} [method] of the request that a gateway has sent
  * @property {string} [path]

@@ -41,7 +41,7 @@ function drawActions(entry, choose) {
 }
 
 /** @param {Entry} target @param {Action} action */
-const label = (target, action) => `${target.step ? 'step' : 'do'}.${action}`;
+const label = (target, action) => `${target.state === 'undo_in_doubt' ? 'undo' : target.step ? 'step' : 'do'}.${action}`;
 
 /** @param {Entry} step @param {(target: Entry, action: Action) => void} choose */
 function drawStep(step, choose) {
@@ -74,6 +74,7 @@ function drawFacts(entry) {
     ...fact('tries', entry.attempt),
     ...fact('nextTry', when(entry.nextTryAt)),
     ...fact('finishBy', when(entry.finishBy)),
+    ...fact('cause', entry.cause && worded('span', `cause.${entry.cause}`)),
     ...fact('failure', entry.failure),
     ...fact('ended', when(entry.endedAt)),
     ...fact('expires', when(entry.expiresAt)),

@@ -87,8 +87,8 @@ export const TEXTS = {
   ],
   kept_failure: ['error kept', '错误已保存'],
   'about.kept_failure': [
-    'Its client is given a server error for good, though an effect stands. Finish or refund it by hand.',
-    '客户端会一直得到服务器错误，但已有效果生效。请人工完成或退款。',
+    'It has ended with an error, or its last step has failed, though an effect stands. Finish or refund it by hand.',
+    '它以错误结束，或最后一个步骤失败，但已有效果生效。请人工完成或退款。',
   ],
   done: ['done', '已完成'],
   'about.done': [
@@ -113,6 +113,7 @@ export const TEXTS = {
   'about.settled': ['It has left the list.', '它已不在列表中。'],
   failed: ['no effect', '未生效'],
   needs_result: ['needs its result', '缺少结果'],
+  undo_in_doubt: ['undo in doubt', '撤销存疑'],
 
   // One operation
   back: ['Back to the list', '返回列表'],
@@ -125,6 +126,14 @@ export const TEXTS = {
   nextTry: ['Next try', '下次执行'],
   finishBy: ['Time runs out', '截止时间'],
   failure: ['Last failure', '最近一次失败'],
+  cause: ['Cause', '原因'],
+  'cause.pending': ['It waits for someone else, such as a customer who must confirm', '正在等待他人，例如等待顾客确认'],
+  'cause.off_path': ['A try came to a new step before it had reached the old ones', '某次执行在到达已有步骤之前遇到了新步骤'],
+  'cause.declined': ['A step was declined', '某个步骤被拒绝'],
+  'cause.refused': ['The work itself said no', '业务自身拒绝了请求'],
+  'cause.time_ran_out': ['Its time ran out', '已超过完成期限'],
+  'cause.cancelled': ['It was cancelled', '已被取消'],
+  'cause.operator': ['An operator had it undone', '运维人员要求撤销'],
   request: ['Request', '请求'],
   backend: ['The backend', '后端'],
   'backend.hang_up': ['hung up', '断开了连接'],
@@ -169,6 +178,11 @@ export const TEXTS = {
     'The background makes its next try now, and skips the steps that are done.',
     '后台会立即再执行一次，并跳过已完成的步骤。',
   ],
+  'do.go_on': ['Let it go on', '允许继续'],
+  'will.do.go_on': [
+    'The next try calls the step at which it stopped. If that is an earlier step under a new name, its effect happens twice.',
+    '下一次执行会调用它停下来的那个步骤。如果那只是改了名字的旧步骤，其效果会再发生一次。',
+  ],
   'do.undo': ['Undo', '撤销'],
   'will.do.undo': [
     'The background undoes each step, newest first. This cannot be stopped, and an unfinished operation ends as cancelled.',
@@ -188,6 +202,13 @@ export const TEXTS = {
   'will.do.erase': [
     'Its stored answer and results are deleted. A repeat gets "duplicate", and does not run. This cannot be taken back.',
     '将删除保存的响应和步骤结果。重复请求会得到 duplicate，且不会执行。此操作无法撤回。',
+  ],
+  'undo.done': ['The undo took effect', '撤销已生效'],
+  'will.undo.done': ['The step counts as undone, and earlier undos go on.', '该步骤视为已撤销，更早的撤销将继续。'],
+  'undo.rerun': ['The undo had no effect', '撤销未生效'],
+  'will.undo.rerun': [
+    'The undo runs again. If it did take effect, it does so twice.',
+    '撤销会再执行一次。如果它其实已经生效，就会重复。',
   ],
   'step.done': ['It took effect', '已生效'],
   'will.step.done': [

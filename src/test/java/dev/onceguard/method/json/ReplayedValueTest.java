@@ -16,7 +16,7 @@ import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.method.json.JsonMapping.Fractions;
+import dev.onceguard.method.json.PlainMapping.Fractions;
 import dev.onceguard.store.Answer;
 import dev.onceguard.testing.App;
 import java.io.IOException;

@@ -1,4 +1,6 @@
 package dev.onceguard.test;
+import java.util.function.Consumer;
+import java.time.Duration;
 
 import dev.onceguard.Operations.State;
 import dev.onceguard.engine.Engine;
@@ -15,7 +17,7 @@ import org.springframework.context.SmartLifecycle;
 import org.springframework.util.Assert;
 
 /**
- * Crashes an operation at every point of its steps, and checks what is left once it has ended. Any Spring Boot test can have
+ * Crashes an operation at every point of its steps, has each step fail, and checks what is left once it has ended. Any Spring Boot test can have
  * one injected. It needs no server, and waits out no lease or back-off.
  *
  * <pre>{@code
@@ -40,20 +42,35 @@ public final class CrashKit {
     }
 
     private final ApplicationContext context;
-    private final boolean mayWait;
+    private final Options options;
 
-    CrashKit(ApplicationContext context, boolean mayWait) {
-        this.context = context;
-        this.mayWait = mayWait;
-    }
+CrashKit(ApplicationContext context, Options options) {
+this.context = context;
+this.options = options;
+}
 
-    /** Returns a kit for work that is meant to wait for its client or for a person. The check is then given such states too. */
-    public CrashKit allowingWaits() {
-        return new CrashKit(context, true);
-    }
+/** Returns a kit for work that is meant to wait for its client or for a person. The check is then given such states too. */
+public CrashKit allowingWaits() {
+return new CrashKit(context, new Options(true, options.lateness(), options.outage(), options.pointsOfNoReturn()));
+}
+
+/** Returns a kit that also has each call time out, and reach its provider this much later. Give it the real provider's worst. */
+public CrashKit bookingLate(Duration lateness) {
+return new CrashKit(context, new Options(options.mayWait(), lateness, options.outage(), options.pointsOfNoReturn()));
+}
+
+/** Returns a kit that asks each lookup while its provider is down. The switch gets true to take the stand-ins down, and false after. */
+public CrashKit withOutage(Consumer<Boolean> down) {
+return new CrashKit(context, new Options(options.mayWait(), options.lateness(), down, options.pointsOfNoReturn()));
+}
+
+/** Returns a kit for work in which these steps are meant to have no undo, though others follow them. */
+public CrashKit withPointOfNoReturn(String... steps) {
+return new CrashKit(context, new Options(options.mayWait(), options.lateness(), options.outage(), Set.copyOf(List.of(steps))));
+}
 
     /**
-     * Learns the steps from a clean run, and then plays each crash. The kit itself fails one after which the operation does not
+     * Learns the steps from a clean run, and then plays each crash and each failure. The kit itself fails one after which the operation does not
      * end, ends otherwise than the clean run did, or stays listed for an operator. The application's own background rests meanwhile.
      *
      * @throws AssertionError which names each crash that went wrong
@@ -75,53 +92,23 @@ public final class CrashKit {
     }
 
     private List<AssertionError> playAll(Call call, Check check) {
-        Trial clean = new Trial(context, call, Scenario.CLEAN);
+        Lookups lookups = new Lookups(options.outage());
+Trial clean = new Trial(context, call, options, lookups, Scenario.CLEAN);
         State usual = clean.play();
         List<AssertionError> failures = new ArrayList<>();
-        judge(clean, usual, usual, check).ifPresent(failures::add);
+        Verdicts verdicts = new Verdicts(options, clean, usual, check);
+verdicts.of(clean, usual).ifPresent(failures::add);
         Deque<Scenario> ahead = new ArrayDeque<>(failures.isEmpty() ? clean.followUps() : List.of());
         Set<Point> undos = new HashSet<>(clean.passed());
         while (!ahead.isEmpty()) {
-            Trial trial = new Trial(context, call, ahead.remove());
-            judge(trial, trial.play(), usual, check).ifPresent(failures::add);
+            Trial trial = new Trial(context, call, options, lookups, ahead.remove());
+            verdicts.of(trial, trial.play()).ifPresent(failures::add);
             // An undo that the clean run had no need of is crashed where it is first met.
             trial.passed().stream()
                     .filter(point -> point.moment().isInUndo() && undos.add(point))
                     .forEach(point -> ahead.add(trial.scenario.then(point)));
         }
         return failures;
-    }
-
-    private Optional<AssertionError> judge(Trial trial, State state, State usual, Check check) {
-        boolean ended = state == State.DONE || state == State.UNDONE || state == State.CANCELLED;
-        String problem = null;
-        Throwable cause = null;
-        try {
-            if (ended || mayWait) {
-                check.verify(trial.key, state);
-            }
-        } catch (Exception | AssertionError e) {
-            problem = String.valueOf(e.getMessage()).strip();
-            cause = e;
-        }
-        if (problem == null && !ended && !mayWait) {
-            problem = "it never ended, and is " + state.code()
-                    + ". Give the method finishWithin, and each step a lookup or RERUN; or use allowingWaits()"
-                    + trial.lastFailure();
-        }
-        if (problem == null && ended && !trial.mayEndUndone() && (state == State.DONE) != (usual == State.DONE)) {
-            problem = "it ended as " + state.code() + ", and the clean run as " + usual.code()
-                    + ". Either finishWithin is too short for a lease and a lookup's lag, or the later tries failed."
-                    + " The background has no request, login or thread-local, so pass what a step needs as a parameter"
-                    + trial.lastFailure();
-        }
-        if (problem == null && ended && trial.isListed()) {
-            problem =
-                    "it is done, but left a step's effect behind. Each try must take the same path, with the same names for its steps";
-        }
-        return problem == null
-                ? Optional.empty()
-                : Optional.of(new AssertionError(trial.describe() + ": " + problem, cause));
     }
 
     private static void report(List<AssertionError> failures) {

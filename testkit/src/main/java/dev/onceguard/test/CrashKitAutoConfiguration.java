@@ -1,4 +1,9 @@
 package dev.onceguard.test;
+import org.aopalliance.intercept.MethodInterceptor;
+import dev.onceguard.method.IdempotentAdvisor;
+import java.util.stream.Stream;
+import org.springframework.aop.framework.Advised;
+import org.springframework.beans.factory.BeanFactory;
 
 import dev.onceguard.method.DefaultSteps;
 import dev.onceguard.run.Transactions;
@@ -15,15 +20,21 @@ public final class CrashKitAutoConfiguration {
 
     @Bean
     static CrashKit onceguardCrashKit(ApplicationContext context) {
-        return new CrashKit(context, false);
+        return new CrashKit(context, Options.USUAL);
     }
 
     @Bean
-    static BeanPostProcessor onceguardCrashingSteps(ObjectProvider<Transactions> transactions) {
+    static BeanPostProcessor onceguardCrashingSteps(ObjectProvider<Transactions> transactions, BeanFactory beans) {
         return new BeanPostProcessor() {
             @Override
             public Object postProcessAfterInitialization(Object bean, String name) {
-                return bean instanceof DefaultSteps steps ? new CrashingSteps(steps, transactions::getObject) : bean;
+                if (bean instanceof Advised proxy && Stream.of(proxy.getAdvisors()).anyMatch(IdempotentAdvisor.class::isInstance)) {
+proxy.addAdvice((MethodInterceptor) call -> {
+beans.getBean("onceguardSteps", CrashingSteps.class).entered(call.getArguments());
+return call.proceed();
+});
+}
+return bean instanceof DefaultSteps steps ? new CrashingSteps(steps, transactions::getObject) : bean;
             }
         };
     }

@@ -1,15 +1,42 @@
 package dev.onceguard.test;
-
-import dev.onceguard.IdempotencyGuard.Work;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import dev.onceguard.Attempt;
+import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
+import dev.onceguard.IdempotencyGuard.Work;
+import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.method.ArgumentDigest;
+import dev.onceguard.method.IdempotentAdvisor;
+import dev.onceguard.method.json.Contents;
+import dev.onceguard.method.json.Fields;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.record.StepRules;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.Transactions;
 import dev.onceguard.test.Point.Moment;
+import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-
+import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.util.ClassUtils;
 /** The application's {@link Steps}, which tell a trial of each point that its operation passes. Otherwise they change nothing. */
 final class CrashingSteps implements Steps {
     private final Steps real;
@@ -25,56 +52,128 @@ final class CrashingSteps implements Steps {
         trial = next;
     }
 
+    /** A method of a guarded bean is called with these arguments. */
+    void entered(@Nullable Object[] arguments) {
+        Trial watcher = trial;
+        Run operation = CurrentWork.outerRun();
+        if (watcher != null && operation != null) {
+            watcher.inspection.entered(operation, arguments);
+        }
+    }
+
     @Override
     public <T extends @Nullable Object, E extends Exception> T run(Step<T> step, Work<T, E> work) throws E {
-        Watch watch = new Watch(step);
-        T result = real.run(watch.withUndo(step), attempt -> {
-            watch.pass(Moment.BEFORE_EFFECT);
-            T made = work.run(attempt);
-            watch.after(Moment.AFTER_EFFECT);
-            return made;
-        });
+        Watch watch = watch(step, work);
+        if (watch == null) {
+            return real.run(step, work);
+        }
+        T result = real.run(watch.watched(step), attempt -> watch.call(work, attempt));
         watch.returned();
+        watch.watcher.inspection.returned(step, result);
         return result;
     }
 
     @Override
+    @SuppressWarnings("NullAway") // It does not see that the work's T may be null.
     public <E extends Exception> void runWithoutResult(Step<?> step, Action<E> action) throws E {
-        Watch watch = new Watch(step);
-        real.runWithoutResult(watch.withUndo(step), attempt -> {
-            watch.pass(Moment.BEFORE_EFFECT);
-            action.run(attempt);
-            watch.after(Moment.AFTER_EFFECT);
-        });
+        Watch watch = watch(step, action);
+        if (watch == null) {
+            real.runWithoutResult(step, action);
+            return;
+        }
+        real.runWithoutResult(watch.watched(step), attempt -> watch.<Boolean, E>call(own -> {
+            action.run(own);
+            return true;
+        }, attempt));
         watch.returned();
+    }
+
+    @Override
+    public <T extends @Nullable Object, E extends Exception> T remember(String name, ParameterizedTypeReference<T> type, Source<T, E> source) throws E {
+        return real.remember(name, type, source);
+    }
+
+    /** Returns null unless it is a step of the operation under test. */
+    private @Nullable Watch watch(Step<?> step, Object code) {
+        Trial watcher = trial;
+        Run operation = CurrentWork.outerRun();
+        int position = watcher == null || operation == null ? -1 : watcher.reach(operation, step, code);
+        if (position < 0) {
+            return null;
+        }
+        Watch watch = new Watch(requireNonNull(watcher), requireNonNull(operation), step, code, position);
+        if (position == 0) {
+            watch.pass(Moment.START);
+        }
+        return watch;
     }
 
     /** One step of one try. */
     private final class Watch {
-        private final @Nullable Trial watcher = trial;
+        private final Trial watcher;
+        private final Run operation;
         private final Step<?> step;
+        private final Object code;
         private final int position;
         private boolean ran;
 
-        Watch(Step<?> step) {
-            Run operation = CurrentWork.outerRun();
+        Watch(Trial watcher, Run operation, Step<?> step, Object code, int position) {
+            this.watcher = watcher;
+            this.operation = operation;
             this.step = step;
-            this.position = watcher == null || operation == null ? -1 : watcher.reach(operation);
-            if (position == 0) {
-                pass(Moment.START);
-            }
+            this.code = code;
+            this.position = position;
         }
 
         void pass(Moment moment) {
-            if (watcher != null && position >= 0) {
-                watcher.pass(new Point(moment, position), step);
-            }
+            watcher.pass(new Point(moment, position), step);
         }
 
-        /** A crash would roll a transactional step back. A test with no transaction manager cannot, so it has no such point. */
-        void after(Moment moment) {
+        <T extends @Nullable Object, E extends Exception> T call(Work<T, E> work, Attempt attempt) throws E {
+            Runnable inspect = watcher.inspection.calling(operation, step.name(), code);
+            pass(Moment.BEFORE_EFFECT);
+            Fault fault = watcher.strike(position, step);
+            if (fault != null && fault.kind() == Fault.Kind.LATE) {
+                bookLater(work, attempt);
+            }
+            if (fault != null && !(fault.comesAfterEffect() && canFailAfterwards())) {
+                throw Fault.exception();
+            }
+            T made = work.run(attempt);
             ran = true;
-            if (!step.transactional() || transactions.get().isOpen()) {
+            inspect.run();
+            if (!step.transactional()) {
+                watcher.lookups.happened(attempt);
+            }
+            if (fault != null) {
+                throw Fault.exception();
+            }
+            after(Moment.AFTER_EFFECT);
+            return made;
+        }
+
+        private void bookLater(Work<?, ?> work, Attempt attempt) {
+            CurrentWork.Entry own = CurrentWork.entry();
+            watcher.bookLater(() -> {
+                Runnable leave = own.enter();
+                try {
+                    work.run(attempt);
+                    watcher.lookups.happened(attempt);
+                } catch (Exception turnedDown) {
+                    // Its caller has long left.
+                } finally {
+                    leave.run();
+                }
+            });
+        }
+
+        /** A failure would roll a transactional step back. A test with no transaction manager cannot, so it has no such point. */
+        private boolean canFailAfterwards() {
+            return !step.transactional() || transactions.get().isOpen();
+        }
+
+        private void after(Moment moment) {
+            if (canFailAfterwards()) {
                 pass(moment);
             }
         }
@@ -86,13 +185,15 @@ final class CrashingSteps implements Steps {
         }
 
         @SuppressWarnings("NullAway") // The result is the step's own.
-        <T extends @Nullable Object> Step<T> withUndo(Step<T> same) {
+        <T extends @Nullable Object> Step<T> watched(Step<T> same) {
+            Step<T> looked = watcher.lookups.watched(same, watcher::found);
             Step.Undo<T> undo = same.undo();
-            return undo == null || position < 0
-                    ? same
-                    : same.withUndo((result, attempt) -> {
+            return undo == null
+                    ? looked
+                    : looked.withUndo((result, attempt) -> {
                         pass(Moment.BEFORE_UNDO);
                         undo.undo(result, attempt);
+                        watcher.undone(step);
                         after(Moment.AFTER_UNDO);
                     });
         }

@@ -1,11 +1,12 @@
 package dev.onceguard.test;
+import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The crashes of one operation, in order, and what its client does after the first. */
-record Scenario(List<Point> crashes, Fate fate) {
-    static final Scenario CLEAN = new Scenario(List.of(), Fate.RETRIES);
+/** The crashes of one operation in order, or how a step of it fails, and what its client does after the first. */
+record Scenario(List<Point> crashes, @Nullable Fault fault, Fate fate) {
+    static final Scenario CLEAN = new Scenario(List.of(), null, Fate.RETRIES);
 
     enum Fate {
         RETRIES("the client retried"),
@@ -21,6 +22,6 @@ record Scenario(List<Point> crashes, Fate fate) {
     }
 
     Scenario then(Point crash) {
-        return new Scenario(Stream.concat(crashes.stream(), Stream.of(crash)).toList(), fate);
+        return new Scenario(Stream.concat(crashes.stream(), Stream.of(crash)).toList(), fault, fate);
     }
 }

@@ -1,4 +1,5 @@
 package dev.onceguard.test;
+import org.springframework.core.ParameterizedTypeReference;
 
 import dev.onceguard.IdempotencyGuard.Work;
 import dev.onceguard.OnDuplicate;
@@ -70,6 +71,11 @@ public final class TestSteps implements Steps {
     }
 
     @Override
+public <T extends @Nullable Object, E extends Exception> T remember(String name, ParameterizedTypeReference<T> type, Source<T, E> source) throws E {
+return PlainGuard.STEPS.remember(name, type, source);
+}
+
+@Override
     public <E extends Exception> void runWithoutResult(Step<?> step, Action<E> action) throws E {
         PlainGuard.STEPS.runWithoutResult(step, action);
     }

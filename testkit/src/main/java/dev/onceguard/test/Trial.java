@@ -1,4 +1,10 @@
 package dev.onceguard.test;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.record.OperationRecord;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import dev.onceguard.OnCrash;
+import dev.onceguard.method.json.JsonValues;
 
 import static java.util.Objects.requireNonNull;
 
@@ -32,6 +38,8 @@ final class Trial {
     /** With the back-off, these last for more than two hours of the record's time. */
     private static final int MOST_TRIES = 40;
 
+private static final int TRIES_BEFORE_DEADLINE = 3;
+
     private static final class Crash extends Error {
         private static final long serialVersionUID = 1L;
 
@@ -42,16 +50,26 @@ final class Trial {
 
     final String key = UUID.randomUUID().toString();
     final Scenario scenario;
+final Inspection inspection;
+final Lookups lookups;
+private final Options options;
 
     private final ApplicationContext context;
     private final CrashKit.Call call;
     private final Set<Point> passed = Collections.synchronizedSet(new LinkedHashSet<>());
-    /** The points from which a deadline must lead to an end. A step in doubt that has no lookup or no undo may rightly need a person. */
+    /** The points from which a deadline must lead to an end. A step in doubt that has no undo, or neither a lookup nor a key, may rightly need a person. */
     private final Set<Point> undoable = ConcurrentHashMap.newKeySet();
 
     private final List<String> crashes = new CopyOnWriteArrayList<>();
 
-    private volatile @Nullable Run lastTry;
+    private final List<String> problems = new CopyOnWriteArrayList<>();
+
+/** Those of its first try. */
+private final List<Step<?>> steps = new CopyOnWriteArrayList<>();
+
+private final AtomicInteger struckCalls = new AtomicInteger();
+private volatile @Nullable Runnable lateBooking;
+private volatile @Nullable Run lastTry;
     private volatile @Nullable Snapshot atCrash;
     private volatile @Nullable Snapshot beforeEnd;
     private volatile @Nullable Throwable answer;
@@ -60,7 +78,10 @@ final class Trial {
     private final AtomicInteger position = new AtomicInteger();
     private String failure = "";
 
-    Trial(ApplicationContext context, CrashKit.Call call, Scenario scenario) {
+    Trial(ApplicationContext context, CrashKit.Call call, Options options, Lookups lookups, Scenario scenario) {
+this.options = options;
+this.lookups = lookups;
+this.inspection = new Inspection(context.getBean(JsonValues.class), problems::add);
         this.context = context;
         this.call = call;
         this.scenario = scenario;
@@ -68,8 +89,8 @@ final class Trial {
 
     /** Returns the state that it ends in, or stays in. */
     State play() {
-        CrashingSteps steps = context.getBean("onceguardSteps", CrashingSteps.class);
-        steps.follow(this);
+        CrashingSteps crashing = context.getBean("onceguardSteps", CrashingSteps.class);
+crashing.follow(this);
         try {
             tryOnce(this::send);
             passedAtFirst = passed();
@@ -82,21 +103,45 @@ final class Trial {
             if (scenario.fate() == Fate.TIME_RUNS_OUT) {
                 record().passDeadline();
             }
-            for (int tries = 0; tries < MOST_TRIES && record().isUnderWay(); tries++) {
+            Runnable later = scenario.fate() == Fate.RETRIES ? this::send : this::resume;
+bookAfter(later);
+Fault fault = scenario.fault();
+for (int tries = 0; tries < MOST_TRIES && record().isUnderWay(); tries++) {
+if (fault != null && fault.isForGood() && tries == TRIES_BEFORE_DEADLINE) {
+record().passDeadline();
+}
                 failure = record().failure().orElse(failure);
                 record().passUntilNextTry(tries);
-                tryOnce(scenario.fate() == Fate.RETRIES ? this::send : this::resume);
+                tryOnce(later);
             }
             if (scenario.fate() == Fate.RETURNS_LATE && (leftNoStep || record().state() == State.DONE)) {
                 tryOnce(this::send);
             }
-            return record().state();
-        } finally {
-            steps.follow(null);
+            // The check may count what the listeners of its end have done.
+resume();
+return record().state();
+} finally {
+            crashing.follow(null);
         }
     }
 
-    private void tryOnce(Runnable oneTry) {
+    /** Makes one try at the last moment before a call that has timed out reaches its provider. */
+private void bookAfter(Runnable oneTry) {
+Runnable booking = lateBooking;
+if (booking != null) {
+if (record().isUnderWay()) {
+record().pass(requireNonNull(options.lateness()).toMillis() * 9 / 10);
+tryOnce(oneTry);
+}
+booking.run();
+}
+}
+
+void bookLater(Runnable booking) {
+lateBooking = booking;
+}
+
+private void tryOnce(Runnable oneTry) {
         oneTry.run();
         Snapshot left = atCrash != null ? atCrash : beforeEnd;
         atCrash = null;
@@ -128,7 +173,7 @@ final class Trial {
     }
 
     /** Returns the position of the step that this try has come to, or -1 if it is a step of another operation. */
-    int reach(Run operation) {
+    int reach(Run operation, Step<?> step, Object code) {
         Run earlier = lastTry;
         if (operation.policy().isStep()
                 || (earlier != null
@@ -139,8 +184,42 @@ final class Trial {
             lastTry = operation;
             position.set(0);
         }
-        return position.getAndIncrement();
-    }
+        if (passedAtFirst.isEmpty()) {
+steps.add(step);
+} else if (record().record().entry(step.name()) != null) {
+inspection.reachedAgain(step.name(), code);
+}
+return position.getAndIncrement();
+}
+
+/** Returns how this call of that step is to fail, if it is. */
+@Nullable Fault strike(int at, Step<?> step) {
+Fault fault = scenario.fault();
+if (fault == null || fault.step() != at || !fault.strikes(struckCalls.incrementAndGet())) {
+return null;
+}
+if (crashes.isEmpty()) {
+crashes.add(fault.of(step.name()));
+}
+return fault;
+}
+
+void undone(Step<?> step) {
+lookups.undone(record().record().derivedKey(step.name()));
+}
+
+void found(String problem) {
+problems.add(problem);
+}
+
+/** The first that the kit has seen by itself. */
+@Nullable String problem() {
+return problems.isEmpty() ? null : problems.get(0);
+}
+
+List<Step<?>> steps() {
+return steps;
+}
 
     /** Throws if the try is to crash here, or has crashed and has caught that. */
     void pass(Point point, Step<?> step) {
@@ -155,15 +234,14 @@ final class Trial {
         }
         passed.add(point);
         if (point.moment() == Moment.RECORDED
-                || (point.moment() == Moment.AFTER_EFFECT && step.lookup() != null && step.undo() != null)) {
+                || (point.moment() == Moment.AFTER_EFFECT && (step.lookup() != null || step.onCrash() == OnCrash.RERUN) && step.undo() != null)) {
             undoable.add(point);
         }
     }
 
     private boolean isNextCrash(Point point) {
-        return atCrash == null
-                && crashes.size() < scenario.crashes().size()
-                && point.equals(scenario.crashes().get(crashes.size()));
+        int crashed = crashes.size() - (scenario.fault() == null ? 0 : 1);
+return atCrash == null && crashed >= 0 && crashed < scenario.crashes().size() && point.equals(scenario.crashes().get(crashed));
     }
 
     /** Returns the record as the crash leaves it. */
@@ -183,7 +261,7 @@ final class Trial {
         return List.copyOf(passed);
     }
 
-    /** A crash at each point that its first try has passed, with each fate. */
+    /** A crash at each point that its first try has passed with each fate, and each failure of each step. */
     List<Scenario> followUps() {
         boolean finishes = requireNonNull(lastTry).policy().finishWithin() != null;
         Stream<Point> end = passedAtFirst.stream()
@@ -191,23 +269,47 @@ final class Trial {
                 .filter(last -> last.moment() == Moment.RECORDED)
                 .map(last -> new Point(Moment.END, last.step()))
                 .stream();
-        return Stream.concat(passedAtFirst.stream(), end)
-                .flatMap(point -> Stream.of(Fate.values())
+        Stream<Scenario> crashing = Stream.concat(passedAtFirst.stream(), end).flatMap(point -> Stream.of(Fate.values())
                         .filter(fate -> switch (fate) {
                             case RETRIES, VANISHES -> true;
                             case RETURNS_LATE -> finishes;
                             case TIME_RUNS_OUT -> finishes && undoable.contains(point);
                         })
-                        .map(fate -> new Scenario(List.of(point), fate)))
-                .toList();
-    }
+                        .map(fate -> new Scenario(List.of(point), null, fate)));
+return Stream.concat(crashing, IntStream.range(0, steps.size()).boxed().flatMap(at -> failuresOf(at, finishes))).toList();
+}
+
+/** Only a deadline ends a step that fails for good. */
+private Stream<Scenario> failuresOf(int at, boolean finishes) {
+Step<?> step = steps.get(at);
+List<Scenario> all = new ArrayList<>();
+for (Fault.Kind kind : Fault.Kind.values()) {
+Fault fault = new Fault(kind, at);
+if (kind == Fault.Kind.LATE ? options.lateness() != null && !step.transactional() : finishes || !fault.isForGood()) {
+all.add(new Scenario(List.of(), fault, finishes ? Fate.VANISHES : Fate.RETRIES));
+if (kind == Fault.Kind.LATE && finishes && undoable.contains(new Point(Moment.AFTER_EFFECT, at))) {
+all.add(new Scenario(List.of(), fault, Fate.TIME_RUNS_OUT));
+}
+}
+}
+return all.stream();
+}
 
     /** Whether it need not end as the clean run did. Until a step is stored, only its client can take it up again. */
     boolean mayEndUndone() {
         return scenario.fate() == Fate.TIME_RUNS_OUT || (scenario.fate() == Fate.VANISHES && leftNoStep);
     }
 
-    boolean isListed() {
+    boolean isOffPath() {
+return record().record().is(OperationRecord.Mark.OFF_PATH);
+}
+
+/** A decline speaks only for its own call, so with no lookup an earlier one rightly needs a person. */
+boolean isDeclinedInDoubt() {
+return record().record().effects().stream().anyMatch(effect -> effect.is(StepEntry.Mark.DECLINED));
+}
+
+boolean isListed() {
         return record().isListed();
     }
 

@@ -1,4 +1,5 @@
 package dev.onceguard.test;
+import dev.onceguard.record.OperationRecord;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -41,7 +42,11 @@ record WatchedRecord(Engine engine, RecordId id) {
         return find().state().isListed;
     }
 
-    Optional<String> failure() {
+    OperationRecord record() {
+return find().record();
+}
+
+Optional<String> failure() {
         return Optional.of(find().record().failure()).filter(name -> !name.isEmpty());
     }
 

@@ -1,4 +1,6 @@
 package dev.onceguard.test;
+import org.junit.jupiter.params.provider.ValueSource;
+import java.time.Duration;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -46,6 +48,7 @@ class CrashKitTest {
     @AfterEach
     void logOut() {
         Shop.LOGIN.remove();
+Shop.SEARCH_LAG_MILLIS.set(0);
     }
 
     private void check(String key, State state) {
@@ -97,8 +100,12 @@ class CrashKitTest {
         LOOKUP_BY_WRONG_KEY     | crashed after charge took effect, before it was recorded; the client retried: .*duplicate
         UNDO_NOT_SAFE_TO_REPEAT | the time ran out; then it crashed after the undo of reserve took effect, before it was recorded: .*duplicate
         NAME_THAT_CHANGES       | crashed before charge \\S+ took effect; the client retried: .*the same names
-        READS_THE_LOGIN         | crashed after charge was recorded; the client never returned: .*no request, login or thread-local.*NullPointerException
-        READS_A_THREAD_LOCAL    | crashed after charge was recorded; the client never returned: .*order of null
+        READS_THE_LOGIN         | crashed after charge was recorded; the client never returned: .*no session, header or thread-local.*NullPointerException
+        NO_UNDO                 | save failed for good, before its effect; the client never returned: .*charge has no undo
+            RETRY_FOR_ANYTHING      | charge failed for a while, after its effect; the client never returned: .*duplicate
+            LOOKUP_THAT_SWALLOWS_ERRORS | the lookup of charge is empty when it fails
+            NUMBER_BETWEEN_STEPS    | charge is given another value than on an earlier try
+            READS_A_THREAD_LOCAL    | crashed after charge was recorded; the client never returned: .*order of null
         """)
     void eachMistakeIsCaughtAndItsCrashIsNamed(Mistake mistake, String words) {
         assertThatThrownBy(() -> kit.test(key -> shop.checkout(key, mistake, false), this::check))
@@ -109,6 +116,58 @@ class CrashKitTest {
     }
 
     @Test
+void aProviderWhoseSearchReallyLagsIsWaitedFor() {
+Shop.SEARCH_LAG_MILLIS.set(300);
+
+kit.test(key -> shop.checkout(key, Mistake.NONE, false), this::check);
+
+assertThatThrownBy(() -> kit.test(key -> shop.checkout(key, Mistake.LAG_TOO_SHORT, false), (key, state) -> {})).hasMessageContaining("missed its effect for longer than its lag");
+}
+
+@Test
+void aProviderThatBooksLaterThanTheLagChargesTwice() {
+CrashKit.Call call = key -> shop.checkout(key, Mistake.NONE, false);
+
+kit.bookingLate(Duration.ofMinutes(4)).test(call, this::check);
+
+assertThatThrownBy(() -> kit.bookingLate(Duration.ofMinutes(10)).test(call, this::check)).message().containsPattern("charge timed out, and its provider booked it late; the client never returned: .*duplicate");
+}
+
+@Test
+void aLookupMustThrowWhileItsProviderIsDown() {
+CrashKit down = kit.withOutage(Shop.DOWN::set);
+
+down.test(key -> shop.checkout(key, Mistake.NONE, false), this::check);
+
+assertThatThrownBy(() -> down.test(key -> shop.checkout(key, Mistake.LOOKUP_THAT_SWALLOWS_OUTAGES, false), this::check)).hasMessageContaining("the lookup of charge is empty when it fails");
+}
+
+@Test
+void aChangedArgumentAndALostResultNeedNoCheck() {
+assertThatThrownBy(() -> kit.test(key -> shop.number(key, new Shop.Cart()), (key, state) -> {})).hasMessageContaining("number changes an argument");
+assertThatThrownBy(() -> kit.test(shop::chargeThroughSdk, (key, state) -> {})).hasMessageContaining("the result of charge does not come back");
+}
+
+@ParameterizedTest
+@ValueSource(booleans = {false, true})
+void aKeyedCheckoutPassesAndItsCancelsAreTold(boolean declined) {
+kit.bookingLate(Duration.ofHours(1)).test(key -> shop.checkoutByKey(key, declined), (key, state) -> {
+List<List<String>> right = state == State.DONE ? List.of(List.of("charge", "order")) : List.of(List.of(), List.of("charge", "refund"));
+assertThat(shop.booksOf(key)).isIn(right);
+assertThat(state != State.CANCELLED || shop.wasTold(key)).as("told").isTrue();
+});
+}
+
+@Test
+void aPointOfNoReturnThatIsMeantIsNamed() {
+CrashKit.Check once = (key, state) -> assertThat(shop.booksOf(key)).doesNotHaveDuplicates();
+
+kit.withPointOfNoReturn("refund").test(shop::refund, once);
+
+assertThatThrownBy(() -> kit.test(shop::refund, once)).hasMessageContaining("refund has no undo");
+}
+
+@Test
     void workThatNeedsItsClientFailsUnlessThatIsMeant() {
         CrashKit.Call call = shop::checkoutThatNeedsItsClient;
         assertThatThrownBy(() -> kit.test(call, this::check))

@@ -1,4 +1,11 @@
 package dev.onceguard.test;
+import org.springframework.context.event.EventListener;
+import dev.onceguard.OperationEnded;
+import dev.onceguard.Attempt;
+import java.io.UncheckedIOException;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
@@ -25,8 +32,36 @@ class Shop {
         UNDO_NOT_SAFE_TO_REPEAT,
         NAME_THAT_CHANGES,
         READS_THE_LOGIN,
-        READS_A_THREAD_LOCAL
-    }
+READS_A_THREAD_LOCAL,
+NO_UNDO,
+RETRY_FOR_ANYTHING,
+LOOKUP_THAT_SWALLOWS_ERRORS,
+LOOKUP_THAT_SWALLOWS_OUTAGES,
+LAG_TOO_SHORT,
+NUMBER_BETWEEN_STEPS
+}
+
+static final class Cart {
+public String number = "";
+}
+
+static final class SdkCharge {
+private final String id;
+
+SdkCharge(String id) {
+this.id = id;
+}
+
+@Override
+public String toString() {
+return id;
+}
+}
+
+/** How long the provider's search takes to show a charge, on the real clock. */
+static final AtomicLong SEARCH_LAG_MILLIS = new AtomicLong();
+
+static final AtomicBoolean DOWN = new AtomicBoolean();
 
     static final class Declined extends RuntimeException {
         private static final long serialVersionUID = 1L;
@@ -35,8 +70,9 @@ class Shop {
     static final ThreadLocal<String> LOGIN = new InheritableThreadLocal<>();
 
     private final Map<String, List<String>> books = new ConcurrentHashMap<>();
-    private final Set<String> references = ConcurrentHashMap.newKeySet();
-    private final Steps steps;
+    private final Map<String, Long> references = new ConcurrentHashMap<>();
+    private final Set<String> told = ConcurrentHashMap.newKeySet();
+private final Steps steps;
 
     Shop(Steps steps) {
         this.steps = steps;
@@ -62,7 +98,65 @@ class Shop {
                 attempt -> bookOnce(key, text + draft, attempt.derivedKey()));
     }
 
-    void run(String key, Mistake mistake, boolean declined) {
+    @Idempotent(value = "keyed", key = "#key", finishWithin = "1h")
+public void checkoutByKey(String key, boolean declined) {
+String number = steps.remember("number", String.class, () -> UUID.randomUUID().toString());
+steps.runWithoutResult(Step.of("charge").withOnCrash(OnCrash.RERUN).withDeclineFor(List.of(Declined.class))
+.withUndo((nothing, attempt) -> bookOnce(key, "refund", attempt.derivedKey())), attempt -> {
+if (declined) {
+throw new Declined();
+}
+bookOnce(key, "charge", attempt.derivedKey());
+});
+steps.run(Step.of("save", String.class).withTransactional(true), attempt -> book(key, "order", number));
+}
+
+@Idempotent(value = "refund", key = "#key", finishWithin = "1h")
+public void refund(String key) {
+steps.runWithoutResult(Step.of("refund").withOnCrash(OnCrash.RERUN), attempt -> bookOnce(key, "refund", attempt.derivedKey()));
+steps.runWithoutResult(Step.of("mark").withTransactional(true), attempt -> book(key, "mark", key));
+}
+
+@Idempotent(value = "numbered", key = "#key", finishWithin = "1h")
+public void number(String key, Cart cart) {
+steps.runWithoutResult(Step.of("number").withTransactional(true), attempt -> cart.number = "1001");
+}
+
+@Idempotent(value = "sdk", key = "#key", finishWithin = "1h")
+public void chargeThroughSdk(String key) {
+steps.run(Step.of("charge", SdkCharge.class).withOnCrash(OnCrash.RERUN), attempt -> new SdkCharge(key));
+}
+
+@EventListener
+public void ended(OperationEnded event) {
+told.add(event.key());
+}
+
+public boolean wasTold(String key) {
+return told.contains(key);
+}
+
+private Optional<String> search(String reference) {
+if (DOWN.get()) {
+throw new UncheckedIOException(new IOException("The provider is down"));
+}
+Long booked = references.get(reference);
+return booked != null && System.currentTimeMillis() - booked >= SEARCH_LAG_MILLIS.get() ? Optional.of(reference) : Optional.empty();
+}
+
+private Optional<String> lookUp(String key, Mistake mistake, Attempt attempt) {
+try {
+return search(mistake.name().contains("WRONG") ? key : attempt.derivedKey());
+} catch (RuntimeException e) {
+if (mistake == Mistake.LOOKUP_THAT_SWALLOWS_ERRORS || (mistake == Mistake.LOOKUP_THAT_SWALLOWS_OUTAGES && e instanceof UncheckedIOException)) {
+return Optional.empty();
+}
+throw e;
+}
+}
+
+void run(String key, Mistake mistake, boolean declined) {
+String number = mistake == Mistake.NUMBER_BETWEEN_STEPS ? UUID.randomUUID().toString() : "1001";
         if (mistake == Mistake.EFFECT_OUTSIDE_A_STEP) {
             book(key, "mail", UUID.randomUUID().toString());
         }
@@ -78,24 +172,24 @@ class Shop {
                 attempt -> bookOnce(key, "reserve", attempt.derivedKey()));
         Step<String> charge = Step.of(
                         mistake == Mistake.NAME_THAT_CHANGES ? "charge " + UUID.randomUUID() : "charge", String.class)
-                .withRetryFor(List.of(Declined.class))
-                .withUndo((made, attempt) -> bookOnce(key, "refund", attempt.derivedKey()));
+                .withRetryFor(List.of(mistake == Mistake.RETRY_FOR_ANYTHING ? RuntimeException.class : Declined.class));
+if (mistake != Mistake.NO_UNDO) {
+charge = charge.withUndo((made, attempt) -> bookOnce(key, "refund", attempt.derivedKey()));
+}
         steps.run(
                 mistake == Mistake.RERUN_WITHOUT_KEYS
                         ? charge.withOnCrash(OnCrash.RERUN)
                         : charge.withLookup(
-                                attempt -> Optional.of(mistake.name().contains("WRONG") ? key : attempt.derivedKey())
-                                        .filter(references::contains),
-                                Duration.ofMinutes(5)),
+                                attempt -> lookUp(key, mistake, attempt), mistake == Mistake.LAG_TOO_SHORT ? Duration.ofMillis(10) : Duration.ofMinutes(5)),
                 attempt -> {
                     if (declined) {
                         throw new Declined();
                     }
                     if (mistake == Mistake.WRONG_LOOKUP_AT_A_PROVIDER_THAT_DROPS_REPEATS
-                            && references.contains(attempt.derivedKey())) {
+                            && references.containsKey(attempt.derivedKey())) {
                         return attempt.derivedKey();
                     }
-                    return book(key, "charge", attempt.derivedKey());
+                    return book(key, "charge", attempt.derivedKey()) + number;
                 });
         steps.run(
                 Step.of("save", String.class).withTransactional(true),
@@ -114,12 +208,12 @@ class Shop {
 
     private String book(String key, String entry, String reference) {
         books.computeIfAbsent(key, same -> new CopyOnWriteArrayList<>()).add(entry);
-        references.add(reference);
+        references.putIfAbsent(reference, System.currentTimeMillis());
         return reference;
     }
 
     private void bookOnce(String key, String entry, String reference) {
-        if (!references.contains(reference)) {
+        if (!references.containsKey(reference)) {
             book(key, entry, reference);
         }
     }

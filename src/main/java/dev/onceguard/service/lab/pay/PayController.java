@@ -37,6 +37,9 @@ import org.springframework.web.client.ResourceAccessException;
 @Hidden
 @ConditionalOnBooleanProperty(name = "onceguard.lab.enabled", matchIfMissing = true)
 class PayController {
+    /** The stand-in books a charge before it waits, so its search has no lag. */
+    private static final Duration SHOWS_AT_ONCE = Duration.ZERO;
+
     static final long AMOUNT = 1290;
 
     /** Always the stand-in, wherever payments.provider-url points. */
@@ -65,10 +68,13 @@ class PayController {
                 number,
                 "charge",
                 mark -> steps.run(
-                        Step.of("charge", Charge.class).withLookup(attempt -> {
-                            mark.accept(How.LOOKED_UP);
-                            return provider.find(attempt.derivedKey());
-                        }),
+                        Step.of("charge", Charge.class)
+                                .withLookup(
+                                        attempt -> {
+                                            mark.accept(How.LOOKED_UP);
+                                            return provider.find(attempt.derivedKey());
+                                        },
+                                        SHOWS_AT_ONCE),
                         attempt -> {
                             mark.accept(How.RAN);
                             return charge(attempt.derivedKey(), id, fault);

@@ -1,0 +1,117 @@
+package dev.onceguard.method.finishing;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.onceguard.method.json.Contents;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.record.Bytes;
+import dev.onceguard.store.Answer;
+import io.micrometer.context.ContextRegistry;
+import io.micrometer.context.ThreadLocalAccessor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
+import org.springframework.util.ClassUtils;
+
+/** Each plain value of Micrometer's {@link ContextRegistry}, which is how a tenant travels. */
+@RequiredArgsConstructor
+final class CarriedValues implements Carried {
+    private static final Pattern CREDENTIAL =
+            Pattern.compile("(?i)token|auth(?!or$)|secret|password|credential|session|cookie|jwt|api.?key");
+    private static final Pattern FRAMEWORKS =
+            Pattern.compile("(org\\.springframework|micrometer|io\\.micrometer|reactor|slf4j)\\..*");
+    private static final Pattern TENANT = Pattern.compile("(?i)tenant");
+
+    private final JsonValues json;
+    private final @Nullable ClassLoader loader;
+
+    /** Those that the application has registered, but for any that is named like a credential. */
+    static Stream<ThreadLocalAccessor<?>> accessors() {
+        return ContextRegistry.getInstance().getThreadLocalAccessors().stream()
+                .filter(accessor -> !FRAMEWORKS.matcher(nameOf(accessor)).matches()
+                        && !CREDENTIAL.matcher(nameOf(accessor)).find());
+    }
+
+    private static String nameOf(ThreadLocalAccessor<?> accessor) {
+        return accessor.key() instanceof Class<?> type
+                ? type.getName()
+                : accessor.key().toString();
+    }
+
+    @Override
+    public String name() {
+        return "#context";
+    }
+
+    @Override
+    public byte @Nullable [] take() {
+        byte[] all = Bytes.of(out -> {
+            for (ThreadLocalAccessor<?> accessor : accessors().toList()) {
+                Object value = accessor.getValue();
+                Class<?> type = value instanceof Enum<?> constant
+                        ? constant.getDeclaringClass()
+                        : value == null ? null : value.getClass();
+                if (type != null && isPlain(type)) {
+                    byte[] kept = json.keepWhole(value, type).bytes();
+                    Bytes.writeTexts(out, nameOf(accessor), type.getName());
+                    out.writeInt(kept.length);
+                    out.write(kept);
+                } else {
+                    Assert.isTrue(
+                            type == null
+                                    || !TENANT.matcher(nameOf(accessor) + type.getSimpleName())
+                                            .find(),
+                            () -> "finishWithin cannot give the background the context value " + nameOf(accessor)
+                                    + ". Make it a text, a number, a UUID, an enum or a record of those");
+                }
+            }
+        });
+        return all.length == 0 ? null : all;
+    }
+
+    /** Its class is stored by name, so only one that does nothing but hold values is ever made. */
+    private static boolean isPlain(Class<?> type) {
+        return Contents.isPlain(type)
+                || (type.isRecord()
+                        && Stream.of(type.getRecordComponents())
+                                .allMatch(part -> Contents.isPlain(
+                                                ClassUtils.resolvePrimitiveIfNecessary(part.getType()))
+                                        && !CREDENTIAL.matcher(part.getName()).find()));
+    }
+
+    @Override
+    public Runnable give(byte @Nullable [] taken) {
+        Map<Object, Object> values = new HashMap<>();
+        for (ByteBuffer in = ByteBuffer.wrap(taken == null ? new byte[0] : taken); in.hasRemaining(); ) {
+            String name = Bytes.text(in);
+            Class<?> type = ClassUtils.resolveClassName(Bytes.text(in), loader);
+            Answer kept = new Answer(Bytes.take(in, in.getInt()));
+            // Without it, the work would go on for the default tenant.
+            ThreadLocalAccessor<?> accessor = accessors()
+                    .filter(each -> nameOf(each).equals(name) && isPlain(type))
+                    .findFirst()
+                    .orElseThrow(() ->
+                            new IllegalArgumentException("The context value " + name + " is no longer registered"));
+            values.put(accessor.key(), requireNonNull(json.recall(kept, type)));
+        }
+        List<Runnable> restore = new ArrayList<>();
+        accessors()
+                .filter(accessor -> values.containsKey(accessor.key()))
+                .forEach(accessor -> restore.add(set(accessor, requireNonNull(values.get(accessor.key())))));
+        return () -> restore.forEach(Runnable::run);
+    }
+
+    @SuppressWarnings("unchecked") // The value is of the class that this accessor gave.
+    private static <V> Runnable set(ThreadLocalAccessor<V> accessor, Object value) {
+        V before = accessor.getValue();
+        accessor.setValue((V) value);
+        return before == null ? accessor::restore : () -> accessor.restore(before);
+    }
+}

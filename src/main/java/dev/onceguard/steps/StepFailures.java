@@ -1,0 +1,66 @@
+package dev.onceguard.steps;
+
+import dev.onceguard.Step;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.StepEntry;
+import dev.onceguard.run.Causes;
+import dev.onceguard.run.Misuse;
+import dev.onceguard.run.OwnNo;
+import dev.onceguard.store.Stages;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** What one try's steps have thrown, by which an exception that leaves the work is judged. */
+final class StepFailures {
+    private final Set<Class<? extends Throwable>> declines = ConcurrentHashMap.newKeySet();
+
+    /** Those that were no decline of the step that threw them. */
+    private final Set<Throwable> failures = ConcurrentHashMap.newKeySet();
+
+    private final List<String> caught = new CopyOnWriteArrayList<>();
+    private volatile @Nullable String last;
+
+    /** The work has come to this step. */
+    void expect(Step<?> step) {
+        declines.addAll(step.declineFor());
+        last = null;
+    }
+
+    void threw(Step<?> step, Throwable thrown) {
+        if (!Causes.include(thrown, step.declineFor())) {
+            failures.add(thrown);
+        }
+        caught.add(step.name());
+        last = step.name();
+    }
+
+    /** The steps whose failures the work has caught, as it begins another. */
+    List<String> passed() {
+        List<String> all = List.copyOf(caught);
+        caught.clear();
+        return all;
+    }
+
+    /** A step's decline may also show later, as when a check finds that a confirmation has failed. */
+    boolean isDecline(@Nullable Throwable thrown) {
+        return thrown != null
+                && Causes.include(thrown, List.copyOf(declines))
+                && Causes.of(thrown).noneMatch(failures::contains);
+    }
+
+    /** Whether it stands for a 4xx and is not a step's, or says that the API was misused. */
+    boolean isOwnNo(Throwable thrown) {
+        Throwable cause = Stages.cause(thrown);
+        return Misuse.isAmongCausesOf(thrown) || (OwnNo.is(cause) && !failures.contains(cause));
+    }
+
+    /** Whether the last step that the work came to has failed with no effect. One that is in doubt is listed by itself. */
+    boolean endedInFailure(OperationRecord record) {
+        String step = last;
+        StepEntry entry = step == null ? null : record.entry(step);
+        return step != null && (entry == null || !entry.mayHaveEffect());
+    }
+}
