@@ -1,6 +1,6 @@
 package dev.onceguard.record;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.onceguard.record.OperationRecord.Phase;
 
 import dev.onceguard.OperationEnded;
 import dev.onceguard.OperationEnded.Reason;
@@ -8,6 +8,7 @@ import dev.onceguard.OperationEnded.StepEnd;
 import dev.onceguard.OperationEnded.StepState;
 import dev.onceguard.record.OperationRecord.Hold;
 import dev.onceguard.record.OperationRecord.Mark;
+import dev.onceguard.record.OperationRecord.Phase;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -25,12 +26,17 @@ public final class Notices {
     }
 
     /** The same for a client that had been told to ask again by the time that the store confirmed the end. Null if there is nothing to add. */
-public static @Nullable OperationRecord ifUnheard(OperationRecord before, OperationRecord found, Reason reason, long now) {
-boolean itsEnd = found.phase() == Phase.DONE ? !found.is(Mark.UNOPENED) : found.phase() == Phase.FREE && found.round() > before.round();
-return itsEnd && found.notices().isEmpty() ? added(found.withSubmission(before.submission()), before, reason, now) : null;
-}
+    public static @Nullable OperationRecord ifUnheard(
+            OperationRecord before, OperationRecord found, Reason reason, long now) {
+        boolean itsEnd = found.phase() == Phase.DONE
+                ? !found.is(Mark.UNOPENED)
+                : found.phase() == Phase.FREE && found.round() > before.round();
+        return itsEnd && found.notices().isEmpty()
+                ? added(found.withSubmission(before.submission()), before, reason, now)
+                : null;
+    }
 
-/** Every write passes here. A person is called once, however many tries meet the same trouble. */
+    /** Every write passes here. A person is called once, however many tries meet the same trouble. */
     static OperationRecord ifPersonIsNeeded(OperationRecord record, long now) {
         if (!record.isToFinish() || record.hold() == Hold.RUNNING) {
             return record;
@@ -48,7 +54,9 @@ return itsEnd && found.notices().isEmpty() ? added(found.withSubmission(before.s
         Submission first = withSteps.submission();
         OperationEnded event = new OperationEnded(
                 // A try ends once, so an event that is written twice is the same event.
-reason == Reason.NEEDS_PERSON ? UUID.randomUUID() : UUID.nameUUIDFromBytes(withSteps.owner().toString().getBytes(UTF_8)),
+                reason == Reason.NEEDS_PERSON
+                        ? UUID.randomUUID()
+                        : UUID.nameUUIDFromBytes(withSteps.owner().toString().getBytes(UTF_8)),
                 first.type(),
                 first.caller(),
                 first.key(),

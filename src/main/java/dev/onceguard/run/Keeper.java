@@ -1,5 +1,4 @@
 package dev.onceguard.run;
-import dev.onceguard.store.Store;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -19,6 +18,7 @@ import dev.onceguard.store.Answer;
 import dev.onceguard.store.Backlog;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
+import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import dev.onceguard.store.TransactionalStore;
 import java.util.ArrayList;
@@ -264,11 +264,12 @@ public final class Keeper {
     }
 
     /** Sends a change to a record that it has let go of, until the store has it. */
-public void amend(Records.Rule rule) {
-services.backlog().sendLater(claim.id(), () -> services.records().change(Edit.of(claim.id()).withRoom(Store.WHOLE), rule));
-}
+    public void amend(Records.Rule rule) {
+        services.backlog().sendLater(claim.id(), () -> services.records()
+                .change(Edit.of(claim.id()).withRoom(Store.WHOLE), rule));
+    }
 
-/** Returns what to run if the transaction commits, or null if it finds the record changed and must roll back. */
+    /** Returns what to run if the transaction commits, or null if it finds the record changed and must roll back. */
     public @Nullable Runnable writeInTransaction(TransactionalStore database, UnaryOperator<OperationRecord> change) {
         long sentAt = System.nanoTime();
         Found seen;

@@ -53,11 +53,11 @@ final class Leaving implements Keeper.Ending {
         return attended && left.phase() != Phase.FINISHED
                 ? left
                 : Notices.ifEnded(tried, left, reason(tried, left), now);
-}
+    }
 
-static Reason reason(OperationRecord before, OperationRecord ended) {
-return ended.hasSucceeded() ? Reason.FINISHED : requireNonNullElse(before.reason(), Reason.REFUSED);
-}
+    static Reason reason(OperationRecord before, OperationRecord ended) {
+        return ended.hasSucceeded() ? Reason.FINISHED : requireNonNullElse(before.reason(), Reason.REFUSED);
+    }
 
     private OperationRecord forward(OperationRecord record, Answer answer, long now) {
         if (ending.verdict() == Verdict.IN_DOUBT) {

@@ -1,11 +1,11 @@
 package dev.onceguard.steps;
-import dev.onceguard.record.Notices;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.record.Notices;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.OperationRecord.Hold;
 import dev.onceguard.record.OperationRecord.Phase;
@@ -48,9 +48,9 @@ final class Try implements SteppedRecord {
     /** Null until the run has ended, and once the store has confirmed an end that lets the work's own answer stand. */
     private volatile @Nullable IdempotencyException refusal;
     /** Whether its client has been answered, whatever the store has confirmed by then. */
-private volatile boolean answered;
+    private volatile boolean answered;
 
-/** Whether the store has confirmed an end after which no step stands, and none is to come. */
+    /** Whether the store has confirmed an end after which no step stands, and none is to come. */
     private volatile boolean emptied;
 
     Try(Progress progress, Performer performer, GuardEvents events, Origin origin) {
@@ -113,14 +113,10 @@ private volatile boolean answered;
         }
         return keeper.end(
                         ending.verdict() == Verdict.DONE ? whole.answer().stored() : Answer.NONE,
-                        new Leaving(
-                                progress,
-                                ending,
-                                origin == Origin.BACKGROUND,
-                                isAttended()),
+                        new Leaving(progress, ending, origin == Origin.BACKGROUND, isAttended()),
                         left -> left.ifPresentOrElse(after -> confirmed(before, after, ending), () -> lost(ending)))
                 .thenRun(() -> {
-answered = true;
+                    answered = true;
                     if (thrown != null
                             && !(thrown instanceof IdempotencyException)
                             && ending.work() != WorkEnd.PENDING
@@ -135,10 +131,10 @@ answered = true;
     }
 
     private boolean isAttended() {
-return origin != Origin.BACKGROUND && firstPhase == Phase.FORWARD;
-}
+        return origin != Origin.BACKGROUND && firstPhase == Phase.FORWARD;
+    }
 
-private static boolean is(@Nullable Throwable thrown, RefusalCode code) {
+    private static boolean is(@Nullable Throwable thrown, RefusalCode code) {
         return thrown instanceof IdempotencyException own && own.code() == code;
     }
 
@@ -160,9 +156,10 @@ private static boolean is(@Nullable Throwable thrown, RefusalCode code) {
             refusal = null;
         }
         if (answered && isAttended() && before.plan() != null && !after.isUnderWay()) {
-keeper.amend(found -> Notices.ifUnheard(before, found.record(), Leaving.reason(before, after), found.now()));
-}
-Reports.of(before, after, keeper.now(), origin == Origin.BACKGROUND, events);
+            keeper.amend(
+                    found -> Notices.ifUnheard(before, found.record(), Leaving.reason(before, after), found.now()));
+        }
+        Reports.of(before, after, keeper.now(), origin == Origin.BACKGROUND, events);
     }
 
     private void lost(Ending ending) {

@@ -128,7 +128,7 @@ public final class Campaign {
                 stage.clientProxies.stream().map(FaultProxy::port).toList();
         CompletableFuture<Void> load = Together.inBackground(
                 stage.market != null
-                        ? () -> shoppers.runUntil(over, direct, proxied, seed)
+                        ? () -> shoppers.runUntil(stage.market, over, direct, proxied, seed)
                         : () -> clients.runUntil(over, direct, proxied, seed));
         CompletableFuture<Void> unguarded = Together.inBackground(() -> {
             if (stage.kind.equals("transactional")) {

@@ -20,7 +20,8 @@ class CampaignTest {
         assertThat(history.faults).containsKey(Stage.KILL);
         assertThat(history.outcomes)
                 .containsKeys("201", "409 in_progress")
-                .containsKey(store.startsWith("finishing") ? "402" : "201 replay");
+                .containsKeys(
+                        store.startsWith("finishing") ? new String[] {"402", "428"} : new String[] {"201 replay"});
     }
 
     @Test

@@ -2,6 +2,8 @@ package dev.onceguard.campaign;
 
 import dev.onceguard.Attempt;
 import dev.onceguard.Idempotent;
+import dev.onceguard.OperationEnded;
+import dev.onceguard.Operations;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.testing.Call;
@@ -11,6 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import lombok.RequiredArgsConstructor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.event.EventListener;
 import org.springframework.core.env.Environment;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -29,21 +32,29 @@ import org.springframework.web.bind.annotation.RestController;
 public class FinishingApp {
     static final class Declined extends RuntimeException {}
 
+    static final class Unconfirmed extends RuntimeException {}
+
     /** It covers the market's lateness and the campaign's longest pause. */
     private static final Duration LAG = Duration.ofSeconds(6);
 
     private final Steps steps;
+    private final Operations operations;
     private final JdbcClient sql;
     private final Environment environment;
 
-    @Idempotent(value = "checkout", finishWithin = "10s", undoFor = Declined.class)
+    @Idempotent(value = "checkout", finishWithin = "10s", pendingFor = Unconfirmed.class)
     @PostMapping("/checkout")
     @ResponseStatus(HttpStatus.CREATED)
     public String checkout(@RequestHeader("Idempotency-Key") String job, @RequestParam String card) {
         String hold = steps.run(atMarket("reserve", job), attempt -> call("reserve", job, attempt, ""));
         String charge = steps.run(
-                atMarket("charge", job).withRetryFor(List.of(Declined.class)),
+                atMarket("charge", job).withDeclineFor(List.of(Declined.class)),
                 attempt -> call("charge", job, attempt, card));
+        if (card.equals("secure")) {
+            steps.remember("paid", String.class, () -> Optional.of(call("confirmed", job, job, ""))
+                    .filter(paid -> !paid.isEmpty())
+                    .orElseThrow(Unconfirmed::new));
+        }
         String order = job + "/" + hold + "/" + charge;
         Step<String> save = Step.of("save", String.class).withRetryFor(List.of(IllegalStateException.class));
         return steps.run(
@@ -70,6 +81,17 @@ public class FinishingApp {
                 });
     }
 
+    /** The provider's webhook. */
+    @PostMapping("/confirmed")
+    public void confirmed(@RequestHeader("Job") String job) {
+        operations.finish("checkout", null, job);
+    }
+
+    @EventListener
+    public void ended(OperationEnded event) {
+        call("tell", event.key(), event.id().toString(), event.state() + " " + event.reason());
+    }
+
     private Step<String> atMarket(String name, String job) {
         return Step.of(name, String.class)
                 .withLookup(
@@ -82,11 +104,15 @@ public class FinishingApp {
     }
 
     private String call(String action, String job, Attempt attempt, String detail) {
+        return call(action, job, attempt.derivedKey(), detail);
+    }
+
+    private String call(String action, String job, String key, String detail) {
         String reply = Call.to(environment.getRequiredProperty("provider.port", int.class), "POST", "/" + action)
                 .timeout(Market.TIMEOUT)
                 .header("Job", job)
                 .header("Detail", detail)
-                .key(attempt.derivedKey())
+                .key(key)
                 .send()
                 .text();
         if (reply.equals("declined")) {
@@ -94,6 +120,10 @@ public class FinishingApp {
         }
         return reply;
     }
+
+    @ExceptionHandler(Unconfirmed.class)
+    @ResponseStatus(HttpStatus.PRECONDITION_REQUIRED)
+    public void unconfirmed() {}
 
     @ExceptionHandler(Declined.class)
     @ResponseStatus(HttpStatus.PAYMENT_REQUIRED)

@@ -32,6 +32,15 @@ final class Market implements AutoCloseable {
     record Entry(String kind, String job, String key) {}
 
     final Map<String, Entry> books = new ConcurrentHashMap<>();
+    /** The orders whose customers have confirmed their charges. */
+    final Set<String> confirmed = ConcurrentHashMap.newKeySet();
+
+    /** The orders for which anything was ever booked. */
+    final Set<String> touched = ConcurrentHashMap.newKeySet();
+
+    /** What the application's listener has said of each order. */
+    final Map<String, Set<String>> events = new ConcurrentHashMap<>();
+
     final AtomicInteger faults = new AtomicInteger();
     private final Set<String> declinedKeys = new HashSet<>();
     private final Map<String, String> idByKey = new HashMap<>();
@@ -68,7 +77,11 @@ final class Market implements AutoCloseable {
     }
 
     private synchronized String book(String action, String job, String key, String detail) {
-        if (action.equals("undo")) {
+        if (action.equals("confirmed")) {
+            return confirmed.contains(job) ? "paid" : "";
+        } else if (action.equals("tell")) {
+            events.computeIfAbsent(job, first -> ConcurrentHashMap.newKeySet()).add(detail);
+        } else if (action.equals("undo")) {
             books.remove(detail);
         } else if (action.equals("charge") && (detail.equals("bad") || declinedKeys.contains(key))) {
             declinedKeys.add(key);
@@ -77,6 +90,7 @@ final class Market implements AutoCloseable {
             String id = UUID.randomUUID().toString();
             books.put(id, new Entry(action, job, key));
             idByKey.put(key, id);
+            touched.add(job);
         }
         return idByKey.getOrDefault(key, "");
     }

@@ -11,7 +11,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -29,12 +31,18 @@ final class Shoppers {
     /** The last definite thing that each key's client was told. */
     private final Map<String, String> told = new ConcurrentHashMap<>();
 
-    void runUntil(BooleanSupplier over, List<Integer> direct, List<Integer> proxied, long seed) {
+    /** Those whose client has left for good, having been told that it goes on. */
+    private final Set<String> left = ConcurrentHashMap.newKeySet();
+
+    private final Set<String> secure = ConcurrentHashMap.newKeySet();
+
+    void runUntil(Market market, BooleanSupplier over, List<Integer> direct, List<Integer> proxied, long seed) {
         Together.run(Clients.COUNT, client -> {
             Random random = new Random(seed + client);
             List<Integer> ports = client % 4 < 2 ? direct : proxied;
             while (!over.getAsBoolean()) {
                 shop(
+                        market,
                         IdempotentRetries.newKey(),
                         client % 2 == 0,
                         () -> ports.get(random.nextInt(ports.size())),
@@ -45,11 +53,18 @@ final class Shoppers {
     }
 
     /** A cursed card is charged, but its order can never be saved. One who stays tries another card after a decline, or cancels. */
-    private void shop(String key, boolean leaves, IntSupplier port, Random random) {
+    private void shop(Market market, String key, boolean leaves, IntSupplier port, Random random) {
         int draw = random.nextInt(100);
-        String card = draw < 15 ? "bad" : draw < 17 ? "cursed" : "good";
+        String card = draw < 15 ? "bad" : draw < 17 ? "cursed" : draw < 25 ? "secure" : "good";
+        if (card.equals("secure")) {
+            secure.add(key);
+            confirmLater(market, key, port.getAsInt(), random.nextInt(16_000));
+        }
         for (int tries = 0; tries < (leaves ? 1 : 4); tries++) {
             String outcome = send(key, Call.to(port.getAsInt(), "POST", "/checkout?card=" + card));
+            if (leaves && outcome.matches("409 in_progress|428")) {
+                left.add(key);
+            }
             if (outcome.startsWith("201")) {
                 return;
             }
@@ -58,6 +73,20 @@ final class Shoppers {
             if (!leaves && random.nextInt(4) == 0) {
                 send(key, Call.to(port.getAsInt(), "DELETE", "/status/checkout"));
             }
+        }
+    }
+
+    /** Some confirmations come after the deadline, and the latest never. A webhook that is lost is not sent again. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private static void confirmLater(Market market, String key, int port, int millis) {
+        if (millis < 12_000) {
+            CompletableFuture.delayedExecutor(millis, MILLISECONDS).execute(() -> {
+                market.confirmed.add(key);
+                Call.to(port, "POST", "/confirmed")
+                        .header("Job", key)
+                        .timeout(Duration.ofMillis(1500))
+                        .start();
+            });
         }
     }
 
@@ -81,11 +110,13 @@ final class Shoppers {
     void check(Stage stage) {
         stage.checkInstances();
         long patience = System.nanoTime() + SECONDS.toNanos(120);
-        while (!unsettled(stage).isEmpty() && System.nanoTime() < patience) {
+        while (!(unsettled(stage).isEmpty() && untold(stage.market).isEmpty()) && System.nanoTime() < patience) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(500));
         }
         unsettled(stage)
                 .forEach(entry -> history.violations.add(entry.path("key").asString("?") + " has not ended: " + entry));
+        untold(stage.market)
+                .forEach(key -> history.violations.add(key + " has ended with no client, and no event has said so"));
         Map<String, List<String>> orders = stage.rows();
         Map<String, List<String>> standing = stage.market.books.entrySet().stream()
                 .collect(Collectors.groupingBy(
@@ -104,13 +135,29 @@ final class Shoppers {
                     : last.startsWith("201")) {
                 history.violations.add(key + " was told otherwise: " + last + ", with the orders " + rows);
             }
+            Set<String> events = stage.market.events.getOrDefault(key, Set.of());
+            if (events.stream().anyMatch(event -> event.startsWith(whole ? "CANCELLED" : "DONE"))) {
+                history.violations.add(key + " had the events " + events + ", with the orders " + rows);
+            }
+            if (whole && secure.contains(key) && !stage.market.confirmed.contains(key)) {
+                history.violations.add(key + " is paid, and was never confirmed");
+            }
             ends.merge(
                     (whole ? "paid" : "nothing stands")
                             + (last.matches("201.*|402|500|.*cancelled") ? "" : ", unknown to its client"),
                     1,
                     Integer::sum);
         });
-        System.out.println(ends + ". The market lost a reply or booked late " + stage.market.faults + " times");
+        System.out.println(ends + ". " + left.size() + " were left under way, and " + stage.market.events.size()
+                + " had an event. The market lost a reply or booked late " + stage.market.faults + " times");
+    }
+
+    private List<String> untold(Market market) {
+        return left.stream()
+                .filter(market.touched::contains)
+                .filter(key -> market.events.getOrDefault(key, Set.of()).stream()
+                        .allMatch(event -> event.endsWith("NEEDS_PERSON")))
+                .toList();
     }
 
     /** A late result waits for a person, who would find in the books what this check finds there. */

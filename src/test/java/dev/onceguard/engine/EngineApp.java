@@ -1,11 +1,16 @@
 package dev.onceguard.engine;
 
+import dev.onceguard.FailureClassifier;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
+import dev.onceguard.OperationEnded;
 import dev.onceguard.Steps;
 import lombok.RequiredArgsConstructor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.event.EventListener;
 import org.springframework.http.ResponseEntity;
+import org.springframework.util.Assert;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -21,6 +26,9 @@ public class EngineApp {
     public record Receipt(String text) {}
 
     private static final String BRIEF = "${test.brief}";
+
+    /** A classifier calls a receipt with this text a failure. */
+    static final String FAILURE = "code=500";
 
     private final Steps steps;
 
@@ -60,7 +68,11 @@ public class EngineApp {
         return work(cart);
     }
 
-    @Idempotent(value = "checkout", finishWithin = "1h", undoFor = Order.Declined.class)
+    @Idempotent(
+            value = "checkout",
+            finishWithin = "1h",
+            undoFor = Order.Declined.class,
+            pendingFor = Order.Unconfirmed.class)
     @PostMapping("/checkout")
     public Receipt checkout(@RequestBody Cart cart) {
         return work(cart);
@@ -78,10 +90,38 @@ public class EngineApp {
         return work(cart);
     }
 
-    @Idempotent(value = "token-checkout", token = true, finishWithin = "1h")
+    @Idempotent(value = "token-checkout", token = true, finishWithin = "1h", pendingFor = Order.Unconfirmed.class)
     @PostMapping("/token-checkout")
     public Receipt tokenCheckout(@RequestBody Cart cart) {
         return work(cart);
+    }
+
+    @Idempotent(value = "checkout-short", finishWithin = "3s", pendingFor = Order.Unconfirmed.class)
+    @PostMapping("/checkout-short")
+    public Receipt checkoutShort(@RequestBody Cart cart) {
+        return work(cart);
+    }
+
+    @Idempotent(value = "kept", undoFor = Order.Declined.class, replayFor = "402")
+    @PostMapping("/kept")
+    public Receipt kept(@RequestBody Cart cart) {
+        return work(cart);
+    }
+
+    @Bean
+    static FailureClassifier envelopes() {
+        return (type, returned) -> new Receipt(FAILURE).equals(returned);
+    }
+
+    @EventListener
+    @org.springframework.core.annotation.Order(1)
+    public void failIfAsked(OperationEnded event) {
+        Assert.state(Order.of(event).filter(order -> order.listenerFails).isEmpty(), "The listener fails");
+    }
+
+    @EventListener
+    public void ended(OperationEnded event) {
+        Order.of(event).ifPresent(order -> order.events.add(event));
     }
 
     private Receipt work(Cart cart) {

@@ -50,6 +50,15 @@ abstract class EngineContract {
         return cases.tests();
     }
 
+    @TestFactory
+    List<DynamicTest> checkouts() {
+        Cases cases = new Cases();
+        new DeclineCases(rig.b).addTo(cases);
+        new PathCases(rig.b).addTo(cases);
+        new PendingCases(rig).addTo(cases);
+        return cases.tests();
+    }
+
     @Test
     void aFirstRequestAndAReplayKeepTheirRoundTrips() {
         // What an earlier test has left it owing would count too.

@@ -1,14 +1,18 @@
 package dev.onceguard.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.OperationEnded;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Reply;
+import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.time.Duration;
@@ -21,14 +25,24 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import lombok.SneakyThrows;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import tools.jackson.databind.JsonNode;
 
 /** One operation: its key, its work, the effects that the work has had, and what clients and operators are told of it. */
 final class Order {
     static final class Declined extends RuntimeException {}
+
+    /** Only a step names it, and no operation's undoFor. */
+    @ResponseStatus(HttpStatus.PAYMENT_REQUIRED)
+    static final class CardDeclined extends RuntimeException {}
+
+    @ResponseStatus(HttpStatus.PAYMENT_REQUIRED)
+    static final class Unconfirmed extends RuntimeException {}
 
     /** The other side has turned the call down, with no effect. */
     static final class Busy extends RuntimeException {}
@@ -47,6 +61,8 @@ final class Order {
     volatile String padding = "";
 
     volatile Function<Steps, String> work;
+    volatile boolean listenerFails;
+    final List<OperationEnded> events = new CopyOnWriteArrayList<>();
 
     private final List<String> effects = Collections.synchronizedList(new ArrayList<>());
     private final App observer;
@@ -66,6 +82,37 @@ final class Order {
         Order order = ALL.get(id);
         order.tries.incrementAndGet();
         return order.work.apply(steps);
+    }
+
+    static Optional<Order> of(OperationEnded event) {
+        return ALL.values().stream()
+                .filter(order -> order.key.equals(event.key()))
+                .findAny();
+    }
+
+    static RuntimeException timeout() {
+        return new UncheckedIOException(new SocketTimeoutException());
+    }
+
+    /** An event may come twice, with the same id. */
+    void awaitEvents(OperationEnded.Reason... reasons) {
+        await().untilAsserted(() -> assertThat(events.stream().distinct())
+                .extracting(OperationEnded::reason)
+                .containsExactly(reasons));
+    }
+
+    /** As an operator, for one step or else for the whole. */
+    void settle(String step, String resolution) {
+        await().untilAsserted(() -> {
+            JsonNode entry = observer.get(
+                            "/actuator/onceguard?type=" + type + "&key=" + key + (step == null ? "" : "&step=" + step))
+                    .send()
+                    .json();
+            assertThat(observer.post("/actuator/onceguard/" + entry.get("id").asString())
+                            .json("{\"resolution\":\"" + resolution + "\"}")
+                            .outcome())
+                    .isEqualTo("200");
+        });
     }
 
     String chargeAndSave(Steps steps) {

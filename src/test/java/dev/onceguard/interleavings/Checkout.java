@@ -1,20 +1,20 @@
 package dev.onceguard.interleavings;
-import dev.onceguard.record.OperationRecord;
-import dev.onceguard.store.Store;
-import dev.onceguard.run.WorkEnd;
-import dev.onceguard.OnCrash;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.OnCrash;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.StepFailedException;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.Resumable;
 import dev.onceguard.run.Run;
+import dev.onceguard.run.WorkEnd;
 import dev.onceguard.run.WorkMethod;
 import dev.onceguard.steps.Finishable;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.Store;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -51,17 +51,29 @@ final class Checkout implements Finishable.Call {
             return provider.call(this, "charge", CurrentWork.attempt().derivedKey());
         }
         String charge = charge();
-if (design.confirms() && design.kind() == Design.Kind.FINISH_WITHIN) {
-at.engine.steps.remember("paid", String.class, provider::requireConfirmed);
-}
-return charge + " " + step("order", design.looksUpOrder(), design.undoesOrder());
+        if (design.confirms() && design.kind() == Design.Kind.FINISH_WITHIN) {
+            at.engine.steps.remember("paid", String.class, provider::requireConfirmed);
+        }
+        return charge + " " + step("order", design.looksUpOrder(), design.undoesOrder());
     }
 
     boolean isUndoing() {
-return at.engine.records.open(History.ORDER.id(), at.history.rows.read(History.ORDER.id(), Store.WHOLE).join(), 0).join().record().phase() == OperationRecord.Phase.UNDOING;
-}
+        return at.engine
+                        .records
+                        .open(
+                                History.ORDER.id(),
+                                at.history
+                                        .rows
+                                        .read(History.ORDER.id(), Store.WHOLE)
+                                        .join(),
+                                0)
+                        .join()
+                        .record()
+                        .phase()
+                == OperationRecord.Phase.UNDOING;
+    }
 
-private String charge() throws Throwable {
+    private String charge() throws Throwable {
         try {
             return step("charge", true, true);
         } catch (Provider.Declined | Provider.TimedOut | StepFailedException | IdempotencyException e) {
@@ -74,10 +86,12 @@ private String charge() throws Throwable {
     }
 
     private String step(String id, boolean looksUp, boolean undoes) throws Throwable {
-        Step<String> step = design.declines() ? Step.of(id, String.class).withDeclineFor(List.of(Provider.Declined.class)) : Step.of(id, String.class).withRetryFor(List.of(Provider.Declined.class));
-if (provider.takesKeys(id)) {
-step = step.withOnCrash(OnCrash.RERUN);
-} else if (looksUp) {
+        Step<String> step = design.declines()
+                ? Step.of(id, String.class).withDeclineFor(List.of(Provider.Declined.class))
+                : Step.of(id, String.class).withRetryFor(List.of(Provider.Declined.class));
+        if (provider.takesKeys(id)) {
+            step = step.withOnCrash(OnCrash.RERUN);
+        } else if (looksUp) {
             step = step.withLookup(
                     attempt -> provider.lookUp(this, id, attempt.derivedKey()), Duration.ofMillis(Provider.LAG));
         }
@@ -93,8 +107,7 @@ step = step.withOnCrash(OnCrash.RERUN);
     @Override
     public @Nullable Resumable resumable() {
         return design.kind() == Design.Kind.FINISH_WITHIN
-                ? new Resumable(
-                        inBackground ? Answer.NONE : Instance.answer("cart"), stored -> true, result -> 200)
+                ? new Resumable(inBackground ? Answer.NONE : Instance.answer("cart"), stored -> true, result -> 200)
                 : null;
     }
 
@@ -106,9 +119,9 @@ step = step.withOnCrash(OnCrash.RERUN);
     @Override
     public @Nullable Object returned(Run ended, @Nullable Object result) {
         if (!inBackground) {
-at.history.promises.mayHaveEndedForClient();
-}
-ended.workReturned(() -> false);
+            at.history.promises.mayHaveEndedForClient();
+        }
+        ended.workReturned(() -> false);
         ended.answered(200, () -> inBackground && design.isHandler() ? Answer.NONE : Instance.answer(result));
         ended.end();
         return result;
@@ -116,9 +129,9 @@ ended.workReturned(() -> false);
 
     @Override
     public void threw(Run ended) {
-if (!inBackground && ended.workEnd() == WorkEnd.THREW) {
-at.history.promises.mayHaveEndedForClient();
-}
+        if (!inBackground && ended.workEnd() == WorkEnd.THREW) {
+            at.history.promises.mayHaveEndedForClient();
+        }
         ended.end();
     }
 

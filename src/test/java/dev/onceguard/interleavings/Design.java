@@ -16,7 +16,15 @@ import java.util.List;
  * @param confirms whether the charge waits for its customer, under finishWithin
  */
 record Design(
-        Kind kind, boolean reruns, boolean fallsBack, boolean looksUpOrder, boolean undoesOrder, boolean isHandler, boolean declines, boolean keyed, boolean confirms) {
+        Kind kind,
+        boolean reruns,
+        boolean fallsBack,
+        boolean looksUpOrder,
+        boolean undoesOrder,
+        boolean isHandler,
+        boolean declines,
+        boolean keyed,
+        boolean confirms) {
     enum Kind {
         PLAIN,
         STEPS,
@@ -31,7 +39,12 @@ record Design(
                 kinds.get(dice.upTo(5)),
                 dice.chance(75),
                 dice.chance(65),
-                dice.chance(50), dice.chance(50), dice.chance(50), dice.chance(50), dice.chance(35), dice.chance(40));
+                dice.chance(50),
+                dice.chance(50),
+                dice.chance(50),
+                dice.chance(50),
+                dice.chance(35),
+                dice.chance(40));
     }
 
     Policy policy() {
@@ -45,7 +58,9 @@ record Design(
                         .undoFor(List.of(Provider.Declined.class))
                         .build();
             case FINISH_WITHIN ->
-                policy.undoFor(declines ? List.of() : List.of(Provider.Declined.class)).pendingFor(List.of(Provider.Unconfirmed.class)).finishWithin(Duration.ofSeconds(15))
+                policy.undoFor(declines ? List.of() : List.of(Provider.Declined.class))
+                        .pendingFor(List.of(Provider.Unconfirmed.class))
+                        .finishWithin(Duration.ofSeconds(15))
                         .build();
         };
     }

@@ -69,10 +69,10 @@ public final class History {
             scheduler.start(scheduler.upTo(CALM), () -> Operator.visit(anyInstance()));
         }
         if (scheduler.chance(65)) {
-// On both sides of the deadline.
-scheduler.after(scheduler.upTo(CALM + 4000), () -> confirm(anyInstance()));
-}
-if (hasCrash) {
+            // On both sides of the deadline.
+            scheduler.after(scheduler.upTo(CALM + 4000), () -> confirm(anyInstance()));
+        }
+        if (hasCrash) {
             scheduler.after(scheduler.upTo(scheduler.chance(50) ? 200 : CALM), () -> {
                 scheduler.note("A crashes");
                 instances.get(0).link.dead = true;
@@ -131,13 +131,13 @@ if (hasCrash) {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A webhook that is lost only leaves it to the background.
-private void confirm(Instance at) {
-scheduler.note("the customer confirms, and " + at.name + " hears of it");
-provider.confirmed = true;
-at.engine.inquiries.finish(Checkout.TYPE, "", ORDER.key());
-}
+    private void confirm(Instance at) {
+        scheduler.note("the customer confirms, and " + at.name + " hears of it");
+        provider.confirmed = true;
+        at.engine.inquiries.finish(Checkout.TYPE, "", ORDER.key());
+    }
 
-private void lookForDueWork() {
+    private void lookForDueWork() {
         for (Store.Due due : rows.due(0, 1).join()) {
             scheduler.start(0, () -> anyInstance().engine.resumer.resume(due.id()));
         }

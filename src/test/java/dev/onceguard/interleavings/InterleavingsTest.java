@@ -1,5 +1,4 @@
 package dev.onceguard.interleavings;
-import java.util.regex.Pattern;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** Plays seeded histories on real engines. {@code -Dinterleavings.seeds=100000} looks further. */
@@ -19,22 +19,25 @@ class InterleavingsTest {
     private static final ClassLoader LOADER = new DivertingLoader();
 
     /** A decline after a doubt, a pending charge against a cancel and the deadline, a keyed step that is undone, and the events. */
-private static final List<String> TURNS = List.of(
-"^[^\\]]*declines=true, keyed=true.*charge#1 times out.*charge#2 is declined.*told: UNDOING, NEEDS_PERSON",
-"is told PENDING.*the cancel is accepted.*told: CANCELLED, CANCELLED",
-"is told PENDING.*told: CANCELLED, TIME_RAN_OUT",
-"is told PENDING.*told: DONE, FINISHED",
-"^[^\\]]*keyed=true.*charge#1 times out.*write of UNDOING.*calls for charge#.*undoes charge#");
+    private static final List<String> TURNS = List.of(
+            "^[^\\]]*declines=true, keyed=true.*charge#1 times out.*charge#2 is declined.*told: UNDOING, NEEDS_PERSON",
+            "is told PENDING.*the cancel is accepted.*told: CANCELLED, CANCELLED",
+            "is told PENDING.*told: CANCELLED, TIME_RAN_OUT",
+            "is told PENDING.*told: DONE, FINISHED",
+            "^[^\\]]*keyed=true.*charge#1 times out.*write of UNDOING.*calls for charge#.*undoes charge#");
 
-@Test
+    @Test
     void noHistoryBreaksAPromise() throws Exception {
         Map<String, List<String>> broken = new TreeMap<>();
         Set<String> endings = new HashSet<>();
-Set<String> met = new HashSet<>();
+        Set<String> met = new HashSet<>();
         for (long seed = 1; seed <= SEEDS; seed++) {
             String trace = play(seed);
             endings.add(trace.substring(trace.lastIndexOf('\t') + 1));
-TURNS.stream().filter(turn -> Pattern.compile(turn, Pattern.DOTALL).matcher(trace).find()).forEach(met::add);
+            TURNS.stream()
+                    .filter(turn ->
+                            Pattern.compile(turn, Pattern.DOTALL).matcher(trace).find())
+                    .forEach(met::add);
             trace.lines()
                     .filter(line -> line.contains(Promises.BROKEN))
                     .findFirst()
@@ -48,7 +51,7 @@ TURNS.stream().filter(turn -> Pattern.compile(turn, Pattern.DOTALL).matcher(trac
                 .formatted(promise, traces.size(), Collections.min(traces, Comparator.comparingInt(String::length)))));
         assertThat(broken).withFailMessage(report::toString).isEmpty();
         // Histories that no longer get this far would prove little.
-assertThat(met).containsAll(TURNS);
+        assertThat(met).containsAll(TURNS);
         assertThat(String.join("\n", endings))
                 .contains(
                         "ends DONE,",

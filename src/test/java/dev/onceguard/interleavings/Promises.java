@@ -1,15 +1,15 @@
 package dev.onceguard.interleavings;
-import java.util.stream.Stream;
-import java.util.ArrayList;
-import dev.onceguard.record.Settling;
-import dev.onceguard.record.OperationRecord;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
 
+import dev.onceguard.OperationEnded;
+import dev.onceguard.Operations;
 import dev.onceguard.record.Found;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.Settling;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 
 /** What users rely on. It goes by what clients were told, what the provider has booked, and the operator's list. */
@@ -27,8 +27,8 @@ final class Promises {
     private final Set<String> answers = new HashSet<>();
     private final Set<String> replays = new HashSet<>();
     private boolean cancelled;
-private boolean attended;
-private final List<OperationEnded> events = new ArrayList<>();
+    private boolean attended;
+    private final List<OperationEnded> events = new ArrayList<>();
 
     /** Returns the earlier requests that its answer speaks for. */
     Set<String> asked(Checkout request) {
@@ -41,8 +41,8 @@ private final List<OperationEnded> events = new ArrayList<>();
     }
 
     void called(Checkout caller, boolean toUndo) {
-callers.add(caller.name);
-require(!cancelled || toUndo, "a call starts after the client was told that it is cancelled");
+        callers.add(caller.name);
+        require(!cancelled || toUndo, "a call starts after the client was told that it is cancelled");
         require(isWanted() || toUndo, "a call starts after the client was told that nothing ran");
     }
 
@@ -62,35 +62,51 @@ require(!cancelled || toUndo, "a call starts after the client was told that it i
     }
 
     void mayHaveEndedForClient() {
-attended = true;
-}
+        attended = true;
+    }
 
-void told(OperationEnded event) {
-history.scheduler.note("the application is told: " + event.state() + ", " + event.reason());
-events.add(event);
-}
+    void told(OperationEnded event) {
+        history.scheduler.note("the application is told: " + event.state() + ", " + event.reason());
+        events.add(event);
+    }
 
-private void auditEvents(Found last) {
-OperationRecord record = last.record();
-List<OperationEnded> all = Stream.concat(events.stream(), record.notices().stream()).toList();
-List<OperationEnded> ends = all.stream().filter(event -> event.reason() != OperationEnded.Reason.NEEDS_PERSON).toList();
-boolean ended = record.hasSucceeded() || record.phase() == OperationRecord.Phase.CANCELLED;
-if (design().kind() != Design.Kind.FINISH_WITHIN) {
-require(all.isEmpty(), "an event tells of an operation that has no finishWithin");
-return;
-}
-require(!ended || attended || cancelled || history.provider.calls == 0 || !ends.isEmpty(), "it has ended, and neither a client nor the application was told");
-require(ends.stream().allMatch(event -> event.state() != Operations.State.DONE || record.hasSucceeded()), "an event says that it is done, and it is not");
-require(ends.stream().allMatch(event -> event.state() != Operations.State.CANCELLED || !record.hasSucceeded()), "an event says that it is cancelled, and it has succeeded");
-require(!last.state().isListed || record.hold() == OperationRecord.Hold.RUNNING || !Settling.needsPerson(record) || all.size() > ends.size(), "it needs a person, and no event has said so");
-require(!record.hasSucceeded() || !design().confirms() || history.provider.confirmed || last.state().isListed, "it has succeeded, though its charge was never confirmed");
-}
+    private void auditEvents(Found last) {
+        OperationRecord record = last.record();
+        List<OperationEnded> all =
+                Stream.concat(events.stream(), record.notices().stream()).toList();
+        List<OperationEnded> ends = all.stream()
+                .filter(event -> event.reason() != OperationEnded.Reason.NEEDS_PERSON)
+                .toList();
+        boolean ended = record.hasSucceeded() || record.phase() == OperationRecord.Phase.CANCELLED;
+        if (design().kind() != Design.Kind.FINISH_WITHIN) {
+            require(all.isEmpty(), "an event tells of an operation that has no finishWithin");
+            return;
+        }
+        require(
+                !ended || attended || cancelled || history.provider.calls == 0 || !ends.isEmpty(),
+                "it has ended, and neither a client nor the application was told");
+        require(
+                ends.stream().allMatch(event -> event.state() != Operations.State.DONE || record.hasSucceeded()),
+                "an event says that it is done, and it is not");
+        require(
+                ends.stream().allMatch(event -> event.state() != Operations.State.CANCELLED || !record.hasSucceeded()),
+                "an event says that it is cancelled, and it has succeeded");
+        require(
+                !last.state().isListed
+                        || record.hold() == OperationRecord.Hold.RUNNING
+                        || !Settling.needsPerson(record)
+                        || all.size() > ends.size(),
+                "it needs a person, and no event has said so");
+        require(
+                !record.hasSucceeded() || !design().confirms() || history.provider.confirmed || last.state().isListed,
+                "it has succeeded, though its charge was never confirmed");
+    }
 
-private Design design() {
-return history.design;
-}
+    private Design design() {
+        return history.design;
+    }
 
-void toldCancelled() {
+    void toldCancelled() {
         cancelled = true;
     }
 
@@ -106,7 +122,7 @@ void toldCancelled() {
     /** Once all is quiet, whatever is amiss must be in the list. */
     void audit(Found last, boolean listed) {
         auditEvents(last);
-List<String> standing = history.provider.standing;
+        List<String> standing = history.provider.standing;
         if (listed) {
             require(
                     isWanted() || history.provider.calls > 0 || history.hasCrash,

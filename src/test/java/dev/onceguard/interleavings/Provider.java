@@ -30,30 +30,30 @@ final class Provider {
     }
 
     /** The customer has yet to confirm the charge. */
-static final class Unconfirmed extends RuntimeException {
-private static final long serialVersionUID = 1L;
-}
+    static final class Unconfirmed extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
 
-/** Such as "charge#1". */
+    /** Such as "charge#1". */
     final List<String> standing = new ArrayList<>();
 
     private final Map<String, String> byKey = new HashMap<>();
     private final History history;
     private final Scheduler scheduler;
     int calls;
-boolean confirmed;
+    boolean confirmed;
 
-boolean takesKeys(String step) {
-return history.design.keyed() && history.design.kind() != Design.Kind.PLAIN && step.startsWith("charge");
-}
+    boolean takesKeys(String step) {
+        return history.design.keyed() && history.design.kind() != Design.Kind.PLAIN && step.startsWith("charge");
+    }
 
-String requireConfirmed() {
-if (!confirmed) {
-scheduler.note("the charge is not confirmed");
-throw new Unconfirmed();
-}
-return "paid";
-}
+    String requireConfirmed() {
+        if (!confirmed) {
+            scheduler.note("the charge is not confirmed");
+            throw new Unconfirmed();
+        }
+        return "paid";
+    }
 
     String call(Checkout caller, String step, String key) {
         if (caller.at.link.dead) {
@@ -62,11 +62,11 @@ return "paid";
         String effect = step + "#" + ++calls;
         scheduler.note(caller.name + " calls for " + effect);
         // An undo may call again for the result, after a cancel too. Only the books can judge that.
-history.promises.called(caller, takesKeys(step) && caller.isUndoing());
+        history.promises.called(caller, takesKeys(step) && caller.isUndoing());
         Runnable book = () -> {
-if (takesKeys(step) && byKey.containsKey(key)) {
-return;
-}
+            if (takesKeys(step) && byKey.containsKey(key)) {
+                return;
+            }
             scheduler.note(effect + " stands");
             standing.add(effect);
             byKey.put(key, effect);
@@ -86,7 +86,7 @@ return;
         }
         book.run();
         takeTime(caller);
-return takesKeys(step) ? byKey.get(key) : effect;
+        return takesKeys(step) ? byKey.get(key) : effect;
     }
 
     Optional<String> lookUp(Checkout caller, String step, String key) {
