@@ -1,4 +1,6 @@
 package dev.onceguard.interleavings;
+import java.util.HashSet;
+import java.util.Set;
 
 import dev.onceguard.interleavings.Instance.Fault;
 import java.util.ArrayList;
@@ -38,7 +40,8 @@ final class Provider {
     final List<String> standing = new ArrayList<>();
 
     private final Map<String, String> byKey = new HashMap<>();
-    private final History history;
+    private final Set<String> asked = new HashSet<>();
+private final History history;
     private final Scheduler scheduler;
     int calls;
     boolean confirmed;
@@ -71,8 +74,10 @@ final class Provider {
             standing.add(effect);
             byKey.put(key, effect);
         };
-        if (caller.at.suffers(Fault.FAILED_CALL)) {
-            boolean declined = scheduler.chance(50);
+        // A decline after a doubt is too rare to leave to chance.
+boolean turnsRepeatDown = takesKeys(step) && !asked.add(key) && scheduler.now() < History.CALM && scheduler.chance(25);
+if (turnsRepeatDown || caller.at.suffers(Fault.FAILED_CALL)) {
+boolean declined = turnsRepeatDown || scheduler.chance(50);
             if (!declined && scheduler.chance(70)) {
                 scheduler.after(scheduler.upTo(LAG - 1), book);
             }
