@@ -383,6 +383,13 @@ const whileItRuns = (link, answer) => async (response, forward) => {
 const cancels = (link) => link.inquiries.filter(({ method }) => method === 'DELETE').length;
 const mayBePaid = async (page) => assert.match(await pay(page), /^OutcomeUnknownError/);
 
+test('an answer that is pending is shown, and the form goes on with its key', async (t) => {
+  const { order, link, page } = await open(t);
+  link.next.push(reply(402, {}, { 'Idempotent-Pending': 'true', 'Idempotent-Outcome': 'unknown' }));
+  assert.deepEqual([await pay(page), await standing(page)], ['402', 'may be paid']);
+  assert.deepEqual([await pay(page), await keyOf(page), link.keys(), await order.charges()], ['201', null, 1, 1]);
+});
+
 test('a decline after in_progress is a decline', async (t) => {
   const { order, link, page } = await openShop(t, 'slow declined', '');
   link.next.push(whileItRuns(link, reply(504)));

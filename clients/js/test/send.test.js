@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { ask, cancel, newKey, OutcomeUnknownError, send } from '../index.js';
+import { ask, cancel, newKey, OutcomeUnknownError, pendingKey, send } from '../index.js';
 import { faults, freePort, json, PATIENCE, reply, startLink, startService, until } from './support.js';
 
 let service;
@@ -52,6 +52,18 @@ for (const fault of ['loseRequest', 'loseAnswer', 'cutAnswer', 'stallRequest', '
     link.always = faults.none;
     assert.equal((await send(url, payment, { ...patient, key: error.key })).status, 201);
     assert.deepEqual([link.keys(), await order.charges()], [1, 1]);
+  });
+}
+
+for (const status of [202, 402, 503]) {
+  test(`a ${status} that is pending is returned with the key to go on with`, async (t) => {
+    const pending = reply(status, {}, { 'Idempotent-Pending': 'true', 'Idempotent-Outcome': 'unknown' });
+    const { link, url } = await setUp(t, faults.loseRequest, pending);
+    const response = await send(url, payment, patient);
+    assert.equal(response.status, status);
+
+    const paid = await send(url, payment, { ...patient, key: pendingKey(response) });
+    assert.deepEqual([paid.status, pendingKey(paid), link.keys()], [201, null, 1]);
   });
 }
 

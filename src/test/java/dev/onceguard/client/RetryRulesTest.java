@@ -51,7 +51,7 @@ class RetryRulesTest {
     private HttpServer server;
     private String url;
 
-    /** Each is "hang up", or a status, a body, a Retry-After, an Idempotent-Replayed and an Idempotent-Outcome with "~" between them. After the last comes 201. */
+    /** Each is "hang up", or a status, a body, a Retry-After, an Idempotent-Replayed, and an Idempotent-Outcome or "pending", with "~" between them. After the last comes 201. */
     private volatile List<String> script = List.of();
 
     @BeforeEach
@@ -87,9 +87,12 @@ class RetryRulesTest {
             if (!parts[3].isEmpty()) {
                 exchange.getResponseHeaders().set("Idempotent-Replayed", parts[3]);
             }
-            if (!parts[4].isEmpty()) {
-                exchange.getResponseHeaders().set("Idempotent-Outcome", parts[4]);
-            }
+            if (parts[4].equals("pending")) {
+exchange.getResponseHeaders().set("Idempotent-Pending", "true");
+}
+if (!parts[4].isEmpty()) {
+exchange.getResponseHeaders().set("Idempotent-Outcome", parts[4].replace("pending", "unknown"));
+}
             exchange.getResponseHeaders().set("Connection", "close");
             byte[] body = parts[1].getBytes(UTF_8);
             exchange.sendResponseHeaders(Integer.parseInt(parts[0]), body.length == 0 ? -1 : body.length);
@@ -308,4 +311,16 @@ class RetryRulesTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> RETRIES.withBackoff(Duration.ofSeconds(2), Duration.ofSeconds(1)));
     }
+
+
+@ParameterizedTest
+@ValueSource(ints = {202, 402, 503})
+void anAnswerThatIsPendingIsReturnedWithItsKey(int status) {
+script = List.of("hang up", status + "~~~~pending");
+
+String answer = client(RETRIES).post().body("tea").exchange((request, response) -> response.getStatusCode().value() + " " + response.getHeaders().getFirst("Idempotency-Key"));
+
+assertThat(answer).isEqualTo(status + " " + received.get(0).key());
+assertThat(received).hasSize(2);
+}
 }

@@ -1,63 +1,83 @@
 package example.checkout;
-
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.onceguard.OnCrash.RERUN;
+import example.checkout.Payments.Payment;
+import example.checkout.Payments.CardDeclined;
+import example.checkout.Payments.NeedsConfirmation;
+import example.checkout.Orders.Receipt;
+import org.springframework.security.access.prepost.PreAuthorize;
 import dev.onceguard.Idempotent;
-import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
-import example.checkout.Orders.Order;
-import example.checkout.Stock.Hold;
+import dev.onceguard.Operations;
+import dev.onceguard.OperationEnded;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.security.Principal;
+import com.stripe.exception.StripeException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ProblemDetail;
+import org.springframework.stereotype.Component;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
-
+import org.springframework.web.bind.annotation.RestControllerAdvice;
 @RestController
 class CheckoutController {
-    record Receipt(Order order, Charge charge) {}
+    record Cart(String item, String card) {}
+
+    record Confirmation(@Nullable String confirmAt) {}
 
     private final Steps steps;
-    private final Stock stock;
-    private final Provider provider;
+    private final Payments stripe;
     private final Orders orders;
-    private final Shipping shipping;
 
-    CheckoutController(Steps steps, Stock stock, Provider provider, Orders orders, Shipping shipping) {
+    CheckoutController(Steps steps, Payments stripe, Orders orders) {
         this.steps = steps;
-        this.stock = stock;
-        this.provider = provider;
+        this.stripe = stripe;
         this.orders = orders;
-        this.shipping = shipping;
     }
 
-    @Idempotent(value = "checkout", finishWithin = "1h", undoFor = CardDeclined.class)
+    @Idempotent(value = "checkout", finishWithin = "2h", pendingFor = NeedsConfirmation.class)
+    @PreAuthorize("hasRole('CUSTOMER')")
     @PostMapping("/checkout")
-    Receipt checkout(@RequestBody Cart cart) {
-        Hold hold = steps.run(
-                Step.of("reserve", Hold.class)
-                        .withOnCrash(OnCrash.RERUN)
-                        .withUndo((held, attempt) -> stock.release(held)),
-                attempt -> stock.reserve(cart, attempt.derivedKey()));
-        Charge charge = steps.run(
-                Step.of("charge", Charge.class)
-                        .withRetryFor(List.of(CardDeclined.class))
-                        .withLookup(attempt -> provider.find(attempt.derivedKey()), Duration.ofSeconds(30))
-                        .withUndo((made, attempt) -> provider.refund(made, attempt.derivedKey())),
-                attempt -> provider.charge(cart, attempt.derivedKey()));
-        Order order =
-                steps.run(Step.of("save", Order.class).withTransactional(true), attempt -> orders.save(hold, charge));
-        steps.runWithoutResult(
-                Step.of("ship").withOnCrash(OnCrash.RERUN), attempt -> shipping.book(order, attempt.derivedKey()));
-        return new Receipt(order, charge);
+    Receipt checkout(@RequestBody Cart cart, @RequestHeader("Idempotency-Key") String key, Principal customer) throws StripeException {
+        String number = steps.remember("number", String.class, orders::nextNumber);
+        long price = steps.remember("price", Long.class, () -> orders.priceOf(cart.item()));
+        Map<String, String> metadata = Map.of("caller", customer.getName(), "key", key);
+        Payment payment = steps.run(
+                Step.of("charge", Payment.class)
+                        .withOnCrash(RERUN)
+                        .withLookup(attempt -> stripe.find(attempt.derivedKey()), Payments.SEARCH_LAG)
+                        .withDeclineFor(List.of(CardDeclined.class))
+                        .withUndo((made, attempt) -> stripe.cancelOrRefund(made, attempt.derivedKey())),
+                attempt -> stripe.charge(price, cart.card(), metadata, attempt.derivedKey()));
+        steps.remember("paid", Payment.class, () -> stripe.requirePaid(payment));
+        return steps.run(Step.of("save", Receipt.class).withTransactional(true), attempt -> orders.save(number, cart.item(), price, payment));
     }
 
-    @Idempotent(value = "refund", key = "#id", finishWithin = "24h")
-    @PostMapping("/orders/{id}/refund")
-    void refund(@PathVariable String id) {
-        Charge charge = orders.chargeOf(id);
-        steps.runWithoutResult(
-                Step.of("refund").withOnCrash(OnCrash.RERUN), attempt -> provider.refund(charge, attempt.derivedKey()));
-        steps.runWithoutResult(Step.of("mark").withTransactional(true), attempt -> orders.markRefunded(id));
+    @ExceptionHandler
+    ProblemDetail declined(CardDeclined declined) {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.PAYMENT_REQUIRED, "The card was declined.");
+    }
+
+    @ExceptionHandler
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    Confirmation pending(NeedsConfirmation pending) {
+        return new Confirmation(pending.url);
     }
 }

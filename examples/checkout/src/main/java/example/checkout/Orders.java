@@ -1,45 +1,97 @@
 package example.checkout;
-
-import java.util.UUID;
-import org.springframework.http.HttpStatus;
-import org.springframework.jdbc.core.simple.JdbcClient;
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.onceguard.OnCrash.RERUN;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.LockModeType;
+import example.checkout.Payments.Payment;
+import org.springframework.security.access.prepost.PreAuthorize;
+import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.stereotype.Repository;
 import org.springframework.web.server.ResponseStatusException;
-
+import dev.onceguard.Idempotent;
+import dev.onceguard.Step;
+import dev.onceguard.Steps;
+import dev.onceguard.Operations;
+import dev.onceguard.OperationEnded;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.security.Principal;
+import com.stripe.exception.StripeException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ProblemDetail;
+import org.springframework.stereotype.Component;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+/** Whatever writes is called in a transactional step. */
 @Repository
 class Orders {
-    record Order(String id, String item, String chargeId) {}
+    record Receipt(String number, String item, long amount) {}
 
-    private final JdbcClient sql;
-
-    Orders(JdbcClient sql) {
-        this.sql = sql;
+    /** The order has no such amount left, or another agent was quicker. */
+    @ResponseStatus(HttpStatus.CONFLICT)
+    static class RefundRefused extends RuntimeException {
+        private static final long serialVersionUID = 1L;
     }
 
-    Order save(Stock.Hold hold, Charge charge) {
-        Order order = new Order(UUID.randomUUID().toString(), hold.item(), charge.id());
-        sql.sql("INSERT INTO orders VALUES (?, ?, ?, ?, FALSE)")
-                .params(order.id(), order.item(), charge.id(), charge.amount())
-                .update();
-        return order;
+    private final EntityManager entities;
+
+    Orders(EntityManager entities) {
+        this.entities = entities;
     }
 
-    Charge chargeOf(String id) {
-        return sql.sql("SELECT charge_id AS id, amount FROM orders WHERE id = ?")
-                .param(id)
-                .query(Charge.class)
-                .optional()
-                .orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND));
+    String nextNumber() {
+        return UUID.randomUUID().toString();
     }
 
-    void markRefunded(String id) {
-        sql.sql("UPDATE orders SET refunded = TRUE WHERE id = ?").param(id).update();
+    /** Everything costs the same, and is cheaper once it has been ordered. */
+    long priceOf(String item) {
+        return countOf(item) == 0 ? 1290 : 990;
     }
 
-    long countFor(String item) {
-        return sql.sql("SELECT COUNT(*) FROM orders WHERE item = ?")
-                .param(item)
-                .query(Long.class)
-                .single();
+    long countOf(String item) {
+        return entities.createQuery("select count(o) from ShopOrder o where o.item = :item", Long.class).setParameter("item", item).getSingleResult();
+    }
+
+    @PreAuthorize("hasRole('CUSTOMER')")
+    Receipt save(String number, String item, long amount, Payment payment) {
+        ShopOrder order = new ShopOrder();
+        order.number = number;
+        order.customer = requireNonNull(SecurityContextHolder.getContext().getAuthentication()).getName();
+        order.item = item;
+        order.amount = amount;
+        order.payment = payment.id();
+        entities.persist(order);
+        return new Receipt(number, item, amount);
+    }
+
+    /** Books a refund, if the order is as the agent saw it. */
+    Payment bookRefund(String number, long amount, long refundedSoFar) {
+        ShopOrder order = entities.find(ShopOrder.class, number, LockModeType.PESSIMISTIC_WRITE);
+        if (order == null || order.refunded != refundedSoFar || amount < 1 || amount > order.amount - order.refunded) {
+            throw new RefundRefused();
+        }
+        order.refunded += amount;
+        return new Payment(order.payment);
+    }
+
+    void unbookRefund(String number, long amount) {
+        entities.createQuery("update ShopOrder o set o.refunded = o.refunded - :amount where o.number = :number")
+                .setParameter("amount", amount).setParameter("number", number).executeUpdate();
     }
 }

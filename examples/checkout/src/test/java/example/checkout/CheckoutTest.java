@@ -1,136 +1,222 @@
 package example.checkout;
-
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.onceguard.OnCrash.RERUN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-
 import dev.onceguard.testing.App;
+import dev.onceguard.testing.Browser;
 import dev.onceguard.testing.Call;
+import dev.onceguard.testing.Reply;
+import dev.onceguard.testing.Together;
+import example.checkout.StripeBooks.Intent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Set;
-import java.util.UUID;
+import java.util.Base64;
+import java.util.Collections;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import dev.onceguard.Idempotent;
+import dev.onceguard.Step;
+import dev.onceguard.Steps;
+import dev.onceguard.Operations;
+import dev.onceguard.OperationEnded;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.security.Principal;
+import com.stripe.exception.StripeException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ProblemDetail;
+import org.springframework.stereotype.Component;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+/** The application as it ships, which is with Boot's open-in-view and its pool of 10. */
 class CheckoutTest {
     private static final App app = App.start(CheckoutApplication.class, "spring.config.name=application");
+    private static final StripeBooks stripe = app.bean(StripeStandIn.class).books;
+    private static final JdbcClient sql = JdbcClient.create(app.bean(DataSource.class));
 
-    private final int before = app.bean(Provider.class).authorisations();
+    private final String key = UUID.randomUUID().toString();
+    private final int earlierMails = app.bean(Mails.class).sent().size();
 
     @AfterAll
     static void stop() {
         app.close();
     }
 
-    private static String cart(String card) {
-        return "{\"item\":\"tea\",\"amount\":1290,\"card\":\"" + card + "\"}";
+    private static Call as(String user, String method, String path) {
+        return Call.to(app.port(), method, path)
+                .header("Authorization", "Basic " + Base64.getEncoder().encodeToString((user + ":" + user).getBytes(UTF_8)))
+                .header("Cookie", "XSRF-TOKEN=test")
+                .header("X-XSRF-TOKEN", "test");
     }
 
-    private int authorisations() {
-        return app.bean(Provider.class).authorisations() - before;
+    private static Call pay(String key, String item, String card) {
+        return as("customer", "POST", "/checkout").key(key).json("{\"item\":\"" + item + "\",\"card\":\"" + card + "\"}");
     }
 
-    @Test
-    void aCheckoutWhoseClientLeavesEndsWithOneChargeOneOrderAndOneParcel() {
-        String key = UUID.randomUUID().toString();
-        Call call = app.post("/checkout").key(key).json(cart("slow"));
-        assertThat(call.outcome()).isEqualTo("409 in_progress");
-
-        await().until(() -> state("GET", key), "done"::equals);
-
-        String order = call.send().json().at("/order/id").asString();
-        assertThat(authorisations()).isOne();
-        assertThat(app.get("/parcels").send().text()).containsOnlyOnce(order);
+    private Call pay(String card) {
+        return pay(key, key, card);
     }
 
-    @Test
-    void aDeclineReleasesTheStockAndAnotherCardReservesItAnew() {
-        Set<Stock.Hold> held = app.bean(Stock.class).held;
-        int others = held.size();
-        Call call = app.post("/checkout").newKey();
-
-        assertThat(call.json(cart("declined")).outcome()).isEqualTo("402");
-        assertThat(held).hasSize(others);
-        assertThat(call.json(cart("good")).outcome()).isEqualTo("200");
-        assertThat(held).hasSize(others + 1);
+    private long paid() {
+        return stripe.paid(intent -> key.equals(intent.metadata.get("key")));
     }
 
-    @Test
-    void aCheckoutWhoseOrderCannotBeSavedIsRefundedWhenItIsCancelled() {
-        int refunds = app.bean(Provider.class).refunds();
-        String key = UUID.randomUUID().toString();
-        Call call = app.post("/checkout").key(key).json(cart("good").replace("tea", "too long".repeat(30)));
-        assertThat(call.outcome()).isEqualTo("409 in_progress");
+    private List<String> customersOfOrders() {
+        return sql.sql("SELECT customer FROM shop_order WHERE item = ?").param(key).query((row, number) -> row.getString(1)).list();
+    }
 
-        await().until(() -> state("DELETE", key), "cancelled"::equals);
+    private void awaitMail(String text) {
+        await().until(() -> app.bean(Mails.class).sent().stream().skip(earlierMails).toList(), List.of("customer: " + text)::equals);
+    }
 
-        assertThat(app.bean(Provider.class).refunds()).isEqualTo(refunds + 1);
-        assertThat(call.outcome()).isEqualTo("409 duplicate");
+    private static void visit(String url) {
+        Call.to(Integer.parseInt(url.replaceFirst(".*:(\\d+)/.*", "$1")), "GET", url.replaceFirst(".*?:\\d+", "")).send();
+    }
+
+    private String awaitConfirmation() {
+        Reply reply = pay("secure").send();
+        assertThat(List.of(reply.outcome(), reply.header("Idempotent-Pending"))).containsExactly("202", "true");
+        return reply.json().get("confirmAt").asString();
     }
 
     @Test
-    void anOrderIsRefundedOnce() {
-        int refunds = app.bean(Provider.class).refunds();
-        String order = app.post("/checkout")
-                .newKey()
-                .json(cart("good"))
-                .send()
-                .json()
-                .at("/order/id")
-                .asString();
-        Call refund = app.post("/orders/" + order + "/refund");
-
-        assertThat(List.of(
-                        refund.outcome(),
-                        refund.outcome(),
-                        app.post("/orders/none/refund").outcome()))
-                .containsExactly("200", "200 replay", "404");
-
-        assertThat(app.bean(Provider.class).refunds()).isEqualTo(refunds + 1);
-    }
-
-    private static String state(String method, String key) {
-        return Call.to(app.port(), method, "/status/checkout")
-                .key(key)
-                .send()
-                .json()
-                .get("state")
-                .asString();
+    void aDeclineIsToldAndAnotherCardIsChargedOnce() {
+        assertThat(Stream.of("declined", "good", "good").map(card -> pay(card).outcome())).containsExactly("402", "200", "200 replay");
+        assertThat(paid()).isEqualTo(1290);
+        assertThat(customersOfOrders()).containsExactly("customer");
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "/charges/by-key, slow, 504, 200, 422 key_reused, 1",
-        "/charges/blindly, slow, 504, 409 outcome_unknown, 422 key_reused, 1",
-        "/charges/like-stripe, slow, 504, 504 replay, 422 key_reused, 1",
-        "/checkout, declined, 402, 402, 200, 3",
-        "/charges/by-key, declined, 402, 402 replay, 422 key_reused, 1",
-        "/charges/like-stripe, declined, 402, 402 replay, 422 key_reused, 1"
-    })
-    void aTryARetryAndAnotherCard(
-            String path, String card, String first, String retry, String other, int authorisations) {
-        Call call = app.post(path).newKey().json(cart(card));
-        assertThat(List.of(
-                        call.outcome(), call.outcome(), call.json(cart("good")).outcome()))
-                .containsExactly(first, retry, other);
-        assertThat(authorisations()).isEqualTo(authorisations);
+    @ValueSource(strings = {"slow", "error"})
+    void aCustomerWhoLeavesAfterAFailureGetsTheOrderAndAMail(String card) {
+        assertThat(pay(card).outcome()).isEqualTo("409 in_progress");
+
+        awaitMail("Your order is placed.");
+
+        assertThat(paid()).isEqualTo(1290);
+        assertThat(customersOfOrders()).containsExactly("customer");
+        assertThat(pay(card).send().json().get("amount").asLong()).isEqualTo(1290);
     }
 
     @Test
-    void theWalkThroughShowsThisCode() throws IOException {
+    void aPaymentThatIsConfirmedLaterIsFinishedWithNoClient() {
+        visit(awaitConfirmation());
+
+        awaitMail("Your order is placed.");
+        assertThat(paid()).isEqualTo(1290);
+        assertThat(customersOfOrders()).containsExactly("customer");
+    }
+
+    @Test
+    void aPaymentThatTheBankRefusesEndsAsCancelled() {
+        visit(awaitConfirmation().replace("confirm", "refuse"));
+
+        awaitMail("You have not been charged.");
+        assertThat(pay("secure").outcome()).isEqualTo("409 duplicate");
+    }
+
+    @Test
+    void aPaymentThatIsCancelledCanNoLongerBeConfirmed() {
+        String bank = awaitConfirmation();
+        await().until(() -> as("customer", "DELETE", "/status/checkout").key(key).send().status() != 409);
+        awaitMail("You have not been charged.");
+
+        visit(bank);
+
+        assertThat(paid()).isZero();
+    }
+
+    @Test
+    void thirtyCheckoutsAtOnceAllSucceed() {
+        assertThat(Together.run(30, i -> pay(key + i, key, "good").outcome())).containsOnly("200");
+        assertThat(customersOfOrders()).hasSize(30);
+    }
+
+    @Test
+    void twoAgentsMakeOneRefundOnceAndAnotherInPart() {
+        String path = "/orders/" + pay("good").send().json().get("number").asString() + "/refunds";
+
+        assertThat(Together.run(2, i -> as("agent" + (i + 1), "POST", path).newKey().json("{\"amount\":300,\"refundedSoFar\":0}").outcome())).containsExactlyInAnyOrder("200", "409");
+        Call second = as("agent1", "POST", path).newKey().json("{\"amount\":500,\"refundedSoFar\":300}");
+        assertThat(List.of(second.outcome(), second.outcome())).containsExactly("200", "200 replay");
+        assertThat(as("agent2", "POST", path).newKey().json("{\"amount\":500,\"refundedSoFar\":800}").outcome()).isEqualTo("409");
+
+        assertThat(paid()).isEqualTo(490);
+    }
+
+    @Test
+    void aNightlyJobThatRunsTwiceAtOnceTriesEachCardOnce() {
+        List<String> cards = IntStream.range(0, 100).mapToObj(i -> (i < 30 ? "declined " : "good ") + key + i).toList();
+        cards.forEach(card -> sql.sql("INSERT INTO subscription (id, card, billed, paid) VALUES (?, ?, '', FALSE)").params(card, card).update());
+
+        Together.run(2, i -> {
+            app.bean(NightlyBilling.class).billThoseDue();
+            return i;
+        });
+
+        assertThat(stripe.intents.values().stream().map(intent -> intent.card).filter(card -> card.contains(key))).containsExactlyInAnyOrderElementsOf(cards);
+        assertThat(sql.sql("SELECT COUNT(*) FROM subscription WHERE paid").query(Long.class).single()).isEqualTo(70);
+    }
+
+    @Test
+    void thePageShowsTheOrderOnceItsPaymentIsConfirmed() {
+        try (Browser browser = new Browser()) {
+            browser.open("http://127.0.0.1:" + app.port() + "/");
+            browser.type("#username", "customer");
+            browser.type("#password", "customer\n");
+            await().until(() -> browser.evaluate("document.title + document.readyState").asString().equals("Checkoutcomplete"));
+            browser.clear("[name=item]");
+            browser.type("[name=item]", key);
+            browser.click("[value=secure]");
+            browser.click("button");
+            await().until(() -> !browser.texts("#news a").isEmpty());
+
+            visit(browser.evaluate("document.querySelector('#news a').href").asString());
+
+            await().until(() -> browser.texts("#news").get(0).startsWith("Paid. Your order is"));
+        }
+        awaitMail("Your order is placed.");
+        assertThat(customersOfOrders()).containsExactly("customer");
+    }
+
+    /** The manual's first block is the README's, which has a test of its own. */
+    @Test
+    void theManualShowsThisCode() throws IOException {
         StringBuilder source = new StringBuilder();
-        for (String name : List.of("CheckoutController", "ChargeController", "Shipping")) {
+        for (String name : List.of("CheckoutController", "RefundController", "Webhooks", "Mails", "Billing")) {
             source.append(Files.readString(Path.of("src/main/java/example/checkout", name + ".java")));
         }
-        assertThat(Pattern.compile("```java(.*?)```", Pattern.DOTALL)
-                        .matcher(Files.readString(Path.of("../../docs/payments.md")))
-                        .results())
-                .isNotEmpty()
-                .allSatisfy(block -> assertThat(source).containsIgnoringWhitespaces(block.group(1)));
+        source.append(Files.readString(Path.of("src/test/java/example/checkout/CrashTest.java")));
+        for (String page : List.of("payments", "testing")) {
+            assertThat(Pattern.compile("```java(.*?)```", Pattern.DOTALL).matcher(Files.readString(Path.of("../../docs", page + ".md"))).results().skip(page.equals("payments") ? 1 : 0))
+                    .isNotEmpty()
+                    .allSatisfy(block -> assertThat(source).containsIgnoringWhitespaces(block.group(1)));
+        }
     }
 }

@@ -1,3 +1,0 @@
-package example.checkout;
-
-record Cart(String item, long amount, String card) {}

@@ -1,3 +1,0 @@
-package example.checkout;
-
-record Charge(String id, long amount) {}
