@@ -121,7 +121,7 @@ class DoubtsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {KEYS, "onceguard.encryption.keys="})
-    void aReleaseThatKeepsNoNoteRefusesSuchADoubtAndReplaysItsAnswer(String keys) {
+    void anEarlierReleaseRefusesSuchADoubtAndItsAnswer(String keys) {
         try (App current = start(keys);
                 AppProcess released = GatewayJar.builtIn(
                                 Path.of("../target/releases/0.2.0"),
@@ -134,10 +134,11 @@ class DoubtsTest {
             await().until(() -> entry(current).has("backend"));
             Call old = order.at(released.port());
 
-            assertThat(List.of(old.outcome(), old.json("[]").outcome()))
-                    .containsExactly("409 outcome_unknown", "422 key_reused");
+            assertThat(List.of(old.outcome(), old.json("[]").outcome())).containsOnly("409 outcome_unknown");
             settle(current, "\"status\":202");
-            assertThat(old.outcome()).isEqualTo("202 replay");
+            assertThat(List.of(old.outcome(), order.at(current.port()).outcome()))
+                    .containsExactly("409 outcome_unknown", "202 replay");
+            assertThat(job.runs()).isOne();
         }
     }
 

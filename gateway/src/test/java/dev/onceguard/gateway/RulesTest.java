@@ -3,6 +3,9 @@ package dev.onceguard.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.onceguard.engine.Engine;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.RecordState;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
@@ -92,8 +95,8 @@ class RulesTest {
     @Test
     void aRuleWithNoTypeKeepsTheKeysOfAGatewayWithNoRules() {
         job.at(gateway, "/pay").send();
-        assertThat(gateway.bean(Doubts.class).find(RecordId.ofKey("gateway", "", job.id)))
-                .isNotNull();
+        Found found = gateway.bean(Engine.class).settlements.find(RecordId.ofKey("gateway", "", job.id));
+        assertThat(found.state()).isEqualTo(RecordState.DONE);
     }
 
     @Test

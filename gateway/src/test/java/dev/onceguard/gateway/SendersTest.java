@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
+import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Server;
-import dev.onceguard.testing.SharedRedis;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
@@ -26,6 +26,9 @@ class SendersTest {
     static final Backend backend = new Backend();
 
     @AutoClose
+    static final RedisProcess redis = RedisProcess.installed();
+
+    @AutoClose
     static final App gateway = start();
 
     private final Job job = Job.named("order-" + UUID.randomUUID());
@@ -36,7 +39,7 @@ class SendersTest {
                 Stream.concat(
                                 Stream.of(
                                         "onceguard.store=redis",
-                                        SharedRedis.property(),
+                                        redis.property(),
                                         "onceguard.status-path=/status",
                                         "onceguard.routes[0].paths=/orders",
                                         "onceguard.routes[1].paths=/pay",
@@ -88,7 +91,7 @@ class SendersTest {
     @ParameterizedTest
     @CsvSource({
         "north.test, south.test, 409 outcome_unknown, 409 outcome_unknown",
-        "north.test, 127.0.0.1, 409 outcome_unknown, 409 outcome_unknown",
+        "north.test, 127.0.0.1, 201 replay, 200",
         "north.test, NORTH.test.:8084, 201 replay, 200",
         "127.0.0.1:8084, 127.0.0.2, 201 replay, 200",
         "127.0.0.1, [::1]:8084, 201 replay, 200"

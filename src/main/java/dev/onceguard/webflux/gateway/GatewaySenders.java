@@ -47,7 +47,7 @@ public final class GatewaySenders {
 
     private static Sender under(RouteRule rule, Sender sender, ServerHttpRequest request) {
         String host = Destination.hostOf(request);
-        Sender hosted = sender.with(Part.HOST, ADDRESS.matcher(host).matches() ? List.of() : List.of(host));
+        Sender hosted = ADDRESS.matcher(host).matches() ? sender : sender.with(Part.HOST, List.of(host));
         return rule.credentials() != null && sender.digests().containsKey(Part.CREDENTIALS)
                 ? hosted.with(
                         Part.CREDENTIALS,
