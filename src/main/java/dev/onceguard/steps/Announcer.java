@@ -24,8 +24,11 @@ public final class Announcer {
     /** If this instance dies meanwhile, another publishes them after this time. */
     private final Duration lease;
 
-    /** It does nothing unless they are due. */
-    void announce(Found seen) {
+    /** It does nothing unless they are due. Returns the record as it then stands. */
+    Found announce(Found seen) {
+        if (seen.record().notices().isEmpty()) {
+            return seen;
+        }
         Found taken = Stages.await(records.change(
                         Edit.of(seen), found -> Notices.taken(found.record(), lease.toMillis(), found.now())))
                 .after();
@@ -36,5 +39,6 @@ public final class Announcer {
                     seen.id(),
                     () -> records.change(Edit.of(taken), found -> Notices.published(found.record(), events))));
         }
+        return Stages.await(records.read(seen.id(), 0));
     }
 }

@@ -66,12 +66,16 @@ public final class Resumer {
         try {
             Found seen = Stages.await(records.read(id, 0));
             Finishable method = method(seen.record());
-            if (method != null && !seen.record().notices().isEmpty()) {
-                announcer.announce(seen);
-                seen = Stages.await(records.read(id, 0));
+            if (method == null) {
+                return;
             }
-            if (method != null && seen.isDue()) {
-                resume(seen, method);
+            seen = announcer.announce(seen);
+            if (seen.isDue()) {
+                try {
+                    resume(seen, method);
+                } finally {
+                    announcer.announce(Stages.await(records.read(id, 0)));
+                }
             }
         } catch (Throwable e) {
             // The store or its record has logged that, and the record says when the next try is due.

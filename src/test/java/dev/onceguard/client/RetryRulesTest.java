@@ -88,11 +88,11 @@ class RetryRulesTest {
                 exchange.getResponseHeaders().set("Idempotent-Replayed", parts[3]);
             }
             if (parts[4].equals("pending")) {
-exchange.getResponseHeaders().set("Idempotent-Pending", "true");
-}
-if (!parts[4].isEmpty()) {
-exchange.getResponseHeaders().set("Idempotent-Outcome", parts[4].replace("pending", "unknown"));
-}
+                exchange.getResponseHeaders().set("Idempotent-Pending", "true");
+            }
+            if (!parts[4].isEmpty()) {
+                exchange.getResponseHeaders().set("Idempotent-Outcome", parts[4].replace("pending", "unknown"));
+            }
             exchange.getResponseHeaders().set("Connection", "close");
             byte[] body = parts[1].getBytes(UTF_8);
             exchange.sendResponseHeaders(Integer.parseInt(parts[0]), body.length == 0 ? -1 : body.length);
@@ -312,15 +312,18 @@ exchange.getResponseHeaders().set("Idempotent-Outcome", parts[4].replace("pendin
                 .isThrownBy(() -> RETRIES.withBackoff(Duration.ofSeconds(2), Duration.ofSeconds(1)));
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {202, 402, 503})
+    void anAnswerThatIsPendingIsReturnedWithItsKey(int status) {
+        script = List.of("hang up", status + "~~~~pending");
 
-@ParameterizedTest
-@ValueSource(ints = {202, 402, 503})
-void anAnswerThatIsPendingIsReturnedWithItsKey(int status) {
-script = List.of("hang up", status + "~~~~pending");
+        String answer = client(RETRIES)
+                .post()
+                .body("tea")
+                .exchange((request, response) -> response.getStatusCode().value() + " "
+                        + response.getHeaders().getFirst("Idempotency-Key"));
 
-String answer = client(RETRIES).post().body("tea").exchange((request, response) -> response.getStatusCode().value() + " " + response.getHeaders().getFirst("Idempotency-Key"));
-
-assertThat(answer).isEqualTo(status + " " + received.get(0).key());
-assertThat(received).hasSize(2);
-}
+        assertThat(answer).isEqualTo(status + " " + received.get(0).key());
+        assertThat(received).hasSize(2);
+    }
 }

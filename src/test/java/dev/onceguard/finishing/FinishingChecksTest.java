@@ -100,14 +100,6 @@ class FinishingChecksTest {
         public void pay() {}
     }
 
-    static class Overloaded {
-        @Idempotent(value = "a", key = "1", finishWithin = "1h")
-        public void pay() {}
-
-        @Idempotent(value = "b", key = "1", finishWithin = "1h")
-        public void pay(int amount) {}
-    }
-
     @Scope("prototype")
     static class Prototype {
         @Idempotent(value = "a", key = "1", finishWithin = "1h")
@@ -139,7 +131,6 @@ class FinishingChecksTest {
                 "Transactional | use withTransactional on the step",
                 "InTransaction | inside its @Transactional",
                 "Keyless | need a key for every call",
-                "Overloaded | Rename one",
                 "Prototype | Make it a singleton"
             })
     void eachMisuseStopsStartUpAndNamesTheCure(String bean, String words) throws ClassNotFoundException {

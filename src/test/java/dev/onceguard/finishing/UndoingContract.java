@@ -166,17 +166,17 @@ abstract class UndoingContract extends ShopContract {
     }
 
     @Test
-    void aStepInDoubtWithNoLookupWaitsForAPersonAndThenGoesOn() {
-        shop.next("reserve", "timeout");
-        pay("checkout").send();
+    void aStepInDoubtWithNeitherALookupNorAKeyWaitsForAPersonAndThenGoesOn() {
+        shop.next("voucher", "timeout").next("charge", "busy");
+        pay("checkout", "voucher").send();
         ask("DELETE", "checkout").send();
         background("checkout");
         StoredOperation stored = stored("checkout");
-        assertThat(stored.listed()).containsExactly("inDoubt reserve in_doubt", "unfinished stuck");
+        assertThat(stored.listed()).containsExactly("inDoubt voucher in_doubt", "unfinished stuck");
 
         app.post("/actuator/onceguard/"
                         + stored.listedIn("inDoubt").get(0).get("id").asString())
-                .json("{\"resolution\":\"done\",\"result\":\"\\\"" + shop.keys.get(0) + "\\\"\"}")
+                .json("{\"resolution\":\"done\",\"result\":\"\\\"" + shop.keys.get(1) + "\\\"\"}")
                 .send();
         background("checkout");
 

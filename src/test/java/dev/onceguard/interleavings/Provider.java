@@ -1,13 +1,13 @@
 package dev.onceguard.interleavings;
-import java.util.HashSet;
-import java.util.Set;
 
 import dev.onceguard.interleavings.Instance.Fault;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import lombok.RequiredArgsConstructor;
 
 /** Where effects stand. Unless it takes keys it drops no repeat, so each call that the engine lets through shows. */
@@ -41,7 +41,7 @@ final class Provider {
 
     private final Map<String, String> byKey = new HashMap<>();
     private final Set<String> asked = new HashSet<>();
-private final History history;
+    private final History history;
     private final Scheduler scheduler;
     int calls;
     boolean confirmed;
@@ -75,9 +75,10 @@ private final History history;
             byKey.put(key, effect);
         };
         // A decline after a doubt is too rare to leave to chance.
-boolean turnsRepeatDown = takesKeys(step) && !asked.add(key) && scheduler.now() < History.CALM && scheduler.chance(25);
-if (turnsRepeatDown || caller.at.suffers(Fault.FAILED_CALL)) {
-boolean declined = turnsRepeatDown || scheduler.chance(50);
+        boolean repeat = !asked.add(key);
+        boolean awkward = takesKeys(step) && scheduler.now() < History.CALM && scheduler.chance(30);
+        if (awkward || caller.at.suffers(Fault.FAILED_CALL)) {
+            boolean declined = awkward ? repeat : scheduler.chance(50);
             if (!declined && scheduler.chance(70)) {
                 scheduler.after(scheduler.upTo(LAG - 1), book);
             }

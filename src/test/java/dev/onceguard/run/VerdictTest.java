@@ -12,6 +12,7 @@ class VerdictTest {
     /** The documented table. The first row whose five patterns fit gives the verdict. */
     private static final List<String[]> TABLE =
             """
+            .*                            .*                        UNTRACEABLE  .*       .*    IN_DOUBT
             transactional.*|debounce      UNKNOWN                   .*           .*       .*    RELEASED
             transactional.*|debounce      .*                        UNKNOWN      .*       .*    RELEASED
             .*                            UNKNOWN                   .*           .*       .*    IN_DOUBT
@@ -20,6 +21,7 @@ class VerdictTest {
             .*                            .*                        UNEXPLAINED  [^4].*   .*    IN_DOUBT
             transactional.*|debounce      HALF_DONE                 COMMITTED    .*       .*    RELEASED
             .*                            HALF_DONE                 COMMITTED    .*       .*    IN_DOUBT
+            .*                            PENDING                   .*           .*       .*    RELEASED
             .*kept                        THREW                     .*           402|5..  .*    DONE
             .*kept                        .*                        [NCU].*      402|5..  .*    DONE
             hold.*                        HALF_DONE                 .*           .*       .*    IN_DOUBT

@@ -11,6 +11,7 @@ import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
@@ -71,8 +72,10 @@ public class CheckoutApp {
         String charge = step(
                 job,
                 searchable
-                        ? plain.withLookup(attempt ->
-                                Optional.of(call("/find", job, attempt)).filter(id -> !id.isEmpty()))
+                        ? plain.withLookup(
+                                attempt ->
+                                        Optional.of(call("/find", job, attempt)).filter(id -> !id.isEmpty()),
+                                Duration.ZERO)
                         : plain,
                 attempt -> call("/charge", job, attempt));
 
@@ -81,7 +84,7 @@ public class CheckoutApp {
                 job,
                 environment.getProperty("onceguard.store", "").equals("jdbc")
                         ? save.withTransactional(true)
-                        : save.withLookup(attempt -> saved(job)),
+                        : save.withLookup(attempt -> saved(job), Duration.ZERO),
                 attempt -> save(job, charge));
 
         step(

@@ -214,7 +214,7 @@ abstract class JournalContract extends StepsContract {
     @ParameterizedTest(name = "after a try that ends with \"{0}\"")
     @ValueSource(strings = {"", "fail"})
     void aResultThatComesTooLateIsListed(String script) {
-        Step<String> step = Step.of("charge", String.class).withLookup(attempt -> Optional.empty());
+        Step<String> step = Step.of("charge", String.class).withLookup(attempt -> Optional.empty(), Duration.ZERO);
         CompletableFuture<Object> paused = pause(() -> steps.run(step, attempt -> "first" + job.run("wait")));
         stored().age(PAST_LEASE);
         run(pay(), () -> steps.run(step, attempt -> "second") + Job.create().run(script));
@@ -230,17 +230,17 @@ abstract class JournalContract extends StepsContract {
     }
 
     @Test
-    void aTryThatTakesAnotherPathThanOneThatHadAnEffectIsListed() {
+    void aTryThatSucceedsWithoutAStepThatHadAnEffectIsListed() {
         double before = stored().counted("diverged");
         run(pay(), () -> step("fallback", job, "") + Job.create().run("fail"));
-        assertThat(List.of(run(pay(), () -> step("first choice", job, "")), run(pay(), () -> "not run")))
-                .containsOnly("first choice2");
+        assertThat(List.of(run(pay(), () -> "no step"), run(pay(), () -> "not run")))
+                .containsOnly("no step");
         assertThat(stored().listed()).containsExactly("unfinished diverged");
         assertThat(stored().counted("diverged")).isEqualTo(before + 1);
 
         assertThat(stored().post(stored().shown(), "close")).isEqualTo("200");
         assertThat(stored().isFinal()).isTrue();
-        assertThat(run(pay(), () -> "not run")).isEqualTo("first choice2");
+        assertThat(run(pay(), () -> "not run")).isEqualTo("no step");
     }
 
     @Test
@@ -286,13 +286,13 @@ abstract class JournalContract extends StepsContract {
     }
 
     @Test
-    void aResultThatWasTooLargeIsListedAndOnlyALookupOrAnOperatorSuppliesIt() {
+    void aResultThatWasTooLargeIsListedAndALookupSuppliesIt() {
         Step<String> large = Step.of("large", String.class);
         Function<Step<String>, Object> call =
                 step -> attempt(5, () -> steps.run(step, attempt -> "x".repeat(9000 * job.run(""))));
         assertThat(call.apply(large)).isEqualTo("x".repeat(9000));
         assertThat(stored().listed()).contains("inDoubt large needs_result");
-        assertThat(Stream.of(large, large.withOnCrash(OnCrash.RERUN), large.withLookup(attempt -> Optional.empty()))
+        assertThat(Stream.of(large, large.withLookup(attempt -> Optional.empty()))
                         .map(call))
                 .containsOnly(RefusalCode.OUTCOME_UNKNOWN);
         assertThat(Stream.of(large.withLookup(attempt -> Optional.of("found")), large)

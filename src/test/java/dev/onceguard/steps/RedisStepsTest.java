@@ -15,6 +15,7 @@ import dev.onceguard.testing.App;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Together;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -74,7 +75,7 @@ class RedisStepsTest extends JournalContract {
 
     @Test
     void aLateResultIsListedThoughBothTriesGiveTheSameAnswer() {
-        Step<String> step = Step.of("charge", String.class).withLookup(attempt -> Optional.empty());
+        Step<String> step = Step.of("charge", String.class).withLookup(attempt -> Optional.empty(), Duration.ZERO);
         try (FaultProxy link = new FaultProxy(redis.port);
                 App cutOff = App.start(
                         Application.class,

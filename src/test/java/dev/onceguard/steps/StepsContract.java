@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -267,7 +268,7 @@ abstract class StepsContract {
     @ValueSource(booleans = {true, false})
     void aStepInDoubtRunsAgainWithItsKeyAndStaysBoundThroughADecline(boolean lookup) {
         Step<Charge> step = (lookup
-                        ? CHARGE.withLookup(attempt -> Optional.empty())
+                        ? CHARGE.withLookup(attempt -> Optional.empty(), Duration.ZERO)
                         : CHARGE.withOnCrash(OnCrash.RERUN))
                 .withRetryFor(List.of(Declined.class));
         charge(step, 5, new SocketTimeoutException());
@@ -386,7 +387,9 @@ abstract class StepsContract {
                         () -> app.bean(TransactionTemplate.class).execute(status -> step.apply("b")),
                 "on the work's own thread",
                         () -> Together.background(() -> step.apply("c")).join());
-        misuses.forEach(
-                (words, misuse) -> assertThat((Throwable) attempt(5, misuse)).hasMessageContaining(words));
+        misuses.forEach((words, misuse) -> {
+            job = Job.create();
+            assertThat((Throwable) attempt(5, misuse)).hasMessageContaining(words);
+        });
     }
 }

@@ -1,40 +1,20 @@
 package example.checkout;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 import static dev.onceguard.OnCrash.RERUN;
-import example.checkout.Payments.Payment;
-import example.checkout.Payments.CardDeclined;
-import example.checkout.Payments.NeedsConfirmation;
-import jakarta.persistence.EntityManager;
+
+import com.stripe.exception.StripeException;
 import dev.onceguard.Idempotent;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
-import org.springframework.core.ParameterizedTypeReference;
-import java.util.List;
+import example.checkout.Payments.CardDeclined;
+import example.checkout.Payments.NeedsConfirmation;
+import example.checkout.Payments.Payment;
+import jakarta.persistence.EntityManager;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
+import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.stereotype.Component;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
-import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+
 /** Bills one subscription for one month. */
 @Component
 class Billing {
@@ -57,7 +37,8 @@ class Billing {
                         .withOnCrash(RERUN)
                         .withUndo((made, attempt) -> cancelOrRefund(made, attempt.derivedKey())),
                 attempt -> chargeUnlessDeclined(card, attempt.derivedKey()));
-        steps.runWithoutResult(Step.of("note").withTransactional(true), attempt -> note(subscription, month, payment.isPresent()));
+        steps.runWithoutResult(
+                Step.of("note").withTransactional(true), attempt -> note(subscription, month, payment.isPresent()));
     }
 
     /** Nobody is there to confirm a payment, so one that needs that counts as declined. */

@@ -1,41 +1,29 @@
 package example.checkout;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 import static dev.onceguard.OnCrash.RERUN;
-import example.checkout.Payments.Payment;
-import example.checkout.Payments.CardDeclined;
-import example.checkout.Payments.NeedsConfirmation;
-import example.checkout.Orders.Receipt;
-import org.springframework.security.access.prepost.PreAuthorize;
+
+import com.stripe.exception.StripeException;
 import dev.onceguard.Idempotent;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
-import java.time.Duration;
+import example.checkout.Orders.Receipt;
+import example.checkout.Payments.CardDeclined;
+import example.checkout.Payments.NeedsConfirmation;
+import example.checkout.Payments.Payment;
+import java.security.Principal;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
-import org.springframework.stereotype.Component;
-import org.springframework.beans.factory.annotation.Value;
+import org.springframework.security.access.prepost.PreAuthorize;
 import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+
 @RestController
 class CheckoutController {
     record Cart(String item, String card) {}
@@ -55,7 +43,8 @@ class CheckoutController {
     @Idempotent(value = "checkout", finishWithin = "2h", pendingFor = NeedsConfirmation.class)
     @PreAuthorize("hasRole('CUSTOMER')")
     @PostMapping("/checkout")
-    Receipt checkout(@RequestBody Cart cart, @RequestHeader("Idempotency-Key") String key, Principal customer) throws StripeException {
+    Receipt checkout(@RequestBody Cart cart, @RequestHeader("Idempotency-Key") String key, Principal customer)
+            throws StripeException {
         String number = steps.remember("number", String.class, orders::nextNumber);
         long price = steps.remember("price", Long.class, () -> orders.priceOf(cart.item()));
         Map<String, String> metadata = Map.of("caller", customer.getName(), "key", key);
@@ -67,7 +56,9 @@ class CheckoutController {
                         .withUndo((made, attempt) -> stripe.cancelOrRefund(made, attempt.derivedKey())),
                 attempt -> stripe.charge(price, cart.card(), metadata, attempt.derivedKey()));
         steps.remember("paid", Payment.class, () -> stripe.requirePaid(payment));
-        return steps.run(Step.of("save", Receipt.class).withTransactional(true), attempt -> orders.save(number, cart.item(), price, payment));
+        return steps.run(
+                Step.of("save", Receipt.class).withTransactional(true),
+                attempt -> orders.save(number, cart.item(), price, payment));
     }
 
     @ExceptionHandler

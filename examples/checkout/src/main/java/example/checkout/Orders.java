@@ -1,43 +1,17 @@
 package example.checkout;
+
 import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static dev.onceguard.OnCrash.RERUN;
+
+import example.checkout.Payments.Payment;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.LockModeType;
-import example.checkout.Payments.Payment;
+import java.util.UUID;
+import org.springframework.http.HttpStatus;
 import org.springframework.security.access.prepost.PreAuthorize;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.stereotype.Repository;
-import org.springframework.web.server.ResponseStatusException;
-import dev.onceguard.Idempotent;
-import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
-import org.springframework.stereotype.Component;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+
 /** Whatever writes is called in a transactional step. */
 @Repository
 class Orders {
@@ -65,14 +39,17 @@ class Orders {
     }
 
     long countOf(String item) {
-        return entities.createQuery("select count(o) from ShopOrder o where o.item = :item", Long.class).setParameter("item", item).getSingleResult();
+        return entities.createQuery("select count(o) from ShopOrder o where o.item = :item", Long.class)
+                .setParameter("item", item)
+                .getSingleResult();
     }
 
     @PreAuthorize("hasRole('CUSTOMER')")
     Receipt save(String number, String item, long amount, Payment payment) {
         ShopOrder order = new ShopOrder();
         order.number = number;
-        order.customer = requireNonNull(SecurityContextHolder.getContext().getAuthentication()).getName();
+        order.customer = requireNonNull(SecurityContextHolder.getContext().getAuthentication())
+                .getName();
         order.item = item;
         order.amount = amount;
         order.payment = payment.id();
@@ -92,6 +69,8 @@ class Orders {
 
     void unbookRefund(String number, long amount) {
         entities.createQuery("update ShopOrder o set o.refunded = o.refunded - :amount where o.number = :number")
-                .setParameter("amount", amount).setParameter("number", number).executeUpdate();
+                .setParameter("amount", amount)
+                .setParameter("number", number)
+                .executeUpdate();
     }
 }

@@ -1,43 +1,20 @@
 package example.checkout;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static dev.onceguard.OnCrash.RERUN;
+
 import com.stripe.StripeClient;
 import com.stripe.exception.CardException;
+import com.stripe.exception.StripeException;
 import com.stripe.model.PaymentIntent;
 import com.stripe.net.RequestOptions;
 import com.stripe.param.PaymentIntentCreateParams;
 import com.stripe.param.PaymentIntentSearchParams;
 import com.stripe.param.RefundCreateParams;
-import dev.onceguard.Idempotent;
-import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
-import org.springframework.stereotype.Component;
 import org.springframework.beans.factory.annotation.Value;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
-import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.stereotype.Component;
+
 /** The calls to Stripe. Each that changes something takes a step's derived key, and gives a record in place of the SDK's object. */
 @Component
 class Payments {
@@ -64,7 +41,12 @@ class Payments {
     private final StripeClient stripe;
 
     Payments(StripeStandIn standIn, @Value("${stripe.key}") String key) {
-        stripe = StripeClient.builder().setApiKey(key).setApiBase(standIn.url()).setMaxNetworkRetries(0).setReadTimeout(5000).build();
+        stripe = StripeClient.builder()
+                .setApiKey(key)
+                .setApiBase(standIn.url())
+                .setMaxNetworkRetries(0)
+                .setReadTimeout(5000)
+                .build();
     }
 
     private static RequestOptions keyed(String key) {
@@ -83,7 +65,8 @@ class Payments {
                 .putMetadata("reference", key)
                 .build();
         try {
-            return new Payment(stripe.v1().paymentIntents().create(payment, keyed(key)).getId());
+            return new Payment(
+                    stripe.v1().paymentIntents().create(payment, keyed(key)).getId());
         } catch (CardException declined) {
             throw new CardDeclined();
         }
@@ -91,15 +74,21 @@ class Payments {
 
     /** Stripe keeps a 500 under its key, so only a search can say what that call did. It finds declined payments too. */
     Optional<Payment> find(String key) throws StripeException {
-        PaymentIntentSearchParams query = PaymentIntentSearchParams.builder().setQuery("metadata['reference']:'" + key + "'").build();
-        return stripe.v1().paymentIntents().search(query).getData().stream().findFirst().map(found -> new Payment(found.getId()));
+        PaymentIntentSearchParams query = PaymentIntentSearchParams.builder()
+                .setQuery("metadata['reference']:'" + key + "'")
+                .build();
+        return stripe.v1().paymentIntents().search(query).getData().stream()
+                .findFirst()
+                .map(found -> new Payment(found.getId()));
     }
 
     Payment requirePaid(Payment payment) throws StripeException {
         PaymentIntent now = stripe.v1().paymentIntents().retrieve(payment.id());
         return switch (now.getStatus()) {
             case "succeeded" -> payment;
-            case "requires_action" -> throw new NeedsConfirmation(now.getNextAction().getRedirectToUrl().getUrl());
+            case "requires_action" ->
+                throw new NeedsConfirmation(
+                        now.getNextAction().getRedirectToUrl().getUrl());
             case "processing" -> throw new NeedsConfirmation(null);
             default -> throw new CardDeclined();
         };
@@ -116,6 +105,13 @@ class Payments {
     }
 
     void refund(Payment payment, long amount, String key) throws StripeException {
-        stripe.v1().refunds().create(RefundCreateParams.builder().setPaymentIntent(payment.id()).setAmount(amount).build(), keyed(key));
+        stripe.v1()
+                .refunds()
+                .create(
+                        RefundCreateParams.builder()
+                                .setPaymentIntent(payment.id())
+                                .setAmount(amount)
+                                .build(),
+                        keyed(key));
     }
 }

@@ -1,47 +1,22 @@
 package example.checkout;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static dev.onceguard.OnCrash.RERUN;
-import example.checkout.StripeStandIn.Answer;
+
 import com.stripe.net.Webhook;
+import example.checkout.StripeStandIn.Answer;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
-import java.util.function.Predicate;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.springframework.core.env.Environment;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientException;
 import tools.jackson.databind.json.JsonMapper;
-import dev.onceguard.Idempotent;
-import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
-import org.springframework.stereotype.Component;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
-import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+
 /**
  * The payments of the stand-in. The card {@code declined} is declined, {@code secure} needs a confirmation, {@code slow} is
  * charged and times out, and {@code error} is charged and answered with a 500. Its search lags, and each webhook comes twice,
@@ -60,7 +35,9 @@ final class StripeBooks {
         Intent(String card, long amount) {
             this.card = card;
             this.amount = amount;
-            this.status = card.startsWith("declined") ? "requires_payment_method" : card.equals("secure") ? "requires_action" : "succeeded";
+            this.status = card.startsWith("declined")
+                    ? "requires_payment_method"
+                    : card.equals("secure") ? "requires_action" : "succeeded";
         }
     }
 
@@ -82,7 +59,8 @@ final class StripeBooks {
         if (path.equals("/v1/payment_intents/search")) {
             return search(parameters.getOrDefault("query", ""));
         }
-        Intent intent = intents.get(parameters.getOrDefault("payment_intent", path.replaceFirst(".*(pi_[^/]+).*", "$1")));
+        Intent intent =
+                intents.get(parameters.getOrDefault("payment_intent", path.replaceFirst(".*(pi_[^/]+).*", "$1")));
         if (intent == null) {
             return Answer.error(404, "invalid_request_error");
         }
@@ -97,7 +75,8 @@ final class StripeBooks {
     }
 
     private Answer create(Map<String, String> parameters) {
-        Intent intent = new Intent(parameters.getOrDefault("payment_method", ""), Long.parseLong(parameters.getOrDefault("amount", "0")));
+        Intent intent = new Intent(
+                parameters.getOrDefault("payment_method", ""), Long.parseLong(parameters.getOrDefault("amount", "0")));
         parameters.forEach((name, value) -> {
             if (name.startsWith("metadata[")) {
                 intent.metadata.put(name.replaceAll("metadata\\[|]", ""), value);
@@ -115,9 +94,11 @@ final class StripeBooks {
     }
 
     private Answer search(String query) {
-        Instant indexed = Instant.now().minusMillis(environment.getProperty("stripe.search-lag-millis", Long.class, 4000L));
+        Instant indexed =
+                Instant.now().minusMillis(environment.getProperty("stripe.search-lag-millis", Long.class, 4000L));
         List<?> found = intents.values().stream()
-                .filter(intent -> intent.created.isBefore(indexed) && query.equals("metadata['reference']:'" + intent.metadata.get("reference") + "'"))
+                .filter(intent -> intent.created.isBefore(indexed)
+                        && query.equals("metadata['reference']:'" + intent.metadata.get("reference") + "'"))
                 .map(this::json)
                 .toList();
         return new Answer(200, Map.of("object", "search_result", "data", found, "has_more", false));
@@ -140,13 +121,31 @@ final class StripeBooks {
             return Answer.error(400, "invalid_request_error");
         }
         intent.refunded = sum;
-        return new Answer(200, Map.of("object", "refund", "id", "re_" + UUID.randomUUID(), "amount", amount, "status", "succeeded"));
+        return new Answer(
+                200,
+                Map.of("object", "refund", "id", "re_" + UUID.randomUUID(), "amount", amount, "status", "succeeded"));
     }
 
     private Map<String, Object> json(Intent intent) {
-        Map<String, Object> json = new HashMap<>(Map.of("object", "payment_intent", "id", intent.id, "amount", intent.amount, "status", intent.status, "metadata", intent.metadata));
+        Map<String, Object> json = new HashMap<>(Map.of(
+                "object",
+                "payment_intent",
+                "id",
+                intent.id,
+                "amount",
+                intent.amount,
+                "status",
+                intent.status,
+                "metadata",
+                intent.metadata));
         if (intent.status.equals("requires_action")) {
-            json.put("next_action", Map.of("type", "redirect_to_url", "redirect_to_url", Map.of("url", url + "/bank/" + intent.id + "/confirm")));
+            json.put(
+                    "next_action",
+                    Map.of(
+                            "type",
+                            "redirect_to_url",
+                            "redirect_to_url",
+                            Map.of("url", url + "/bank/" + intent.id + "/confirm")));
         }
         return json;
     }
@@ -154,13 +153,28 @@ final class StripeBooks {
     private void announce(Intent intent) {
         String port = environment.getProperty("local.server.port");
         String type = intent.status.equals("requires_payment_method") ? "payment_failed" : intent.status;
-        String event = JsonMapper.shared().writeValueAsString(Map.of("object", "event", "id", "evt_" + UUID.randomUUID(), "type", "payment_intent." + type, "data", Map.of("object", json(intent))));
+        String event = JsonMapper.shared()
+                .writeValueAsString(Map.of(
+                        "object",
+                        "event",
+                        "id",
+                        "evt_" + UUID.randomUUID(),
+                        "type",
+                        "payment_intent." + type,
+                        "data",
+                        Map.of("object", json(intent))));
         long now = Instant.now().getEpochSecond();
         for (int i = 0; i < 2 && port != null; i++) {
             try {
-                String signature = Webhook.Util.computeHmacSha256(environment.getRequiredProperty("stripe.webhook-secret"), now + "." + event);
-                http.post().uri("http://127.0.0.1:" + port + "/webhooks/stripe").header("Content-Type", "application/json")
-                        .header("Stripe-Signature", "t=" + now + ",v1=" + signature).body(event).retrieve().toBodilessEntity();
+                String signature = Webhook.Util.computeHmacSha256(
+                        environment.getRequiredProperty("stripe.webhook-secret"), now + "." + event);
+                http.post()
+                        .uri("http://127.0.0.1:" + port + "/webhooks/stripe")
+                        .header("Content-Type", "application/json")
+                        .header("Stripe-Signature", "t=" + now + ",v1=" + signature)
+                        .body(event)
+                        .retrieve()
+                        .toBodilessEntity();
             } catch (GeneralSecurityException | RestClientException lost) {
                 // Stripe would send it again much later.
             }
@@ -169,6 +183,10 @@ final class StripeBooks {
 
     /** The cents that stand, of the payments that pass the test. */
     long paid(Predicate<Intent> wanted) {
-        return intents.values().stream().filter(wanted).filter(intent -> intent.status.equals("succeeded")).mapToLong(intent -> intent.amount - intent.refunded).sum();
+        return intents.values().stream()
+                .filter(wanted)
+                .filter(intent -> intent.status.equals("succeeded"))
+                .mapToLong(intent -> intent.amount - intent.refunded)
+                .sum();
     }
 }

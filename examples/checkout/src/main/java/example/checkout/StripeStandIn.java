@@ -1,51 +1,26 @@
 package example.checkout;
-import static java.util.Objects.requireNonNull;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static dev.onceguard.OnCrash.RERUN;
-import com.sun.net.httpserver.HttpServer;
+
 import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URLDecoder;
 import java.util.HashMap;
-import java.util.TreeMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.springframework.core.env.Environment;
-import tools.jackson.databind.json.JsonMapper;
-import dev.onceguard.Idempotent;
-import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
+import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
-import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+import tools.jackson.databind.json.JsonMapper;
+
 /** Stripe's HTTP side, on loopback. It keeps the first answer to each key, a 500 too, and refuses a key that is running or has other parameters. */
 @Component
 class StripeStandIn implements AutoCloseable {
@@ -79,12 +54,21 @@ class StripeStandIn implements AutoCloseable {
 
     private void serve(HttpExchange exchange) throws IOException {
         try (exchange) {
-            String form = new String(exchange.getRequestBody().readAllBytes(), UTF_8) + "&" + exchange.getRequestURI().getRawQuery();
+            String form = new String(exchange.getRequestBody().readAllBytes(), UTF_8) + "&"
+                    + exchange.getRequestURI().getRawQuery();
             Map<String, String> parameters = new HashMap<>();
-            Stream.of(form.split("&")).map(pair -> pair.split("=", 2)).filter(pair -> pair.length == 2)
-                    .forEach(pair -> parameters.put(URLDecoder.decode(pair[0], UTF_8), URLDecoder.decode(pair[1], UTF_8)));
+            Stream.of(form.split("&"))
+                    .map(pair -> pair.split("=", 2))
+                    .filter(pair -> pair.length == 2)
+                    .forEach(pair ->
+                            parameters.put(URLDecoder.decode(pair[0], UTF_8), URLDecoder.decode(pair[1], UTF_8)));
             String path = exchange.getRequestURI().getPath();
-            Answer answer = down ? Answer.error(503, "api_error") : once(exchange.getRequestHeaders().getFirst("Idempotency-Key"), parameters, () -> books.answer(path, parameters));
+            Answer answer = down
+                    ? Answer.error(503, "api_error")
+                    : once(
+                            exchange.getRequestHeaders().getFirst("Idempotency-Key"),
+                            parameters,
+                            () -> books.answer(path, parameters));
             byte[] json = JsonMapper.shared().writeValueAsBytes(answer.body());
             exchange.getResponseHeaders().set("Content-Type", "application/json");
             exchange.sendResponseHeaders(answer.status(), json.length);
@@ -99,7 +83,9 @@ class StripeStandIn implements AutoCloseable {
             own.answer().complete(work.get());
             return own.answer().join();
         }
-        return first.parameters().equals(parameters) ? first.answer().getNow(Answer.error(409, "idempotency_error")) : Answer.error(400, "idempotency_error");
+        return first.parameters().equals(parameters)
+                ? first.answer().getNow(Answer.error(409, "idempotency_error"))
+                : Answer.error(400, "idempotency_error");
     }
 
     @Override

@@ -1,20 +1,20 @@
 package example.checkout;
-import static java.util.Objects.requireNonNull;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static dev.onceguard.OnCrash.RERUN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Browser;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Together;
-import example.checkout.StripeBooks.Intent;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
-import java.util.Collections;
+import java.util.List;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,38 +22,9 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
-import dev.onceguard.Idempotent;
-import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
-import org.springframework.stereotype.Component;
-import org.springframework.beans.factory.annotation.Value;
-import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
-import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+
 /** The application as it ships, which is with Boot's open-in-view and its pool of 10. */
 class CheckoutTest {
     private static final App app = App.start(CheckoutApplication.class, "spring.config.name=application");
@@ -70,13 +41,17 @@ class CheckoutTest {
 
     private static Call as(String user, String method, String path) {
         return Call.to(app.port(), method, path)
-                .header("Authorization", "Basic " + Base64.getEncoder().encodeToString((user + ":" + user).getBytes(UTF_8)))
+                .header(
+                        "Authorization",
+                        "Basic " + Base64.getEncoder().encodeToString((user + ":" + user).getBytes(UTF_8)))
                 .header("Cookie", "XSRF-TOKEN=test")
                 .header("X-XSRF-TOKEN", "test");
     }
 
     private static Call pay(String key, String item, String card) {
-        return as("customer", "POST", "/checkout").key(key).json("{\"item\":\"" + item + "\",\"card\":\"" + card + "\"}");
+        return as("customer", "POST", "/checkout")
+                .key(key)
+                .json("{\"item\":\"" + item + "\",\"card\":\"" + card + "\"}");
     }
 
     private Call pay(String card) {
@@ -88,15 +63,23 @@ class CheckoutTest {
     }
 
     private List<String> customersOfOrders() {
-        return sql.sql("SELECT customer FROM shop_order WHERE item = ?").param(key).query((row, number) -> row.getString(1)).list();
+        return sql.sql("SELECT customer FROM shop_order WHERE item = ?")
+                .param(key)
+                .query((row, number) -> row.getString(1))
+                .list();
     }
 
     private void awaitMail(String text) {
-        await().until(() -> app.bean(Mails.class).sent().stream().skip(earlierMails).toList(), List.of("customer: " + text)::equals);
+        await().until(
+                        () -> app.bean(Mails.class).sent().stream()
+                                .skip(earlierMails)
+                                .toList(),
+                        List.of("customer: " + text)::equals);
     }
 
     private static void visit(String url) {
-        Call.to(Integer.parseInt(url.replaceFirst(".*:(\\d+)/.*", "$1")), "GET", url.replaceFirst(".*?:\\d+", "")).send();
+        Call.to(Integer.parseInt(url.replaceFirst(".*:(\\d+)/.*", "$1")), "GET", url.replaceFirst(".*?:\\d+", ""))
+                .send();
     }
 
     private String awaitConfirmation() {
@@ -107,7 +90,8 @@ class CheckoutTest {
 
     @Test
     void aDeclineIsToldAndAnotherCardIsChargedOnce() {
-        assertThat(Stream.of("declined", "good", "good").map(card -> pay(card).outcome())).containsExactly("402", "200", "200 replay");
+        assertThat(Stream.of("declined", "good", "good").map(card -> pay(card).outcome()))
+                .containsExactly("402", "200", "200 replay");
         assertThat(paid()).isEqualTo(1290);
         assertThat(customersOfOrders()).containsExactly("customer");
     }
@@ -144,7 +128,8 @@ class CheckoutTest {
     @Test
     void aPaymentThatIsCancelledCanNoLongerBeConfirmed() {
         String bank = awaitConfirmation();
-        await().until(() -> as("customer", "DELETE", "/status/checkout").key(key).send().status() != 409);
+        await().until(() ->
+                as("customer", "DELETE", "/status/checkout").key(key).send().status() != 409);
         awaitMail("You have not been charged.");
 
         visit(bank);
@@ -162,26 +147,42 @@ class CheckoutTest {
     void twoAgentsMakeOneRefundOnceAndAnotherInPart() {
         String path = "/orders/" + pay("good").send().json().get("number").asString() + "/refunds";
 
-        assertThat(Together.run(2, i -> as("agent" + (i + 1), "POST", path).newKey().json("{\"amount\":300,\"refundedSoFar\":0}").outcome())).containsExactlyInAnyOrder("200", "409");
+        assertThat(Together.run(2, i -> as("agent" + (i + 1), "POST", path)
+                        .newKey()
+                        .json("{\"amount\":300,\"refundedSoFar\":0}")
+                        .outcome()))
+                .containsExactlyInAnyOrder("200", "409");
         Call second = as("agent1", "POST", path).newKey().json("{\"amount\":500,\"refundedSoFar\":300}");
         assertThat(List.of(second.outcome(), second.outcome())).containsExactly("200", "200 replay");
-        assertThat(as("agent2", "POST", path).newKey().json("{\"amount\":500,\"refundedSoFar\":800}").outcome()).isEqualTo("409");
+        assertThat(as("agent2", "POST", path)
+                        .newKey()
+                        .json("{\"amount\":500,\"refundedSoFar\":800}")
+                        .outcome())
+                .isEqualTo("409");
 
         assertThat(paid()).isEqualTo(490);
     }
 
     @Test
     void aNightlyJobThatRunsTwiceAtOnceTriesEachCardOnce() {
-        List<String> cards = IntStream.range(0, 100).mapToObj(i -> (i < 30 ? "declined " : "good ") + key + i).toList();
-        cards.forEach(card -> sql.sql("INSERT INTO subscription (id, card, billed, paid) VALUES (?, ?, '', FALSE)").params(card, card).update());
+        List<String> cards = IntStream.range(0, 100)
+                .mapToObj(i -> (i < 30 ? "declined " : "good ") + key + i)
+                .toList();
+        cards.forEach(card -> sql.sql("INSERT INTO subscription (id, card, billed, paid) VALUES (?, ?, '', FALSE)")
+                .params(card, card)
+                .update());
 
         Together.run(2, i -> {
             app.bean(NightlyBilling.class).billThoseDue();
             return i;
         });
 
-        assertThat(stripe.intents.values().stream().map(intent -> intent.card).filter(card -> card.contains(key))).containsExactlyInAnyOrderElementsOf(cards);
-        assertThat(sql.sql("SELECT COUNT(*) FROM subscription WHERE paid").query(Long.class).single()).isEqualTo(70);
+        assertThat(stripe.intents.values().stream().map(intent -> intent.card).filter(card -> card.contains(key)))
+                .containsExactlyInAnyOrderElementsOf(cards);
+        assertThat(sql.sql("SELECT COUNT(*) FROM subscription WHERE paid")
+                        .query(Long.class)
+                        .single())
+                .isEqualTo(70);
     }
 
     @Test
@@ -190,7 +191,9 @@ class CheckoutTest {
             browser.open("http://127.0.0.1:" + app.port() + "/");
             browser.type("#username", "customer");
             browser.type("#password", "customer\n");
-            await().until(() -> browser.evaluate("document.title + document.readyState").asString().equals("Checkoutcomplete"));
+            await().until(() -> browser.evaluate("document.title + document.readyState")
+                    .asString()
+                    .equals("Checkoutcomplete"));
             browser.clear("[name=item]");
             browser.type("[name=item]", key);
             browser.click("[value=secure]");
@@ -214,7 +217,10 @@ class CheckoutTest {
         }
         source.append(Files.readString(Path.of("src/test/java/example/checkout/CrashTest.java")));
         for (String page : List.of("payments", "testing")) {
-            assertThat(Pattern.compile("```java(.*?)```", Pattern.DOTALL).matcher(Files.readString(Path.of("../../docs", page + ".md"))).results().skip(page.equals("payments") ? 1 : 0))
+            assertThat(Pattern.compile("```java(.*?)```", Pattern.DOTALL)
+                            .matcher(Files.readString(Path.of("../../docs", page + ".md")))
+                            .results()
+                            .skip(page.equals("payments") ? 1 : 0))
                     .isNotEmpty()
                     .allSatisfy(block -> assertThat(source).containsIgnoringWhitespaces(block.group(1)));
         }

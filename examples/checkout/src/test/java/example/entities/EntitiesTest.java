@@ -1,10 +1,13 @@
 package example.entities;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 import static dev.onceguard.OnCrash.RERUN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.Idempotent;
+import dev.onceguard.Step;
+import dev.onceguard.Steps;
 import dev.onceguard.testing.App;
 import jakarta.persistence.EntityManager;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,40 +15,16 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.test.context.TestComponent;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.web.SecurityFilterChain;
-import dev.onceguard.Idempotent;
-import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.Operations;
-import dev.onceguard.OperationEnded;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.security.Principal;
-import com.stripe.exception.StripeException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
-import org.springframework.http.ProblemDetail;
-import org.springframework.stereotype.Component;
-import org.springframework.beans.factory.annotation.Value;
 import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestBody;
-import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.bind.annotation.RestControllerAdvice;
+
 /** A change to an entity is written, in the background too, or is refused before its step. */
 class EntitiesTest {
     private static final AtomicInteger tries = new AtomicInteger();
@@ -84,7 +63,9 @@ class EntitiesTest {
         @Idempotent(value = "result", finishWithin = "1h")
         @PostMapping("/result")
         void asResult() {
-            steps.run(Step.of("load", ShopOrder.class), attempt -> entities.find(ShopOrder.class, "100" + loads.incrementAndGet()));
+            steps.run(
+                    Step.of("load", ShopOrder.class),
+                    attempt -> entities.find(ShopOrder.class, "100" + loads.incrementAndGet()));
         }
 
         @ExceptionHandler
@@ -105,7 +86,8 @@ class EntitiesTest {
 
         assertThat(app.post("/loaded").newKey().outcome()).isEqualTo("409 in_progress");
 
-        await().until(() -> sql.sql("SELECT refunded FROM shop_order").query(Long.class).single() == 300);
+        await().until(() ->
+                sql.sql("SELECT refunded FROM shop_order").query(Long.class).single() == 300);
     }
 
     @Test
@@ -122,6 +104,8 @@ class EntitiesTest {
 
     @Test
     void aMethodThatTakesOneStopsStartUp() {
-        assertThatThrownBy(() -> App.start(TakesOne.class, "onceguard.store=memory", "spring.main.web-application-type=none")).hasMessageContaining("holds the JPA entity");
+        assertThatThrownBy(() ->
+                        App.start(TakesOne.class, "onceguard.store=memory", "spring.main.web-application-type=none"))
+                .hasMessageContaining("holds the JPA entity");
     }
 }

@@ -59,9 +59,9 @@ final class Backend implements Server {
                 ContractAnswers.run(asked, target.equals("/large") ? "x".repeat(2 << 20) : sent);
         answer.getHeaders().forEach(exchange.getResponseHeaders()::put);
         byte[] body = answer.getBody();
-if (asked.getFirst("Pending") != null) {
-exchange.getResponseHeaders().set("Idempotent-Pending", "true");
-}
+        if (asked.getFirst("Pending") != null) {
+            exchange.getResponseHeaders().set("Idempotent-Pending", "true");
+        }
         if (String.valueOf(asked.getFirst("Accept-Encoding")).contains("gzip")) {
             exchange.getResponseHeaders().set("Content-Encoding", "gzip");
             body = gzip(body);

@@ -148,18 +148,17 @@ class DefaultsTest {
         assertThat(backend.lastOf(job).headers().getFirst("X-Forwarded-Proto")).isEqualTo("https");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"202", "402"})
+    void aPendingAnswerKeepsItsKeyBoundAndItsRetryIsForwarded(String status) {
+        Call pending = order.header("Status", status).header("Pending", "yes");
+        assertThat(List.of(pending.outcome(), pending.outcome())).containsOnly(status);
 
-@ParameterizedTest
-@ValueSource(strings = {"202", "402"})
-void aPendingAnswerKeepsItsKeyBoundAndItsRetryIsForwarded(String status) {
-Call pending = order.header("Status", status).header("Pending", "yes");
-assertThat(List.of(pending.outcome(), pending.outcome())).containsOnly(status);
+        Reply turnedAway = order.header("Status", "401").send();
+        assertThat(turnedAway.header("Idempotent-Outcome")).isNull();
+        assertThat(order.json("[]").outcome()).isEqualTo("422 key_reused");
 
-Reply turnedAway = order.header("Status", "401").send();
-assertThat(turnedAway.header("Idempotent-Outcome")).isNull();
-assertThat(order.json("[]").outcome()).isEqualTo("422 key_reused");
-
-assertThat(List.of(order.outcome(), order.outcome())).containsExactly("201", "201 replay");
-assertThat(job.runs()).isEqualTo(4);
-}
+        assertThat(List.of(order.outcome(), order.outcome())).containsExactly("201", "201 replay");
+        assertThat(job.runs()).isEqualTo(4);
+    }
 }

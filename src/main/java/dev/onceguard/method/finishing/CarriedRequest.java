@@ -108,6 +108,7 @@ final class CarriedRequest implements Carried {
         }
 
         @Override
+        @SuppressWarnings("JdkObsolete") // The servlet API demands a StringBuffer.
         public @Nullable Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
             String name = method.getName();
             if (known.containsKey(name) || name.matches("getQueryString|getPathInfo|getCharacterEncoding")) {

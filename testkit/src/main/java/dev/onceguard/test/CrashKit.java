@@ -1,16 +1,15 @@
 package dev.onceguard.test;
-import java.util.function.Consumer;
-import java.time.Duration;
 
 import dev.onceguard.Operations.State;
 import dev.onceguard.engine.Engine;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
@@ -44,30 +43,35 @@ public final class CrashKit {
     private final ApplicationContext context;
     private final Options options;
 
-CrashKit(ApplicationContext context, Options options) {
-this.context = context;
-this.options = options;
-}
+    CrashKit(ApplicationContext context, Options options) {
+        this.context = context;
+        this.options = options;
+    }
 
-/** Returns a kit for work that is meant to wait for its client or for a person. The check is then given such states too. */
-public CrashKit allowingWaits() {
-return new CrashKit(context, new Options(true, options.lateness(), options.outage(), options.pointsOfNoReturn()));
-}
+    /** Returns a kit for work that is meant to wait for its client or for a person. The check is then given such states too. */
+    public CrashKit allowingWaits() {
+        return new CrashKit(
+                context, new Options(true, options.lateness(), options.outage(), options.pointsOfNoReturn()));
+    }
 
-/** Returns a kit that also has each call time out, and reach its provider this much later. Give it the real provider's worst. */
-public CrashKit bookingLate(Duration lateness) {
-return new CrashKit(context, new Options(options.mayWait(), lateness, options.outage(), options.pointsOfNoReturn()));
-}
+    /** Returns a kit that also has each call time out, and reach its provider this much later. Give it the real provider's worst. */
+    public CrashKit bookingLate(Duration lateness) {
+        return new CrashKit(
+                context, new Options(options.mayWait(), lateness, options.outage(), options.pointsOfNoReturn()));
+    }
 
-/** Returns a kit that asks each lookup while its provider is down. The switch gets true to take the stand-ins down, and false after. */
-public CrashKit withOutage(Consumer<Boolean> down) {
-return new CrashKit(context, new Options(options.mayWait(), options.lateness(), down, options.pointsOfNoReturn()));
-}
+    /** Returns a kit that asks each lookup while its provider is down. The switch gets true to take the stand-ins down, and false after. */
+    public CrashKit withOutage(Consumer<Boolean> down) {
+        return new CrashKit(
+                context, new Options(options.mayWait(), options.lateness(), down, options.pointsOfNoReturn()));
+    }
 
-/** Returns a kit for work in which these steps are meant to have no undo, though others follow them. */
-public CrashKit withPointOfNoReturn(String... steps) {
-return new CrashKit(context, new Options(options.mayWait(), options.lateness(), options.outage(), Set.copyOf(List.of(steps))));
-}
+    /** Returns a kit for work in which these steps are meant to have no undo, though others follow them. */
+    public CrashKit withPointOfNoReturn(String... steps) {
+        return new CrashKit(
+                context,
+                new Options(options.mayWait(), options.lateness(), options.outage(), Set.copyOf(List.of(steps))));
+    }
 
     /**
      * Learns the steps from a clean run, and then plays each crash and each failure. The kit itself fails one after which the operation does not
@@ -93,11 +97,11 @@ return new CrashKit(context, new Options(options.mayWait(), options.lateness(), 
 
     private List<AssertionError> playAll(Call call, Check check) {
         Lookups lookups = new Lookups(options.outage());
-Trial clean = new Trial(context, call, options, lookups, Scenario.CLEAN);
+        Trial clean = new Trial(context, call, options, lookups, Scenario.CLEAN);
         State usual = clean.play();
         List<AssertionError> failures = new ArrayList<>();
         Verdicts verdicts = new Verdicts(options, clean, usual, check);
-verdicts.of(clean, usual).ifPresent(failures::add);
+        verdicts.of(clean, usual).ifPresent(failures::add);
         Deque<Scenario> ahead = new ArrayDeque<>(failures.isEmpty() ? clean.followUps() : List.of());
         Set<Point> undos = new HashSet<>(clean.passed());
         while (!ahead.isEmpty()) {

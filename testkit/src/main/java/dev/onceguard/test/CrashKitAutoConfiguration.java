@@ -1,12 +1,12 @@
 package dev.onceguard.test;
-import org.aopalliance.intercept.MethodInterceptor;
-import dev.onceguard.method.IdempotentAdvisor;
-import java.util.stream.Stream;
-import org.springframework.aop.framework.Advised;
-import org.springframework.beans.factory.BeanFactory;
 
 import dev.onceguard.method.DefaultSteps;
+import dev.onceguard.method.IdempotentAdvisor;
 import dev.onceguard.run.Transactions;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.framework.Advised;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -28,13 +28,14 @@ public final class CrashKitAutoConfiguration {
         return new BeanPostProcessor() {
             @Override
             public Object postProcessAfterInitialization(Object bean, String name) {
-                if (bean instanceof Advised proxy && Stream.of(proxy.getAdvisors()).anyMatch(IdempotentAdvisor.class::isInstance)) {
-proxy.addAdvice((MethodInterceptor) call -> {
-beans.getBean("onceguardSteps", CrashingSteps.class).entered(call.getArguments());
-return call.proceed();
-});
-}
-return bean instanceof DefaultSteps steps ? new CrashingSteps(steps, transactions::getObject) : bean;
+                if (bean instanceof Advised proxy
+                        && Stream.of(proxy.getAdvisors()).anyMatch(IdempotentAdvisor.class::isInstance)) {
+                    proxy.addAdvice((MethodInterceptor) call -> {
+                        beans.getBean("onceguardSteps", CrashingSteps.class).entered(call.getArguments());
+                        return call.proceed();
+                    });
+                }
+                return bean instanceof DefaultSteps steps ? new CrashingSteps(steps, transactions::getObject) : bean;
             }
         };
     }

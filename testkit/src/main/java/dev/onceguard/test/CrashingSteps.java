@@ -1,42 +1,19 @@
 package dev.onceguard.test;
+
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+
 import dev.onceguard.Attempt;
-import dev.onceguard.OnCrash;
+import dev.onceguard.IdempotencyGuard.Work;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
-import dev.onceguard.IdempotencyGuard.Work;
-import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.method.ArgumentDigest;
-import dev.onceguard.method.IdempotentAdvisor;
-import dev.onceguard.method.json.Contents;
-import dev.onceguard.method.json.Fields;
-import dev.onceguard.method.json.JsonValues;
-import dev.onceguard.record.StepRules;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.Transactions;
 import dev.onceguard.test.Point.Moment;
-import java.io.UncheckedIOException;
-import java.net.SocketTimeoutException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
-import org.springframework.util.ClassUtils;
+
 /** The application's {@link Steps}, which tell a trial of each point that its operation passes. Otherwise they change nothing. */
 final class CrashingSteps implements Steps {
     private final Steps real;
@@ -81,15 +58,20 @@ final class CrashingSteps implements Steps {
             real.runWithoutResult(step, action);
             return;
         }
-        real.runWithoutResult(watch.watched(step), attempt -> watch.<Boolean, E>call(own -> {
-            action.run(own);
-            return true;
-        }, attempt));
+        real.runWithoutResult(
+                watch.watched(step),
+                attempt -> watch.<Boolean, E>call(
+                        own -> {
+                            action.run(own);
+                            return true;
+                        },
+                        attempt));
         watch.returned();
     }
 
     @Override
-    public <T extends @Nullable Object, E extends Exception> T remember(String name, ParameterizedTypeReference<T> type, Source<T, E> source) throws E {
+    public <T extends @Nullable Object, E extends Exception> T remember(
+            String name, ParameterizedTypeReference<T> type, Source<T, E> source) throws E {
         return real.remember(name, type, source);
     }
 

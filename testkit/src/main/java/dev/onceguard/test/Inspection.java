@@ -1,42 +1,20 @@
 package dev.onceguard.test;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-import dev.onceguard.Attempt;
-import dev.onceguard.OnCrash;
+
 import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.IdempotencyGuard.Work;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.ArgumentDigest;
-import dev.onceguard.method.IdempotentAdvisor;
 import dev.onceguard.method.json.Contents;
 import dev.onceguard.method.json.Fields;
 import dev.onceguard.method.json.JsonValues;
-import dev.onceguard.record.StepRules;
-import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.Run;
-import dev.onceguard.run.Transactions;
-import dev.onceguard.test.Point.Moment;
-import java.io.UncheckedIOException;
-import java.net.SocketTimeoutException;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ParameterizedTypeReference;
-import org.springframework.util.ClassUtils;
+
 /** The mistakes that show in the work's own values, whatever a test's check looks at. One serves one trial. */
 final class Inspection {
     private final JsonValues json;
@@ -52,7 +30,8 @@ final class Inspection {
     /** The first call that is seen within a run is that of its own method. A framework's object is no input of the work's. */
     void entered(Run operation, @Nullable Object[] values) {
         arguments.computeIfAbsent(operation, run -> Stream.of(values)
-                .filter(value -> value != null && !value.getClass().getName().matches("(org\\.(springframework|apache)|jakarta)\\..*"))
+                .filter(value -> value != null
+                        && !value.getClass().getName().matches("(org\\.(springframework|apache)|jakarta)\\..*"))
                 .toList());
     }
 
@@ -63,7 +42,9 @@ final class Inspection {
         List<@Nullable String> before = digests(values.stream());
         return () -> {
             if (!before.equals(digests(values.stream()))) {
-                problems.accept(step + " changes an argument, and a later try skips the step and gets the argument as it came. Return the value from the step");
+                problems.accept(
+                        step
+                                + " changes an argument, and a later try skips the step and gets the argument as it came. Return the value from the step");
             }
         };
     }
@@ -72,14 +53,16 @@ final class Inspection {
     void reachedAgain(String step, Object code) {
         List<@Nullable String> first = captured.get(step);
         if (first != null && !first.equals(capturedBy(code))) {
-            problems.accept(step + " is given another value than on an earlier try. Make an id or read a clock in steps.remember");
+            problems.accept(step
+                    + " is given another value than on an earlier try. Make an id or read a clock in steps.remember");
         }
     }
 
     void returned(Step<?> step, @Nullable Object result) {
         try (BufferBudget.Account account = json.openAccount()) {
             if (result != null && !json.keep(result, step.resultType(), account).isPresent()) {
-                problems.accept("the result of " + step.name() + " does not come back from JSON, and the log says where. Return a record of plain values");
+                problems.accept("the result of " + step.name()
+                        + " does not come back from JSON, and the log says where. Return a record of plain values");
             }
         }
     }
@@ -92,8 +75,11 @@ final class Inspection {
     }
 
     private static boolean isPlain(Class<?> type) {
-        return type.isPrimitive() || Contents.isPlain(type)
-                || (type.isRecord() && Stream.of(type.getRecordComponents()).allMatch(part -> part.getType() != type && isPlain(part.getType())));
+        return type.isPrimitive()
+                || Contents.isPlain(type)
+                || (type.isRecord()
+                        && Stream.of(type.getRecordComponents())
+                                .allMatch(part -> part.getType() != type && isPlain(part.getType())));
     }
 
     private static List<@Nullable String> digests(Stream<?> values) {

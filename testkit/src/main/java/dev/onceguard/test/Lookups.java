@@ -1,42 +1,17 @@
 package dev.onceguard.test;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+
 import dev.onceguard.Attempt;
-import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
-import dev.onceguard.Steps;
-import dev.onceguard.IdempotencyGuard.Work;
-import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.method.ArgumentDigest;
-import dev.onceguard.method.IdempotentAdvisor;
-import dev.onceguard.method.json.Contents;
-import dev.onceguard.method.json.Fields;
-import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.record.StepRules;
-import dev.onceguard.run.CurrentWork;
-import dev.onceguard.run.Run;
-import dev.onceguard.run.Transactions;
-import dev.onceguard.test.Point.Moment;
-import java.io.UncheckedIOException;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ParameterizedTypeReference;
-import org.springframework.util.ClassUtils;
+
 /** Watches the lookups for effects that are known to have happened. One serves all trials of a test. */
 final class Lookups {
     /** Time passes for the record alone, so a stand-in that lags on the real clock is really waited for. */
@@ -68,10 +43,14 @@ final class Lookups {
     <T extends @Nullable Object> Step<T> watched(Step<T> step, Consumer<String> problems) {
         Step.Lookup<T> lookup = step.lookup();
         Duration lag = Duration.ofMillis(StepRules.of(step, true, false).lag());
-        return lookup == null ? step : step.withLookup(attempt -> find(step.name(), lookup, lag, attempt, problems), lag);
+        return lookup == null
+                ? step
+                : step.withLookup(attempt -> find(step.name(), lookup, lag, attempt, problems), lag);
     }
 
-    private <T extends @Nullable Object> Optional<? extends T> find(String step, Step.Lookup<T> lookup, Duration lag, Attempt attempt, Consumer<String> problems) throws Exception {
+    private <T extends @Nullable Object> Optional<? extends T> find(
+            String step, Step.Lookup<T> lookup, Duration lag, Attempt attempt, Consumer<String> problems)
+            throws Exception {
         Long since = effects.get(attempt.derivedKey());
         if (since == null || blind.contains(step)) {
             return lookup.find(attempt);
@@ -82,10 +61,12 @@ final class Lookups {
             Optional<? extends T> found = lookup.find(attempt);
             if (found.isPresent()) {
                 if (missed != null && missed.compareTo(lag) > 0) {
-                    problems.accept("the lookup of " + step + " missed its effect for longer than its lag. Give withLookup a longer one");
+                    problems.accept("the lookup of " + step
+                            + " missed its effect for longer than its lag. Give withLookup a longer one");
                 }
                 if (swallowsErrors(lookup, attempt)) {
-                    problems.accept("the lookup of " + step + " is empty when it fails, so the step would run again. Let every failure throw");
+                    problems.accept("the lookup of " + step
+                            + " is empty when it fails, so the step would run again. Let every failure throw");
                 }
                 return found;
             }

@@ -36,7 +36,8 @@ final class PlainGuard {
         ENGINE = new Engine(
                 RowStore.inMemory(Long.MAX_VALUE),
                 settings,
-                new Engine.Surroundings(events, budget, json, new MemoryTransactions(), Callable::call, List::of, event -> {}));
+                new Engine.Surroundings(
+                        events, budget, json, new MemoryTransactions(), Callable::call, List::of, event -> {}));
         GUARD = new DefaultIdempotencyGuard(
                 ENGINE.guard,
                 events,

@@ -1,8 +1,8 @@
 package dev.onceguard.test;
-import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The crashes of one operation in order, or how a step of it fails, and what its client does after the first. */
 record Scenario(List<Point> crashes, @Nullable Fault fault, Fate fate) {

@@ -1,5 +1,4 @@
 package dev.onceguard.test;
-import org.springframework.core.ParameterizedTypeReference;
 
 import dev.onceguard.IdempotencyGuard.Work;
 import dev.onceguard.OnDuplicate;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.util.Assert;
 
 /**
@@ -71,11 +71,12 @@ public final class TestSteps implements Steps {
     }
 
     @Override
-public <T extends @Nullable Object, E extends Exception> T remember(String name, ParameterizedTypeReference<T> type, Source<T, E> source) throws E {
-return PlainGuard.STEPS.remember(name, type, source);
-}
+    public <T extends @Nullable Object, E extends Exception> T remember(
+            String name, ParameterizedTypeReference<T> type, Source<T, E> source) throws E {
+        return PlainGuard.STEPS.remember(name, type, source);
+    }
 
-@Override
+    @Override
     public <E extends Exception> void runWithoutResult(Step<?> step, Action<E> action) throws E {
         PlainGuard.STEPS.runWithoutResult(step, action);
     }

@@ -1,21 +1,20 @@
 package dev.onceguard.test;
-import dev.onceguard.record.StepEntry;
-import dev.onceguard.record.OperationRecord;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import dev.onceguard.OnCrash;
-import dev.onceguard.method.json.JsonValues;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.OnCrash;
 import dev.onceguard.Operations.State;
 import dev.onceguard.Step;
 import dev.onceguard.engine.Engine;
+import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.StepEntry;
 import dev.onceguard.run.Run;
 import dev.onceguard.store.Threads;
 import dev.onceguard.test.Point.Moment;
 import dev.onceguard.test.Scenario.Fate;
 import dev.onceguard.test.WatchedRecord.Snapshot;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -38,7 +38,7 @@ final class Trial {
     /** With the back-off, these last for more than two hours of the record's time. */
     private static final int MOST_TRIES = 40;
 
-private static final int TRIES_BEFORE_DEADLINE = 3;
+    private static final int TRIES_BEFORE_DEADLINE = 3;
 
     private static final class Crash extends Error {
         private static final long serialVersionUID = 1L;
@@ -50,9 +50,9 @@ private static final int TRIES_BEFORE_DEADLINE = 3;
 
     final String key = UUID.randomUUID().toString();
     final Scenario scenario;
-final Inspection inspection;
-final Lookups lookups;
-private final Options options;
+    final Inspection inspection;
+    final Lookups lookups;
+    private final Options options;
 
     private final ApplicationContext context;
     private final CrashKit.Call call;
@@ -64,12 +64,12 @@ private final Options options;
 
     private final List<String> problems = new CopyOnWriteArrayList<>();
 
-/** Those of its first try. */
-private final List<Step<?>> steps = new CopyOnWriteArrayList<>();
+    /** Those of its first try. */
+    private final List<Step<?>> steps = new CopyOnWriteArrayList<>();
 
-private final AtomicInteger struckCalls = new AtomicInteger();
-private volatile @Nullable Runnable lateBooking;
-private volatile @Nullable Run lastTry;
+    private final AtomicInteger struckCalls = new AtomicInteger();
+    private volatile @Nullable Runnable lateBooking;
+    private volatile @Nullable Run lastTry;
     private volatile @Nullable Snapshot atCrash;
     private volatile @Nullable Snapshot beforeEnd;
     private volatile @Nullable Throwable answer;
@@ -79,9 +79,9 @@ private volatile @Nullable Run lastTry;
     private String failure = "";
 
     Trial(ApplicationContext context, CrashKit.Call call, Options options, Lookups lookups, Scenario scenario) {
-this.options = options;
-this.lookups = lookups;
-this.inspection = new Inspection(context.getBean(JsonValues.class), problems::add);
+        this.options = options;
+        this.lookups = lookups;
+        this.inspection = new Inspection(context.getBean(JsonValues.class), problems::add);
         this.context = context;
         this.call = call;
         this.scenario = scenario;
@@ -90,7 +90,7 @@ this.inspection = new Inspection(context.getBean(JsonValues.class), problems::ad
     /** Returns the state that it ends in, or stays in. */
     State play() {
         CrashingSteps crashing = context.getBean("onceguardSteps", CrashingSteps.class);
-crashing.follow(this);
+        crashing.follow(this);
         try {
             tryOnce(this::send);
             passedAtFirst = passed();
@@ -104,12 +104,12 @@ crashing.follow(this);
                 record().passDeadline();
             }
             Runnable later = scenario.fate() == Fate.RETRIES ? this::send : this::resume;
-bookAfter(later);
-Fault fault = scenario.fault();
-for (int tries = 0; tries < MOST_TRIES && record().isUnderWay(); tries++) {
-if (fault != null && fault.isForGood() && tries == TRIES_BEFORE_DEADLINE) {
-record().passDeadline();
-}
+            bookAfter(later);
+            Fault fault = scenario.fault();
+            for (int tries = 0; tries < MOST_TRIES && record().isUnderWay(); tries++) {
+                if (fault != null && fault.isForGood() && tries == TRIES_BEFORE_DEADLINE) {
+                    record().passDeadline();
+                }
                 failure = record().failure().orElse(failure);
                 record().passUntilNextTry(tries);
                 tryOnce(later);
@@ -118,30 +118,30 @@ record().passDeadline();
                 tryOnce(this::send);
             }
             // The check may count what the listeners of its end have done.
-resume();
-return record().state();
-} finally {
+            resume();
+            return record().state();
+        } finally {
             crashing.follow(null);
         }
     }
 
     /** Makes one try at the last moment before a call that has timed out reaches its provider. */
-private void bookAfter(Runnable oneTry) {
-Runnable booking = lateBooking;
-if (booking != null) {
-if (record().isUnderWay()) {
-record().pass(requireNonNull(options.lateness()).toMillis() * 9 / 10);
-tryOnce(oneTry);
-}
-booking.run();
-}
-}
+    private void bookAfter(Runnable oneTry) {
+        Runnable booking = lateBooking;
+        if (booking != null) {
+            if (record().isUnderWay()) {
+                record().pass(requireNonNull(options.lateness()).toMillis() * 9 / 10);
+                tryOnce(oneTry);
+            }
+            booking.run();
+        }
+    }
 
-void bookLater(Runnable booking) {
-lateBooking = booking;
-}
+    void bookLater(Runnable booking) {
+        lateBooking = booking;
+    }
 
-private void tryOnce(Runnable oneTry) {
+    private void tryOnce(Runnable oneTry) {
         oneTry.run();
         Snapshot left = atCrash != null ? atCrash : beforeEnd;
         atCrash = null;
@@ -185,41 +185,43 @@ private void tryOnce(Runnable oneTry) {
             position.set(0);
         }
         if (passedAtFirst.isEmpty()) {
-steps.add(step);
-} else if (record().record().entry(step.name()) != null) {
-inspection.reachedAgain(step.name(), code);
-}
-return position.getAndIncrement();
-}
+            steps.add(step);
+        } else if (record().record().entry(step.name()) != null) {
+            inspection.reachedAgain(step.name(), code);
+        }
+        return position.getAndIncrement();
+    }
 
-/** Returns how this call of that step is to fail, if it is. */
-@Nullable Fault strike(int at, Step<?> step) {
-Fault fault = scenario.fault();
-if (fault == null || fault.step() != at || !fault.strikes(struckCalls.incrementAndGet())) {
-return null;
-}
-if (crashes.isEmpty()) {
-crashes.add(fault.of(step.name()));
-}
-return fault;
-}
+    /** Returns how this call of that step is to fail, if it is. */
+    @Nullable
+    Fault strike(int at, Step<?> step) {
+        Fault fault = scenario.fault();
+        if (fault == null || fault.step() != at || !fault.strikes(struckCalls.incrementAndGet())) {
+            return null;
+        }
+        if (crashes.isEmpty()) {
+            crashes.add(fault.of(step.name()));
+        }
+        return fault;
+    }
 
-void undone(Step<?> step) {
-lookups.undone(record().record().derivedKey(step.name()));
-}
+    void undone(Step<?> step) {
+        lookups.undone(record().record().derivedKey(step.name()));
+    }
 
-void found(String problem) {
-problems.add(problem);
-}
+    void found(String problem) {
+        problems.add(problem);
+    }
 
-/** The first that the kit has seen by itself. */
-@Nullable String problem() {
-return problems.isEmpty() ? null : problems.get(0);
-}
+    /** The first that the kit has seen by itself. */
+    @Nullable
+    String problem() {
+        return problems.isEmpty() ? null : problems.get(0);
+    }
 
-List<Step<?>> steps() {
-return steps;
-}
+    List<Step<?>> steps() {
+        return steps;
+    }
 
     /** Throws if the try is to crash here, or has crashed and has caught that. */
     void pass(Point point, Step<?> step) {
@@ -234,14 +236,19 @@ return steps;
         }
         passed.add(point);
         if (point.moment() == Moment.RECORDED
-                || (point.moment() == Moment.AFTER_EFFECT && (step.lookup() != null || step.onCrash() == OnCrash.RERUN) && step.undo() != null)) {
+                || (point.moment() == Moment.AFTER_EFFECT
+                        && (step.lookup() != null || step.onCrash() == OnCrash.RERUN)
+                        && step.undo() != null)) {
             undoable.add(point);
         }
     }
 
     private boolean isNextCrash(Point point) {
         int crashed = crashes.size() - (scenario.fault() == null ? 0 : 1);
-return atCrash == null && crashed >= 0 && crashed < scenario.crashes().size() && point.equals(scenario.crashes().get(crashed));
+        return atCrash == null
+                && crashed >= 0
+                && crashed < scenario.crashes().size()
+                && point.equals(scenario.crashes().get(crashed));
     }
 
     /** Returns the record as the crash leaves it. */
@@ -270,30 +277,33 @@ return atCrash == null && crashed >= 0 && crashed < scenario.crashes().size() &&
                 .map(last -> new Point(Moment.END, last.step()))
                 .stream();
         Stream<Scenario> crashing = Stream.concat(passedAtFirst.stream(), end).flatMap(point -> Stream.of(Fate.values())
-                        .filter(fate -> switch (fate) {
-                            case RETRIES, VANISHES -> true;
-                            case RETURNS_LATE -> finishes;
-                            case TIME_RUNS_OUT -> finishes && undoable.contains(point);
-                        })
-                        .map(fate -> new Scenario(List.of(point), null, fate)));
-return Stream.concat(crashing, IntStream.range(0, steps.size()).boxed().flatMap(at -> failuresOf(at, finishes))).toList();
-}
+                .filter(fate -> switch (fate) {
+                    case RETRIES, VANISHES -> true;
+                    case RETURNS_LATE -> finishes;
+                    case TIME_RUNS_OUT -> finishes && undoable.contains(point);
+                })
+                .map(fate -> new Scenario(List.of(point), null, fate)));
+        return Stream.concat(crashing, IntStream.range(0, steps.size()).boxed().flatMap(at -> failuresOf(at, finishes)))
+                .toList();
+    }
 
-/** Only a deadline ends a step that fails for good. */
-private Stream<Scenario> failuresOf(int at, boolean finishes) {
-Step<?> step = steps.get(at);
-List<Scenario> all = new ArrayList<>();
-for (Fault.Kind kind : Fault.Kind.values()) {
-Fault fault = new Fault(kind, at);
-if (kind == Fault.Kind.LATE ? options.lateness() != null && !step.transactional() : finishes || !fault.isForGood()) {
-all.add(new Scenario(List.of(), fault, finishes ? Fate.VANISHES : Fate.RETRIES));
-if (kind == Fault.Kind.LATE && finishes && undoable.contains(new Point(Moment.AFTER_EFFECT, at))) {
-all.add(new Scenario(List.of(), fault, Fate.TIME_RUNS_OUT));
-}
-}
-}
-return all.stream();
-}
+    /** Only a deadline ends a step that fails for good. */
+    private Stream<Scenario> failuresOf(int at, boolean finishes) {
+        Step<?> step = steps.get(at);
+        List<Scenario> all = new ArrayList<>();
+        for (Fault.Kind kind : Fault.Kind.values()) {
+            Fault fault = new Fault(kind, at);
+            if (kind == Fault.Kind.LATE
+                    ? options.lateness() != null && !step.transactional()
+                    : finishes || !fault.isForGood()) {
+                all.add(new Scenario(List.of(), fault, finishes ? Fate.VANISHES : Fate.RETRIES));
+                if (kind == Fault.Kind.LATE && finishes && undoable.contains(new Point(Moment.AFTER_EFFECT, at))) {
+                    all.add(new Scenario(List.of(), fault, Fate.TIME_RUNS_OUT));
+                }
+            }
+        }
+        return all.stream();
+    }
 
     /** Whether it need not end as the clean run did. Until a step is stored, only its client can take it up again. */
     boolean mayEndUndone() {
@@ -301,15 +311,15 @@ return all.stream();
     }
 
     boolean isOffPath() {
-return record().record().is(OperationRecord.Mark.OFF_PATH);
-}
+        return record().record().is(OperationRecord.Mark.OFF_PATH);
+    }
 
-/** A decline speaks only for its own call, so with no lookup an earlier one rightly needs a person. */
-boolean isDeclinedInDoubt() {
-return record().record().effects().stream().anyMatch(effect -> effect.is(StepEntry.Mark.DECLINED));
-}
+    /** A decline speaks only for its own call, so with no lookup an earlier one rightly needs a person. */
+    boolean isDeclinedInDoubt() {
+        return record().record().effects().stream().anyMatch(effect -> effect.is(StepEntry.Mark.DECLINED));
+    }
 
-boolean isListed() {
+    boolean isListed() {
         return record().isListed();
     }
 

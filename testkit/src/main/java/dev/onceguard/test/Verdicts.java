@@ -1,43 +1,12 @@
 package dev.onceguard.test;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-import dev.onceguard.Attempt;
-import dev.onceguard.OnCrash;
-import dev.onceguard.Step;
+
 import dev.onceguard.Operations.State;
-import dev.onceguard.Steps;
-import dev.onceguard.IdempotencyGuard.Work;
-import dev.onceguard.budget.BufferBudget;
-import dev.onceguard.method.ArgumentDigest;
-import dev.onceguard.method.IdempotentAdvisor;
-import dev.onceguard.method.json.Contents;
-import dev.onceguard.method.json.Fields;
-import dev.onceguard.method.json.JsonValues;
-import dev.onceguard.record.StepRules;
-import dev.onceguard.run.CurrentWork;
-import dev.onceguard.run.Run;
-import dev.onceguard.run.Transactions;
-import dev.onceguard.test.Point.Moment;
-import java.io.UncheckedIOException;
-import java.net.SocketTimeoutException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Arrays;
+import dev.onceguard.Step;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ParameterizedTypeReference;
-import org.springframework.util.ClassUtils;
+
 /** Says what is wrong with how a trial has ended. */
 record Verdicts(Options options, Trial clean, State usual, CrashKit.Check check) {
     Optional<AssertionError> of(Trial trial, State state) {
@@ -57,7 +26,9 @@ record Verdicts(Options options, Trial clean, State usual, CrashKit.Check check)
         if (problem == null) {
             problem = ended ? ofEnd(trial, state) : options.mayWait() ? null : ofWait(trial, state);
         }
-        return problem == null ? Optional.empty() : Optional.of(new AssertionError(trial.describe() + ": " + problem, cause));
+        return problem == null
+                ? Optional.empty()
+                : Optional.of(new AssertionError(trial.describe() + ": " + problem, cause));
     }
 
     private @Nullable String ofEnd(Trial trial, State state) {
@@ -70,7 +41,9 @@ record Verdicts(Options options, Trial clean, State usual, CrashKit.Check check)
                     + " The background has no session, header or thread-local of your own, so pass what a step needs as a parameter"
                     + trial.lastFailure();
         }
-        return trial.isListed() ? "it is done, but is listed for an operator. Let a step's failure rise, and have each try take the same path" : null;
+        return trial.isListed()
+                ? "it is done, but is listed for an operator. Let a step's failure rise, and have each try take the same path"
+                : null;
     }
 
     private @Nullable String ofWait(Trial trial, State state) {
@@ -83,19 +56,32 @@ record Verdicts(Options options, Trial clean, State usual, CrashKit.Check check)
         }
         return trial.isDeclinedInDoubt()
                 ? null
-                : "it never ended, and is " + state.code() + ". Give the method finishWithin, and each step a lookup or RERUN; or use allowingWaits()" + trial.lastFailure();
+                : "it never ended, and is " + state.code()
+                        + ". Give the method finishWithin, and each step a lookup or RERUN; or use allowingWaits()"
+                        + trial.lastFailure();
     }
 
     /** A step that fails for good may rightly need a person, but not because an earlier one forgot its undo. */
     private @Nullable String missingUndo(int failed) {
         List<Step<?>> steps = clean.steps();
-        int first = IntStream.range(0, failed).filter(i -> steps.get(i).undo() == null).findFirst().orElse(-1);
+        int first = IntStream.range(0, failed)
+                .filter(i -> steps.get(i).undo() == null)
+                .findFirst()
+                .orElse(-1);
         if (first < 0 || options.pointsOfNoReturn().contains(steps.get(first).name())) {
             return null;
         }
-        // To save the order is the usual point of no return, unless what follows expects that it can still be taken back.
-        boolean saves = steps.get(first).transactional() && steps.stream().skip(first).allMatch(later -> later.undo() == null && later.declineFor().isEmpty());
+        // To save the order is the usual point of no return, unless what follows expects that it can still be taken
+        // back.
+        boolean saves = steps.get(first).transactional()
+                && steps.stream()
+                        .skip(first)
+                        .allMatch(later ->
+                                later.undo() == null && later.declineFor().isEmpty());
         String name = steps.get(first).name();
-        return saves ? null : "nothing was undone, since " + name + " has no undo. Give it one, or use withPointOfNoReturn(\"" + name + "\")";
+        return saves
+                ? null
+                : "nothing was undone, since " + name + " has no undo. Give it one, or use withPointOfNoReturn(\""
+                        + name + "\")";
     }
 }

@@ -1,5 +1,4 @@
 package dev.onceguard.test;
-import dev.onceguard.record.OperationRecord;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -7,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.onceguard.Operations.State;
 import dev.onceguard.engine.Engine;
 import dev.onceguard.record.Found;
+import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
@@ -43,10 +43,10 @@ record WatchedRecord(Engine engine, RecordId id) {
     }
 
     OperationRecord record() {
-return find().record();
-}
+        return find().record();
+    }
 
-Optional<String> failure() {
+    Optional<String> failure() {
         return Optional.of(find().record().failure()).filter(name -> !name.isEmpty());
     }
 

@@ -1,6 +1,4 @@
 package dev.onceguard.test;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.time.Duration;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Operations.State;
 import dev.onceguard.test.Shop.Mistake;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,6 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.context.SpringBootTest;
@@ -48,7 +48,7 @@ class CrashKitTest {
     @AfterEach
     void logOut() {
         Shop.LOGIN.remove();
-Shop.SEARCH_LAG_MILLIS.set(0);
+        Shop.SEARCH_LAG_MILLIS.set(0);
     }
 
     private void check(String key, State state) {
@@ -116,58 +116,68 @@ Shop.SEARCH_LAG_MILLIS.set(0);
     }
 
     @Test
-void aProviderWhoseSearchReallyLagsIsWaitedFor() {
-Shop.SEARCH_LAG_MILLIS.set(300);
+    void aProviderWhoseSearchReallyLagsIsWaitedFor() {
+        Shop.SEARCH_LAG_MILLIS.set(300);
 
-kit.test(key -> shop.checkout(key, Mistake.NONE, false), this::check);
+        kit.test(key -> shop.checkout(key, Mistake.NONE, false), this::check);
 
-assertThatThrownBy(() -> kit.test(key -> shop.checkout(key, Mistake.LAG_TOO_SHORT, false), (key, state) -> {})).hasMessageContaining("missed its effect for longer than its lag");
-}
+        assertThatThrownBy(() -> kit.test(key -> shop.checkout(key, Mistake.LAG_TOO_SHORT, false), (key, state) -> {}))
+                .hasMessageContaining("missed its effect for longer than its lag");
+    }
 
-@Test
-void aProviderThatBooksLaterThanTheLagChargesTwice() {
-CrashKit.Call call = key -> shop.checkout(key, Mistake.NONE, false);
+    @Test
+    void aProviderThatBooksLaterThanTheLagChargesTwice() {
+        CrashKit.Call call = key -> shop.checkout(key, Mistake.NONE, false);
 
-kit.bookingLate(Duration.ofMinutes(4)).test(call, this::check);
+        kit.bookingLate(Duration.ofMinutes(4)).test(call, this::check);
 
-assertThatThrownBy(() -> kit.bookingLate(Duration.ofMinutes(10)).test(call, this::check)).message().containsPattern("charge timed out, and its provider booked it late; the client never returned: .*duplicate");
-}
+        assertThatThrownBy(() -> kit.bookingLate(Duration.ofMinutes(10)).test(call, this::check))
+                .message()
+                .containsPattern(
+                        "charge timed out, and its provider booked it late; the client never returned: .*duplicate");
+    }
 
-@Test
-void aLookupMustThrowWhileItsProviderIsDown() {
-CrashKit down = kit.withOutage(Shop.DOWN::set);
+    @Test
+    void aLookupMustThrowWhileItsProviderIsDown() {
+        CrashKit down = kit.withOutage(Shop.DOWN::set);
 
-down.test(key -> shop.checkout(key, Mistake.NONE, false), this::check);
+        down.test(key -> shop.checkout(key, Mistake.NONE, false), this::check);
 
-assertThatThrownBy(() -> down.test(key -> shop.checkout(key, Mistake.LOOKUP_THAT_SWALLOWS_OUTAGES, false), this::check)).hasMessageContaining("the lookup of charge is empty when it fails");
-}
+        assertThatThrownBy(() ->
+                        down.test(key -> shop.checkout(key, Mistake.LOOKUP_THAT_SWALLOWS_OUTAGES, false), this::check))
+                .hasMessageContaining("the lookup of charge is empty when it fails");
+    }
 
-@Test
-void aChangedArgumentAndALostResultNeedNoCheck() {
-assertThatThrownBy(() -> kit.test(key -> shop.number(key, new Shop.Cart()), (key, state) -> {})).hasMessageContaining("number changes an argument");
-assertThatThrownBy(() -> kit.test(shop::chargeThroughSdk, (key, state) -> {})).hasMessageContaining("the result of charge does not come back");
-}
+    @Test
+    void aChangedArgumentAndALostResultNeedNoCheck() {
+        assertThatThrownBy(() -> kit.test(key -> shop.number(key, new Shop.Cart()), (key, state) -> {}))
+                .hasMessageContaining("number changes an argument");
+        assertThatThrownBy(() -> kit.test(shop::chargeThroughSdk, (key, state) -> {}))
+                .hasMessageContaining("the result of charge does not come back");
+    }
 
-@ParameterizedTest
-@ValueSource(booleans = {false, true})
-void aKeyedCheckoutPassesAndItsCancelsAreTold(boolean declined) {
-kit.bookingLate(Duration.ofHours(1)).test(key -> shop.checkoutByKey(key, declined), (key, state) -> {
-List<List<String>> right = state == State.DONE ? List.of(List.of("charge", "order")) : List.of(List.of(), List.of("charge", "refund"));
-assertThat(shop.booksOf(key)).isIn(right);
-assertThat(state != State.CANCELLED || shop.wasTold(key)).as("told").isTrue();
-});
-}
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aKeyedCheckoutPassesAndItsCancelsAreTold(boolean declined) {
+        kit.bookingLate(Duration.ofHours(1)).test(key -> shop.checkoutByKey(key, declined), (key, state) -> {
+            List<List<String>> right = state == State.DONE
+                    ? List.of(List.of("charge", "order"))
+                    : List.of(List.of(), List.of("charge", "refund"));
+            assertThat(shop.booksOf(key)).isIn(right);
+            assertThat(state != State.CANCELLED || shop.wasTold(key)).as("told").isTrue();
+        });
+    }
 
-@Test
-void aPointOfNoReturnThatIsMeantIsNamed() {
-CrashKit.Check once = (key, state) -> assertThat(shop.booksOf(key)).doesNotHaveDuplicates();
+    @Test
+    void aPointOfNoReturnThatIsMeantIsNamed() {
+        CrashKit.Check once = (key, state) -> assertThat(shop.booksOf(key)).doesNotHaveDuplicates();
 
-kit.withPointOfNoReturn("refund").test(shop::refund, once);
+        kit.withPointOfNoReturn("refund").test(shop::refund, once);
 
-assertThatThrownBy(() -> kit.test(shop::refund, once)).hasMessageContaining("refund has no undo");
-}
+        assertThatThrownBy(() -> kit.test(shop::refund, once)).hasMessageContaining("refund has no undo");
+    }
 
-@Test
+    @Test
     void workThatNeedsItsClientFailsUnlessThatIsMeant() {
         CrashKit.Call call = shop::checkoutThatNeedsItsClient;
         assertThatThrownBy(() -> kit.test(call, this::check))

@@ -1,16 +1,13 @@
 package dev.onceguard.test;
-import org.springframework.context.event.EventListener;
-import dev.onceguard.OperationEnded;
-import dev.onceguard.Attempt;
-import java.io.UncheckedIOException;
-import java.io.IOException;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 
+import dev.onceguard.Attempt;
 import dev.onceguard.Idempotent;
 import dev.onceguard.OnCrash;
+import dev.onceguard.OperationEnded;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +16,9 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.springframework.context.event.EventListener;
 
 /** A checkout that makes the mistake which it is asked to, with the books of a provider that ignores keys and can be searched. */
 class Shop {
@@ -32,36 +32,36 @@ class Shop {
         UNDO_NOT_SAFE_TO_REPEAT,
         NAME_THAT_CHANGES,
         READS_THE_LOGIN,
-READS_A_THREAD_LOCAL,
-NO_UNDO,
-RETRY_FOR_ANYTHING,
-LOOKUP_THAT_SWALLOWS_ERRORS,
-LOOKUP_THAT_SWALLOWS_OUTAGES,
-LAG_TOO_SHORT,
-NUMBER_BETWEEN_STEPS
-}
+        READS_A_THREAD_LOCAL,
+        NO_UNDO,
+        RETRY_FOR_ANYTHING,
+        LOOKUP_THAT_SWALLOWS_ERRORS,
+        LOOKUP_THAT_SWALLOWS_OUTAGES,
+        LAG_TOO_SHORT,
+        NUMBER_BETWEEN_STEPS
+    }
 
-static final class Cart {
-public String number = "";
-}
+    static final class Cart {
+        public String number = "";
+    }
 
-static final class SdkCharge {
-private final String id;
+    static final class SdkCharge {
+        private final String id;
 
-SdkCharge(String id) {
-this.id = id;
-}
+        SdkCharge(String id) {
+            this.id = id;
+        }
 
-@Override
-public String toString() {
-return id;
-}
-}
+        @Override
+        public String toString() {
+            return id;
+        }
+    }
 
-/** How long the provider's search takes to show a charge, on the real clock. */
-static final AtomicLong SEARCH_LAG_MILLIS = new AtomicLong();
+    /** How long the provider's search takes to show a charge, on the real clock. */
+    static final AtomicLong SEARCH_LAG_MILLIS = new AtomicLong();
 
-static final AtomicBoolean DOWN = new AtomicBoolean();
+    static final AtomicBoolean DOWN = new AtomicBoolean();
 
     static final class Declined extends RuntimeException {
         private static final long serialVersionUID = 1L;
@@ -72,7 +72,7 @@ static final AtomicBoolean DOWN = new AtomicBoolean();
     private final Map<String, List<String>> books = new ConcurrentHashMap<>();
     private final Map<String, Long> references = new ConcurrentHashMap<>();
     private final Set<String> told = ConcurrentHashMap.newKeySet();
-private final Steps steps;
+    private final Steps steps;
 
     Shop(Steps steps) {
         this.steps = steps;
@@ -99,64 +99,74 @@ private final Steps steps;
     }
 
     @Idempotent(value = "keyed", key = "#key", finishWithin = "1h")
-public void checkoutByKey(String key, boolean declined) {
-String number = steps.remember("number", String.class, () -> UUID.randomUUID().toString());
-steps.runWithoutResult(Step.of("charge").withOnCrash(OnCrash.RERUN).withDeclineFor(List.of(Declined.class))
-.withUndo((nothing, attempt) -> bookOnce(key, "refund", attempt.derivedKey())), attempt -> {
-if (declined) {
-throw new Declined();
-}
-bookOnce(key, "charge", attempt.derivedKey());
-});
-steps.run(Step.of("save", String.class).withTransactional(true), attempt -> book(key, "order", number));
-}
+    public void checkoutByKey(String key, boolean declined) {
+        String number =
+                steps.remember("number", String.class, () -> UUID.randomUUID().toString());
+        steps.runWithoutResult(
+                Step.of("charge")
+                        .withOnCrash(OnCrash.RERUN)
+                        .withDeclineFor(List.of(Declined.class))
+                        .withUndo((nothing, attempt) -> bookOnce(key, "refund", attempt.derivedKey())),
+                attempt -> {
+                    if (declined) {
+                        throw new Declined();
+                    }
+                    bookOnce(key, "charge", attempt.derivedKey());
+                });
+        steps.run(Step.of("save", String.class).withTransactional(true), attempt -> book(key, "order", number));
+    }
 
-@Idempotent(value = "refund", key = "#key", finishWithin = "1h")
-public void refund(String key) {
-steps.runWithoutResult(Step.of("refund").withOnCrash(OnCrash.RERUN), attempt -> bookOnce(key, "refund", attempt.derivedKey()));
-steps.runWithoutResult(Step.of("mark").withTransactional(true), attempt -> book(key, "mark", key));
-}
+    @Idempotent(value = "refund", key = "#key", finishWithin = "1h")
+    public void refund(String key) {
+        steps.runWithoutResult(
+                Step.of("refund").withOnCrash(OnCrash.RERUN), attempt -> bookOnce(key, "refund", attempt.derivedKey()));
+        steps.runWithoutResult(Step.of("mark").withTransactional(true), attempt -> book(key, "mark", key));
+    }
 
-@Idempotent(value = "numbered", key = "#key", finishWithin = "1h")
-public void number(String key, Cart cart) {
-steps.runWithoutResult(Step.of("number").withTransactional(true), attempt -> cart.number = "1001");
-}
+    @Idempotent(value = "numbered", key = "#key", finishWithin = "1h")
+    public void number(String key, Cart cart) {
+        steps.runWithoutResult(Step.of("number").withTransactional(true), attempt -> cart.number = "1001");
+    }
 
-@Idempotent(value = "sdk", key = "#key", finishWithin = "1h")
-public void chargeThroughSdk(String key) {
-steps.run(Step.of("charge", SdkCharge.class).withOnCrash(OnCrash.RERUN), attempt -> new SdkCharge(key));
-}
+    @Idempotent(value = "sdk", key = "#key", finishWithin = "1h")
+    public void chargeThroughSdk(String key) {
+        steps.run(Step.of("charge", SdkCharge.class).withOnCrash(OnCrash.RERUN), attempt -> new SdkCharge(key));
+    }
 
-@EventListener
-public void ended(OperationEnded event) {
-told.add(event.key());
-}
+    @EventListener
+    public void ended(OperationEnded event) {
+        told.add(event.key());
+    }
 
-public boolean wasTold(String key) {
-return told.contains(key);
-}
+    public boolean wasTold(String key) {
+        return told.contains(key);
+    }
 
-private Optional<String> search(String reference) {
-if (DOWN.get()) {
-throw new UncheckedIOException(new IOException("The provider is down"));
-}
-Long booked = references.get(reference);
-return booked != null && System.currentTimeMillis() - booked >= SEARCH_LAG_MILLIS.get() ? Optional.of(reference) : Optional.empty();
-}
+    private Optional<String> search(String reference) {
+        if (DOWN.get()) {
+            throw new UncheckedIOException(new IOException("The provider is down"));
+        }
+        Long booked = references.get(reference);
+        return booked != null && System.currentTimeMillis() - booked >= SEARCH_LAG_MILLIS.get()
+                ? Optional.of(reference)
+                : Optional.empty();
+    }
 
-private Optional<String> lookUp(String key, Mistake mistake, Attempt attempt) {
-try {
-return search(mistake.name().contains("WRONG") ? key : attempt.derivedKey());
-} catch (RuntimeException e) {
-if (mistake == Mistake.LOOKUP_THAT_SWALLOWS_ERRORS || (mistake == Mistake.LOOKUP_THAT_SWALLOWS_OUTAGES && e instanceof UncheckedIOException)) {
-return Optional.empty();
-}
-throw e;
-}
-}
+    private Optional<String> lookUp(String key, Mistake mistake, Attempt attempt) {
+        try {
+            return search(mistake.name().contains("WRONG") ? key : attempt.derivedKey());
+        } catch (RuntimeException e) {
+            if (mistake == Mistake.LOOKUP_THAT_SWALLOWS_ERRORS
+                    || (mistake == Mistake.LOOKUP_THAT_SWALLOWS_OUTAGES && e instanceof UncheckedIOException)) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
 
-void run(String key, Mistake mistake, boolean declined) {
-String number = mistake == Mistake.NUMBER_BETWEEN_STEPS ? UUID.randomUUID().toString() : "1001";
+    void run(String key, Mistake mistake, boolean declined) {
+        String number =
+                mistake == Mistake.NUMBER_BETWEEN_STEPS ? UUID.randomUUID().toString() : "1001";
         if (mistake == Mistake.EFFECT_OUTSIDE_A_STEP) {
             book(key, "mail", UUID.randomUUID().toString());
         }
@@ -173,14 +183,15 @@ String number = mistake == Mistake.NUMBER_BETWEEN_STEPS ? UUID.randomUUID().toSt
         Step<String> charge = Step.of(
                         mistake == Mistake.NAME_THAT_CHANGES ? "charge " + UUID.randomUUID() : "charge", String.class)
                 .withRetryFor(List.of(mistake == Mistake.RETRY_FOR_ANYTHING ? RuntimeException.class : Declined.class));
-if (mistake != Mistake.NO_UNDO) {
-charge = charge.withUndo((made, attempt) -> bookOnce(key, "refund", attempt.derivedKey()));
-}
+        if (mistake != Mistake.NO_UNDO) {
+            charge = charge.withUndo((made, attempt) -> bookOnce(key, "refund", attempt.derivedKey()));
+        }
         steps.run(
                 mistake == Mistake.RERUN_WITHOUT_KEYS
                         ? charge.withOnCrash(OnCrash.RERUN)
                         : charge.withLookup(
-                                attempt -> lookUp(key, mistake, attempt), mistake == Mistake.LAG_TOO_SHORT ? Duration.ofMillis(10) : Duration.ofMinutes(5)),
+                                attempt -> lookUp(key, mistake, attempt),
+                                mistake == Mistake.LAG_TOO_SHORT ? Duration.ofMillis(10) : Duration.ofMinutes(5)),
                 attempt -> {
                     if (declined) {
                         throw new Declined();
