@@ -26,7 +26,7 @@ public record OperationEnded(
         List<StepEnd> steps) {
     /** Why an operation has ended. */
     public enum Reason {
-        /** The work has succeeded. */
+        /** The work has succeeded, and nobody need look at it. */
         FINISHED,
         /** It was undone for an exception of {@link Step#withDeclineFor}. */
         DECLINED,
@@ -36,9 +36,9 @@ public record OperationEnded(
         TIME_RAN_OUT,
         /** It was undone because its client or the application had cancelled it. */
         CANCELLED,
-        /** An operator has ended it, or has had it undone. */
+        /** An operator has had it undone, or has closed it. Only they know what stands of one that they have closed. */
         OPERATOR,
-        /** It is in the operator's list, and waits there. Another event follows if it has yet to end. */
+        /** It is in the operator's list, and waits there. Unless its state is {@code DONE}, another event follows. */
         NEEDS_PERSON
     }
 

@@ -20,9 +20,11 @@ public final class Notices {
 
     private Notices() {}
 
-    /** For a change that no client is told of. It adds an event if that has ended what was to finish by itself. */
+    /** For a change that no client is told of. It adds an event if that has settled what was to finish by itself. */
     public static OperationRecord ifEnded(OperationRecord before, OperationRecord after, Reason reason, long now) {
-        return before.plan() != null && !after.isUnderWay() ? added(after, before, reason, now) : after;
+        return before.plan() != null && !after.isUnderWay() && !RecordState.of(after, now).isListed
+                ? added(after, before, reason, now)
+                : after;
     }
 
     /** The same for a client that had been told to ask again by the time that the store confirmed the end. Null if there is nothing to add. */
@@ -31,7 +33,7 @@ public final class Notices {
         boolean itsEnd = found.phase() == Phase.DONE
                 ? !found.is(Mark.UNOPENED)
                 : found.phase() == Phase.FREE && found.round() > before.round();
-        return itsEnd && found.notices().isEmpty()
+        return itsEnd && !RecordState.of(found, now).isListed && found.notices().isEmpty()
                 ? added(found.withSubmission(before.submission()), before, reason, now)
                 : null;
     }

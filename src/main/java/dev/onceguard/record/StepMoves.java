@@ -60,7 +60,7 @@ public final class StepMoves {
     /** The owner's call has ended, and nobody knows how. */
     public static OperationRecord ended(OperationRecord record, String step, long now) {
         StepEntry entry = callable(record, step);
-        return entry == null ? record : record.with(entry.withEndedAt(now));
+        return entry == null ? record : record.with(entry.withState(State.BEGUN).withEndedAt(now));
     }
 
     /** The owner has the step's result, from its call or from a lookup. */

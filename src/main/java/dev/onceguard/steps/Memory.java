@@ -2,6 +2,7 @@ package dev.onceguard.steps;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Step;
+import dev.onceguard.StepFailedException;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.OperationRecord.Phase;
@@ -23,6 +24,10 @@ public final class Memory {
     Object remember(Progress progress, String name, Type type, Callable<?> source) throws Exception {
         OperationRecord record = progress.keeper.view();
         StepEntry entry = record.entry(name);
+        if (entry != null && entry.is(StepEntry.Mark.PASSED)) {
+            progress.failures.sourceThrew(name);
+            throw new StepFailedException(name);
+        }
         Progress.Result known = entry == null ? null : recall(progress, entry, type);
         if (known != null) {
             progress.returned(Step.of(name), null);
@@ -34,14 +39,23 @@ public final class Memory {
             throw progress.stop(progress.waitForPerson());
         }
         progress.requirePath();
-        Object value = ask(progress, source);
+        Object value;
+        try {
+            value = ask(progress, source);
+        } catch (Exception e) {
+            // If the work goes on without it, so must every later try.
+            progress.remember(StepEntry.remembered(name, Answer.NONE, progress.keeper.now())
+                    .marked(StepEntry.Mark.PASSED));
+            progress.failures.sourceThrew(name);
+            throw e;
+        }
         try (BufferBudget.Account account = values.openAccount()) {
             Answer kept = values.keep(value, type, account);
             Misuse.unless(
                     kept.isPresent(),
                     () -> "The value \"" + name
                             + "\" cannot be remembered, since it is too large or does not come back whole from JSON."
-                            + " Give remember a record of plain values.");
+                            + " The log says where. Give remember a record of plain values.");
             progress.remember(StepEntry.remembered(name, kept, progress.keeper.now()));
         }
         return value;

@@ -44,7 +44,7 @@ public final class Performer {
         }
         Resumable resumable = call.resumable();
         if (resumable != null && resumable.status().applyAsInt(result) / 100 == 4 && mayRefuse(progress)) {
-            undoer.undo(progress, Reason.REFUSED);
+            undoer.undo(progress, progress.failures.endedInDecline() ? Reason.DECLINED : Reason.REFUSED);
         }
         return result;
     }

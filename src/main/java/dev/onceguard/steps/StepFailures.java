@@ -22,19 +22,32 @@ final class StepFailures {
 
     private final List<String> caught = new CopyOnWriteArrayList<>();
     private volatile @Nullable String last;
+    private volatile boolean lastDeclined;
 
     /** The work has come to this step. */
     void expect(Step<?> step) {
         declines.addAll(step.declineFor());
         last = null;
+        lastDeclined = false;
     }
 
     void threw(Step<?> step, Throwable thrown) {
-        if (!Causes.include(thrown, step.declineFor())) {
+        lastDeclined = Causes.include(thrown, step.declineFor());
+        if (!lastDeclined) {
             failures.add(thrown);
         }
         caught.add(step.name());
         last = step.name();
+    }
+
+    /** What it has thrown counts as the work's own. */
+    void sourceThrew(String name) {
+        last = name;
+    }
+
+    /** Work that fails after its last step was declined has only put that no into its own words. */
+    boolean endedInDecline() {
+        return lastDeclined;
     }
 
     /** The steps whose failures the work has caught, as it begins another. */
@@ -47,8 +60,9 @@ final class StepFailures {
     /** A step's decline may also show later, as when a check finds that a confirmation has failed. */
     boolean isDecline(@Nullable Throwable thrown) {
         return thrown != null
-                && Causes.include(thrown, List.copyOf(declines))
-                && Causes.of(thrown).noneMatch(failures::contains);
+                && (lastDeclined
+                        || (Causes.include(thrown, List.copyOf(declines))
+                                && Causes.of(thrown).noneMatch(failures::contains)));
     }
 
     /** Whether it stands for a 4xx and is not a step's, or says that the API was misused. */
@@ -57,7 +71,7 @@ final class StepFailures {
         return Misuse.isAmongCausesOf(thrown) || (OwnNo.is(cause) && !failures.contains(cause));
     }
 
-    /** Whether the last step that the work came to has failed with no effect. One that is in doubt is listed by itself. */
+    /** Whether the last step or check that the work came to has failed with no effect. One that is in doubt is listed by itself. */
     boolean endedInFailure(OperationRecord record) {
         String step = last;
         StepEntry entry = step == null ? null : record.entry(step);

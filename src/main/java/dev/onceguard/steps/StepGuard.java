@@ -31,6 +31,10 @@ public final class StepGuard {
     public @Nullable Object execute(Step<?> step, Type type, Callable<?> work) throws Throwable {
         Run operation = CurrentWork.run();
         if (operation == null) {
+            require(
+                    step.declineFor().isEmpty(),
+                    step.name(),
+                    "has withDeclineFor, and a call with no key has no record from which to undo. Remove required = false");
             return step.transactional() ? plain.within(() -> unguarded(type, work)) : unguarded(type, work);
         }
         Progress progress = admit(operation, step.name());

@@ -11,9 +11,11 @@ import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.StepRules;
 import dev.onceguard.run.Causes;
+import dev.onceguard.run.Cutoff;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.RunRecord;
 import dev.onceguard.run.Verdict;
+import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.TransactionalStore;
@@ -113,8 +115,13 @@ final class StepRecord implements RunRecord {
             return completedFuture(true);
         }
         long now = keeper.now();
-        if (ending.verdict() == Verdict.RELEASED) {
-            Throwable thrown = ending.thrown();
+        Throwable thrown = ending.thrown();
+        // No rollback takes back a call to another system, and a key or a lookup says that this step makes one.
+        boolean cutOff = ending.work() == WorkEnd.UNKNOWN
+                && begun.is(StepEntry.Mark.SETTLES_ITSELF)
+                && thrown != null
+                && Cutoff.of(thrown) == Cutoff.CALL;
+        if (ending.verdict() == Verdict.RELEASED && !cutOff) {
             boolean isFinal = thrown != null && Causes.include(thrown, declineFor);
             return keeper.note(
                     record -> StepMoves.withoutEffect(

@@ -107,7 +107,9 @@ final class Try implements SteppedRecord {
         if (is(thrown, RefusalCode.STORE_UNAVAILABLE)
                 ? keeper.isTouched() || ending.leftEffect()
                 : keeper.isTouched()
-                        && (progress.policy.undoes() || progress.failures.isDecline(thrown))
+                        && (progress.policy.undoes()
+                                || before.phase() == Phase.UNDOING
+                                || progress.failures.isDecline(thrown))
                         && !saysWhatToDo(thrown)) {
             refusal = new IdempotencyException(RefusalCode.IN_PROGRESS);
         }

@@ -143,7 +143,7 @@ public final class Undoer {
             return new Progress.Result(runner.callAgain(progress, reached));
         } catch (Exception e) {
             // Such a call will never give a result, and says nothing of the first.
-            if (progress.failures.isDecline(e)
+            if (Causes.include(e, reached.step().declineFor())
                     || Causes.include(e, progress.policy.pendingFor())
                     || Misuse.isAmongCausesOf(e)) {
                 throw progress.waitForPerson(entry);

@@ -64,6 +64,7 @@ import tools.jackson.databind.module.SimpleModule;
 class BackgroundContextTest {
     private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
     private static final ThreadLocal<String> TOKEN = new ThreadLocal<>();
+    private static final ThreadLocal<Object> OTHER = new ThreadLocal<>();
     private static final Set<String> tried = ConcurrentHashMap.newKeySet();
     private static final Map<String, String> saved = new ConcurrentHashMap<>();
     private static final Database database = new Database("h2");
@@ -96,7 +97,7 @@ class BackgroundContextTest {
 
         @Idempotent(value = "inner", key = "#key", finishWithin = "1h")
         public void pay(String key) {
-            work(steps, key, () -> "paid");
+            work(steps, key, () -> String.valueOf(OTHER.get()));
         }
     }
 
@@ -124,6 +125,7 @@ class BackgroundContextTest {
             return (request, response, chain) -> {
                 TENANT.set("north");
                 TOKEN.set("s3cret");
+                OTHER.set("Bearer s3cret");
                 SecurityContextHolder.getContext()
                         .setAuthentication(UsernamePasswordAuthenticationToken.authenticated(
                                 "ann", "s3cret", AuthorityUtils.createAuthorityList("ROLE_BUYER")));
@@ -214,7 +216,8 @@ class BackgroundContextTest {
     static void register() {
         ContextRegistry.getInstance()
                 .registerThreadLocalAccessor("tenant", TENANT)
-                .registerThreadLocalAccessor("accessToken", TOKEN);
+                .registerThreadLocalAccessor("accessToken", TOKEN)
+                .registerThreadLocalAccessor("com.shop.auth.Holder", OTHER);
     }
 
     @AfterAll
@@ -225,7 +228,8 @@ class BackgroundContextTest {
     }
 
     private static void unregister() {
-        List.of("tenant", "accessToken").forEach(ContextRegistry.getInstance()::removeThreadLocalAccessor);
+        List.of("tenant", "accessToken", "com.shop.auth.Holder")
+                .forEach(ContextRegistry.getInstance()::removeThreadLocalAccessor);
     }
 
     private String awaitOrder() {
@@ -282,6 +286,25 @@ class BackgroundContextTest {
                 .contains("argument card", "value.number")
                 .doesNotContain("4242");
         assertThat(tried).doesNotContain(key);
+    }
+
+    record Scope(String tenantId, List<String> roles) {}
+
+    record Opaque(String tenantId, Thread owner) {}
+
+    @Test
+    void aContextValueThatNamesATenantIsCarriedOrRefused() {
+        try {
+            OTHER.set(new Opaque("north", Thread.currentThread()));
+            assertThatThrownBy(() -> app.bean(Payments.class).pay(key))
+                    .hasMessageContaining("context value com.shop.auth.Holder");
+
+            OTHER.set(new Scope("north", List.of("buyer")));
+            assertThatThrownBy(() -> app.bean(Payments.class).pay(key)).hasMessageContaining("still running");
+            assertThat(awaitOrder()).isEqualTo("Scope[tenantId=north, roles=[buyer]]");
+        } finally {
+            OTHER.remove();
+        }
     }
 
     @Test

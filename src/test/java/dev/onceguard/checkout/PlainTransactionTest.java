@@ -10,6 +10,8 @@ import dev.onceguard.Steps;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.RedisProcess;
+import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
 import java.sql.SQLNonTransientConnectionException;
 import java.time.Duration;
 import java.util.List;
@@ -99,6 +101,17 @@ class PlainTransactionTest {
                     attempt -> write(fault.equals("save") || fault.equals("none") ? key : null, "save", fault));
         }
 
+        @Idempotent(value = "mixed", finishWithin = "1h")
+        @PostMapping("/mixed")
+        void chargeInTransaction(@RequestHeader("Idempotency-Key") String key) {
+            steps.runWithoutResult(Step.of("charge").withOnCrash(OnCrash.RERUN).withTransactional(true), attempt -> {
+                if (charges.add(key)) {
+                    throw new UncheckedIOException(new SocketTimeoutException());
+                }
+                write(key, "save", "none");
+            });
+        }
+
         private String write(String key, String entry, String fault) {
             sql.sql("INSERT INTO books VALUES (?, ?)").params(key, entry).update();
             if (fault.equals(entry)) {
@@ -157,6 +170,13 @@ class PlainTransactionTest {
 
         assertThat(books()).containsExactly("reserve", "release");
         assertThat(charges).doesNotContain(key);
+    }
+
+    @Test
+    void aRollbackDoesNotHideAKeyedCallThatTimedOut() {
+        assertThat(app.post("/mixed").key(key).outcome()).isEqualTo("409 in_progress");
+
+        await().until(this::books, List.of("save")::equals);
     }
 
     @Test

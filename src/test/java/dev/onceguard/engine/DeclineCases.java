@@ -30,6 +30,9 @@ record DeclineCases(App app) {
         cases.add("a decline says nothing of an earlier call", this::afterDoubt);
         cases.add("a decline after a doubt is settled by a lookup, and ends as cancelled", this::afterDoubtWithLookup);
         cases.add("a decline that the work catches undoes nothing", this::caught);
+        cases.add("a decline that the work puts into its own words is still final", this::reworded);
+        cases.add(
+                "work that returns after a check has failed is listed, and is not told as finished", this::caughtCheck);
         cases.add(
                 "a thrown 4xx undoes it",
                 () -> ownNo("403", steps -> {
@@ -151,6 +154,42 @@ record DeclineCases(App app) {
         assertThat(order.at(app).outcome()).isEqualTo("200");
         assertThat(order.effects()).containsExactly("reserve", "invoice");
         assertThat(order.listed()).isEmpty();
+    }
+
+    private void reworded() {
+        Order order = order("checkout");
+        KeyedProvider provider = new KeyedProvider(order);
+        provider.declines = true;
+        order.work = steps -> {
+            order.run(steps, "reserve");
+            try {
+                return provider.charge(steps);
+            } catch (Order.CardDeclined e) {
+                throw new IllegalStateException("The payment failed");
+            }
+        };
+
+        assertThat(order.at(app).outcome()).isEqualTo("500");
+        assertThat(order.effects()).containsExactly("reserve", "undo reserve");
+    }
+
+    private void caughtCheck() {
+        Order order = order("checkout");
+        order.work = steps -> {
+            order.failOnce(steps);
+            try {
+                return steps.remember("paid", String.class, () -> {
+                    throw new Order.Unconfirmed();
+                });
+            } catch (Order.Unconfirmed e) {
+                return "Sorry";
+            }
+        };
+
+        assertThat(order.at(app).outcome()).isEqualTo(IN_PROGRESS);
+
+        order.awaitEvents(Reason.NEEDS_PERSON);
+        assertThat(order.needsPerson()).containsExactly("kept_failure");
     }
 
     private void ownNo(String outcome, Function<Steps, String> afterCharge) {

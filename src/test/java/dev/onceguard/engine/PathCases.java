@@ -11,8 +11,11 @@ import dev.onceguard.Step;
 import dev.onceguard.StepFailedException;
 import dev.onceguard.testing.App;
 import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,6 +33,7 @@ record PathCases(App app) {
 
     void addTo(Cases cases) {
         cases.add("every try and the receipt have the value that was remembered", this::remembered);
+        cases.add("every try goes on without a value that the first went on without", this::passedValue);
         cases.add("a value is not stored by itself", this::askedAgain);
         cases.add("a value that cannot come back is refused before the next effect", this::unstorable);
         for (String type : List.of("checkout", "plain")) {
@@ -63,6 +67,31 @@ record PathCases(App app) {
 
         assertThat(order.at(app).send().json().get("text").asString()).isEqualTo("2");
         assertThat(seen).hasSize(3).containsOnly(seen.get(0));
+    }
+
+    private void passedValue() {
+        Order order = order("checkout");
+        List<ZonedDateTime> times = new CopyOnWriteArrayList<>();
+        order.work = steps -> {
+            times.add(steps.remember("at", ZonedDateTime.class, () -> ZonedDateTime.now(ZoneId.of("Asia/Shanghai"))));
+            try {
+                steps.remember("coupon", String.class, () -> {
+                    if (order.tries.get() == 1) {
+                        throw new Order.Busy();
+                    }
+                    return order.effect("discount");
+                });
+            } catch (Order.Busy | StepFailedException e) {
+                // The customer pays the full price.
+            }
+            return order.failOnce(steps);
+        };
+        assertThat(order.at(app).outcome()).isEqualTo(IN_PROGRESS);
+
+        order.awaitEvents(Reason.FINISHED);
+
+        assertThat(order.effects()).containsExactly("charge", "save");
+        assertThat(Set.copyOf(times)).hasSize(1);
     }
 
     private void askedAgain() {

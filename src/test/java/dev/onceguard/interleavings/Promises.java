@@ -83,7 +83,13 @@ final class Promises {
             return;
         }
         require(
-                !ended || attended || cancelled || history.provider.calls == 0 || !ends.isEmpty(),
+                !ended
+                        || attended
+                        || cancelled
+                        || history.provider.calls == 0
+                        || all.stream()
+                                .anyMatch(event -> event.state() == Operations.State.DONE
+                                        || event.state() == Operations.State.CANCELLED),
                 "it has ended, and neither a client nor the application was told");
         require(
                 ends.stream().allMatch(event -> event.state() != Operations.State.DONE || record.hasSucceeded()),

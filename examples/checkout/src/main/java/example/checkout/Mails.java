@@ -16,10 +16,10 @@ class Mails {
     @EventListener(condition = "#event.businessType == 'checkout'")
     @Idempotent(value = "checkout_mail", key = "#event.id")
     void ended(OperationEnded event) {
-        if (event.reason() != OperationEnded.Reason.NEEDS_PERSON) {
-            send(
-                    event.caller(),
-                    event.state() == Operations.State.DONE ? "Your order is placed." : "You have not been charged.");
+        if (event.reason() == OperationEnded.Reason.FINISHED) {
+            send(event.caller(), "Your order is placed.");
+        } else if (event.state() == Operations.State.CANCELLED) {
+            send(event.caller(), "You have not been charged.");
         }
     }
 

@@ -46,7 +46,7 @@ class CrashTest {
                 .test(
                         key -> mvc.perform(post("/checkout")
                                 .with(user("customer").roles("CUSTOMER"))
-                                .with(csrf())
+                                .with(csrf().asHeader())
                                 .header("Idempotency-Key", key)
                                 .contentType("application/json")
                                 .content("{\"item\":\"" + key + "\",\"card\":\"" + card + "\"}")),

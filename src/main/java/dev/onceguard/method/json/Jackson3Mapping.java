@@ -39,9 +39,12 @@ final class Jackson3Mapping implements JsonMapping {
                     .addAbstractTypeMapping(Set.class, LinkedHashSet.class)
                     .addAbstractTypeMapping(Map.class, LinkedHashMap.class))
             .disable(DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
+            .enable(DateTimeFeature.WRITE_DATES_WITH_ZONE_ID)
             .build();
-    private final JsonMapper digesting =
-            mapper.rebuild().addModule(new DigestModule()).build();
+    private final JsonMapper digesting = mapper.rebuild()
+            .disable(DateTimeFeature.WRITE_DATES_WITH_ZONE_ID)
+            .addModule(new DigestModule())
+            .build();
 
     @Override
     public void write(@Nullable Object value, OutputStream out) {

@@ -38,11 +38,13 @@ final class OldJacksonMapping implements JsonMapping {
             .registerModule(new SimpleModule("onceguard-order")
                     .addAbstractTypeMapping(Set.class, LinkedHashSet.class)
                     .addAbstractTypeMapping(Map.class, LinkedHashMap.class))
+            .enable(SerializationFeature.WRITE_DATES_WITH_ZONE_ID)
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS, SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
             .disable(
                     DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
                     DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE);
-    private final ObjectMapper digesting = mapper.copy().registerModule(new DigestModule());
+    private final ObjectMapper digesting =
+            mapper.copy().disable(SerializationFeature.WRITE_DATES_WITH_ZONE_ID).registerModule(new DigestModule());
 
     @Override
     public void write(@Nullable Object value, OutputStream out) throws IOException {

@@ -119,7 +119,7 @@ final class CrashingSteps implements Steps {
                 bookLater(work, attempt);
             }
             if (fault != null && !(fault.comesAfterEffect() && canFailAfterwards())) {
-                throw Fault.exception();
+                throw Fault.exception(step);
             }
             T made = work.run(attempt);
             ran = true;
@@ -128,7 +128,7 @@ final class CrashingSteps implements Steps {
                 watcher.lookups.happened(attempt);
             }
             if (fault != null) {
-                throw Fault.exception();
+                throw Fault.exception(step);
             }
             after(Moment.AFTER_EFFECT);
             return made;

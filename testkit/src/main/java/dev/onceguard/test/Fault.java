@@ -1,5 +1,6 @@
 package dev.onceguard.test;
 
+import dev.onceguard.Step;
 import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
 
@@ -42,7 +43,11 @@ record Fault(Kind kind, int step) {
         return kind.words.replace("%s", name);
     }
 
-    static RuntimeException exception() {
-        return new UncheckedIOException(new SocketTimeoutException("The crash kit has failed this step"));
+    /** A transactional step fails in its database, and any other on its way to a provider. */
+    static RuntimeException exception(Step<?> step) {
+        String message = "The crash kit has failed this step";
+        return step.transactional()
+                ? new IllegalStateException(message)
+                : new UncheckedIOException(new SocketTimeoutException(message));
     }
 }

@@ -5,11 +5,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.onceguard.Operations.State;
 import dev.onceguard.engine.Engine;
+import dev.onceguard.record.Edit;
 import dev.onceguard.record.Found;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
+import dev.onceguard.store.Stages;
 import dev.onceguard.store.Store;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -61,10 +63,12 @@ record WatchedRecord(Engine engine, RecordId id) {
         }
     }
 
-    /** It has none until its first step is stored. */
+    /** It has none until its first step is stored. No other time passes, so a lookup's lag still counts. */
     void passDeadline() {
-        Found found = find();
-        Optional.ofNullable(found.record().plan()).ifPresent(plan -> pass(plan.deadline() - found.now()));
+        Stages.await(engine.records.change(Edit.of(id), found -> {
+            OperationRecord.Plan plan = found.record().plan();
+            return plan == null ? null : found.record().withPlan(plan.withDeadline(found.now()));
+        }));
     }
 
     /** Until the background would make it, and no sooner than a client would that has made so many. */
