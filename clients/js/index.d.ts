@@ -26,10 +26,17 @@ export declare class OutcomeUnknownError extends Error {
  * @param {string | URL} url
  * @param {RequestInit} [init]
  * @param {SendOptions} [options]
- * @returns {Promise<Response>} an answer that holds for every try. Its body has arrived whole and is still unread
+ * @returns {Promise<Response>} an answer that holds for every try, or that is pending. Its body is whole and unread
  * @throws {OutcomeUnknownError} if a try may have taken effect, and no answer says whether it did
  */
 export declare function send(url: string | URL, init?: RequestInit, options?: SendOptions): Promise<Response>;
+/**
+ * Says whether an answer is that of work which waits for someone else, as for 3-D Secure.
+ *
+ * @param {Response} response as `send` or `guardForm` gave it
+ * @returns {string | null} the key to go on with, or null for any other answer
+ */
+export declare function pendingKey(response: Response): string | null;
 export type KeyStatus = {
     state: 'running' | 'unfinished' | 'undoing' | 'in_doubt' | 'done' | 'undone' | 'cancelled';
     /**
@@ -111,6 +118,7 @@ export declare function newKey(): string;
 export type FormOptions = {
     /**
      *   Gets an answer that holds for every try, whatever its status. It also gets a refusal, with the guard's `refused` set.
+     *   An answer that has a `pendingKey` is followed by another, once the form is sent again or `status` shows the end.
      */
     onResponse: (response: Response) => unknown;
     /**
@@ -146,6 +154,7 @@ export type FormGuard = {
  * @typedef {object} FormOptions
  * @property {(response: Response) => unknown} onResponse
  *   Gets an answer that holds for every try, whatever its status. It also gets a refusal, with the guard's `refused` set.
+ *   An answer that has a `pendingKey` is followed by another, once the form is sent again or `status` shows the end.
  * @property {(error: unknown) => unknown} onError Gets an `OutcomeUnknownError`, or whatever kept the form from being sent.
  * @property {string | URL} [status]
  *   The server's status path, a slash, and the business type of the form's action. The guard follows its key there.

@@ -210,6 +210,9 @@ final class Pages {
      */
     CompletableFuture<?> tidy(Set<UUID> noted, OperationRecord before, Found latest) {
         OperationRecord record = latest.record();
+        if (noted.isEmpty() && !before.hasSteps() && before.answer().page() == null) {
+            return completedFuture(true);
+        }
         Set<UUID> unused = of(before);
         unused.addAll(noted);
         if (unused.isEmpty()) {

@@ -41,7 +41,8 @@ function drawActions(entry, choose) {
 }
 
 /** @param {Entry} target @param {Action} action */
-const label = (target, action) => `${target.state === 'undo_in_doubt' ? 'undo' : target.step ? 'step' : 'do'}.${action}`;
+const label = (target, action) =>
+  `${target.state === 'undo_in_doubt' ? 'undo' : target.step ? 'step' : 'do'}.${action}`;
 
 /** @param {Entry} step @param {(target: Entry, action: Action) => void} choose */
 function drawStep(step, choose) {

@@ -128,7 +128,10 @@ export const TEXTS = {
   failure: ['Last failure', '最近一次失败'],
   cause: ['Cause', '原因'],
   'cause.pending': ['It waits for someone else, such as a customer who must confirm', '正在等待他人，例如等待顾客确认'],
-  'cause.off_path': ['A try came to a new step before it had reached the old ones', '某次执行在到达已有步骤之前遇到了新步骤'],
+  'cause.off_path': [
+    'A try came to a new step before it had reached the old ones',
+    '某次执行在到达已有步骤之前遇到了新步骤',
+  ],
   'cause.declined': ['A step was declined', '某个步骤被拒绝'],
   'cause.refused': ['The work itself said no', '业务自身拒绝了请求'],
   'cause.time_ran_out': ['Its time ran out', '已超过完成期限'],
