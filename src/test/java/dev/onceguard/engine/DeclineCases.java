@@ -3,7 +3,10 @@ package dev.onceguard.engine;
 import static dev.onceguard.engine.Cases.IN_PROGRESS;
 import static dev.onceguard.engine.Cases.OUTCOME_UNKNOWN;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.onceguard.IdempotencyGuard;
+import dev.onceguard.Operation;
 import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.Step;
 import dev.onceguard.StepFailedException;
@@ -27,6 +30,7 @@ record DeclineCases(App app) {
             cases.add("a decline after a check releases the stock and is told: " + type, () -> decline(type));
         }
         cases.add("a decline past a point of no return calls a person, who can let it go on", this::pastNoReturn);
+        cases.add("a decline undoes plain code too", this::plainCode);
         cases.add("a decline says nothing of an earlier call", this::afterDoubt);
         cases.add("a decline after a doubt is settled by a lookup, and ends as cancelled", this::afterDoubtWithLookup);
         cases.add("a decline that the work catches undoes nothing", this::caught);
@@ -78,6 +82,21 @@ record DeclineCases(App app) {
 
         provider.declines = false;
         assertThat(order.at(app, "another card").outcome()).isEqualTo("200");
+    }
+
+    private void plainCode() {
+        Order order = order("code");
+        KeyedProvider provider = new KeyedProvider(order);
+        provider.declines = true;
+        Steps steps = app.bean(Steps.class);
+
+        assertThatThrownBy(() -> app.bean(IdempotencyGuard.class)
+                        .run(
+                                Operation.of("code", order.key),
+                                String.class,
+                                attempt -> order.run(steps, "reserve") + provider.charge(steps)))
+                .isInstanceOf(Order.CardDeclined.class);
+        assertThat(order.effects()).containsExactly("reserve", "undo reserve");
     }
 
     private void pastNoReturn() {

@@ -8,6 +8,7 @@ import dev.onceguard.Steps;
 import lombok.RequiredArgsConstructor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.ResponseEntity;
 import org.springframework.util.Assert;
@@ -18,12 +19,23 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** An order's work, behind each kind of operation. A path is its business type. */
 @EnableAutoConfiguration
+@Import(EngineApp.Desk.class)
 @RestController
 @RequiredArgsConstructor
 public class EngineApp {
     public record Cart(String order, String note) {}
 
     public record Receipt(String text) {}
+
+    @RequiredArgsConstructor
+    public static class Desk {
+        private final Steps steps;
+
+        @Idempotent(value = "desk", key = "#key", finishWithin = "1h", pendingFor = Order.Unconfirmed.class)
+        public String pay(String key, String order) {
+            return Order.perform(order, steps);
+        }
+    }
 
     private static final String BRIEF = "${test.brief}";
 

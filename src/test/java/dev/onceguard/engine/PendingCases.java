@@ -2,6 +2,7 @@ package dev.onceguard.engine;
 
 import static dev.onceguard.engine.Cases.IN_PROGRESS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.OperationEnded;
@@ -22,6 +23,7 @@ record PendingCases(Rig rig) {
             cases.add("a pending payment is finished when a webhook says so: " + type, () -> confirmed(type));
         }
         cases.add("a pending payment is finished by its client's retry, with no event", this::retried);
+        cases.add("a bean method can be pending too", this::beanMethod);
         cases.add("a pending payment is undone by a cancel", this::cancelled);
         cases.add("a pending payment is undone by its deadline", this::expired);
         cases.add("work that is pending before its first step goes on", this::beforeAnyStep);
@@ -92,6 +94,20 @@ record PendingCases(Rig rig) {
                         order.at(rig.a).onceEnded().outcome(), order.at(rig.a).outcome()))
                 .containsExactly("200", "200 replay");
         Cases.throughout(Duration.ofSeconds(1), () -> assertThat(order.events).isEmpty());
+    }
+
+    private void beanMethod() {
+        Order order = rig.order("desk");
+        AtomicBoolean confirmed = waitsForCustomer(order);
+        EngineApp.Desk desk = rig.b.bean(EngineApp.Desk.class);
+        assertThatThrownBy(() -> desk.pay(order.key, order.id)).isInstanceOf(Order.Unconfirmed.class);
+
+        confirmed.set(true);
+        rig.b.bean(Operations.class).finish("desk", null, order.key);
+
+        order.awaitEvents(Reason.FINISHED);
+        assertThat(desk.pay(order.key, order.id)).hasSize(36);
+        assertThat(order.effects()).containsExactly("charge", "save");
     }
 
     private void cancelled() {

@@ -45,7 +45,8 @@ import tools.jackson.databind.json.JsonMapper;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ReleasedApiIT {
     /** Such as "Operation.withRetention", "Steps" or "onceguard.lease". The changelog names each in backticks, with its step. */
-    private static final Set<String> ACCEPTED_BREAKS = Set.of();
+    private static final Set<String> ACCEPTED_BREAKS =
+            Set.of("Steps.remember", "Operations.finish", "onceguard.read-old-steps");
 
     /** The docs call every other class internal. */
     private static final String API_TYPES = "dev\\.onceguard\\.(((client|spi)\\.)?[^.]+|web\\.RefusalRenderer(\\$.+)?"
