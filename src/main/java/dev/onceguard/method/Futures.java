@@ -2,6 +2,7 @@ package dev.onceguard.method;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.store.Threads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -19,7 +20,7 @@ public final class Futures {
 
     /**
      * Returns a future that ends as the stage does, once the action's own stage is complete. Unlike a dependent stage, it
-     * can be cancelled without cancelling the action.
+     * can be cancelled without cancelling the action. If the action's stage gives a refusal, the future fails with that instead.
      */
     @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is passed on by hand.
     public static CompletableFuture<@Nullable Object> after(
@@ -28,7 +29,10 @@ public final class Futures {
         stage.whenComplete((value, thrown) -> {
             CompletableFuture<?> acted = completedFuture(true).thenCompose(now -> action.apply(value, thrown));
             acted.handleAsync(
-                    (done, failure) -> thrown == null ? later.complete(value) : later.completeExceptionally(thrown),
+                    (done, failure) -> {
+                        Throwable end = done instanceof IdempotencyException refusal ? refusal : thrown;
+                        return end == null ? later.complete(value) : later.completeExceptionally(end);
+                    },
                     acted.isDone() ? Runnable::run : CALLBACKS);
         });
         return later;

@@ -2,6 +2,7 @@ package dev.onceguard.method;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.run.GuardedCall;
@@ -103,7 +104,7 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
                 && plain.isDone();
         CompletableFuture<@Nullable Object> later = Futures.after(stage, (value, thrown) -> {
             report(run, value, thrown);
-            return run.endWithoutWaiting();
+            return run.endWithoutWaiting().<@Nullable IdempotencyException>thenApply(told -> run.refusal());
         });
         if (ready) {
             // Its caller may count on a future that was complete being complete.

@@ -239,10 +239,10 @@ public final class GuardedExchange {
     private Mono<Mono<Void>> finished() {
         Mono<Void> own = ownResponse;
         if (own != null) {
-            return endRun().then(Mono.fromSupplier(() -> response.replaceWith(own)));
+            return endRun().then(unlessRefused(() -> response.replaceWith(own)));
         }
         return answer(() -> keeping.toStore(response.snapshot(keeping::keepsHeader)))
-                .then(Mono.fromSupplier(response::send));
+                .then(unlessRefused(response::send));
     }
 
     /** No exception handler has answered it, so the server's own will, with an error page. */
@@ -255,7 +255,21 @@ public final class GuardedExchange {
         if (current != null) {
             HandlerInspector.unhandled(current, thrown, pageStatus(thrown), keeping::toStore);
         }
-        return endRun().then(Mono.fromSupplier(() -> response.replaceWith(Mono.error(thrown))));
+        return endRun().then(unlessRefused(() -> response.replaceWith(Mono.error(thrown))));
+    }
+
+    /** Gives what to send once the run has ended: that, or the run's {@link Run#refusal} if nothing has left yet. */
+    private Mono<Mono<Void>> unlessRefused(Supplier<Mono<Void>> answer) {
+        return Mono.fromSupplier(() -> {
+            Run current = run;
+            IdempotencyException instead = current == null || isFlowing() ? null : current.refusal();
+            if (instead == null) {
+                return answer.get();
+            }
+            Mono<Void> refusal = counted(instead);
+            answerWith(refusal);
+            return response.replaceWith(refusal);
+        });
     }
 
     private static int pageStatus(Throwable thrown) {
