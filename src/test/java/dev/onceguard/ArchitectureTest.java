@@ -158,19 +158,22 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .haveNameNotMatching(
-                        ".*\\.(PrivateField|ArgumentDigest|Fields|SetOrder|PlainParts|PlainData|SameValue)(\\$.*)?")
+                        ".*\\.(PrivateField|ArgumentDigest|Fields|SetOrder|PlainParts|PlainData|SameValue|JsonValues)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Field.class, DirectFieldAccessor.class)
                 .check(SOURCE);
     }
 
-    /** Callbacks cannot tie an exception from another thread to a commit, nor tell Spring Session's from the work's. */
+    /**
+     * Callbacks cannot tie an exception from another thread to a commit, nor tell Spring Session's from the work's, nor see that
+     * the work's own thread runs a task of a parallel stream.
+     */
     @Test
     void stackTracesAreReadOnlyWhereNoCallbackTells() {
         noClasses()
                 .that()
-                .haveNameNotMatching(".*\\.(CommitListener|UnseenCommits)(\\$.*)?")
+                .haveNameNotMatching(".*\\.(CommitListener|UnseenCommits|StepGuard)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(StackTraceElement.class, StackWalker.class)

@@ -32,8 +32,10 @@ import dev.onceguard.store.Store;
 import dev.onceguard.transaction.CommitListener;
 import dev.onceguard.transaction.SpringTransactions;
 import dev.onceguard.transaction.TemplateTransactions;
+import dev.onceguard.web.CarriedRequest;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -189,7 +191,13 @@ class EngineConfiguration {
 
     @Bean
     Resumables onceguardResumables(JsonValues json, CallSenders senders, ConfigurableListableBeanFactory beans) {
-        return new Resumables(json, Carried.allOf(senders, json, beans));
+        List<Carried> carried = new ArrayList<>(Carried.ofACall(senders, json, beans.getBeanClassLoader()));
+        // It comes last: an EntityManager opens with the request, and may need the tenant by then.
+        if (Stream.of("jakarta.servlet.Servlet", "org.springframework.web.context.request.ServletRequestAttributes")
+                .allMatch(name -> ClassUtils.isPresent(name, Carried.class.getClassLoader()))) {
+            carried.add(new CarriedRequest(beans));
+        }
+        return new Resumables(json, carried);
     }
 
     @Bean

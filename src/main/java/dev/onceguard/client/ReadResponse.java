@@ -1,6 +1,5 @@
 package dev.onceguard.client;
 
-import dev.onceguard.http.PortableHeaders;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -38,14 +37,14 @@ final class ReadResponse implements ClientHttpResponse {
 
     private final HttpStatusCode status;
     private final String statusText;
-    private final HttpHeaders headers;
+    private final HttpHeaders headers = new HttpHeaders();
     private final byte[] body;
     private final @Nullable String code;
 
     private ReadResponse(ClientHttpResponse response) throws IOException {
         status = response.getStatusCode();
         statusText = response.getStatusText();
-        headers = PortableHeaders.copy(response.getHeaders(), new HttpHeaders());
+        response.getHeaders().forEach(headers::put);
         body = response.getBody().readAllBytes();
         code = status.isError() ? member("code", JsonToken.VALUE_STRING::equals) : null;
     }

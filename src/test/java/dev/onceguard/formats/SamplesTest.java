@@ -212,7 +212,16 @@ class SamplesTest {
     void aStepWaitsForTheResultThatAnOperatorGives() {
         assertGoesOnByHand("settled step", "charge");
         assertWaitsForResult("step in doubt", "charge");
-        assertWaitsForResult("result too large", "reserve");
+    }
+
+    @Test
+    void aKeyedStepGivesAgainTheResultThatWasTooLargeToKeep() {
+        Sample sample = sample("result too large");
+
+        assertThat(resume("result too large"))
+                .contains("new " + derivedKey(sample, "reserve", 1), "old " + derivedKey(sample, "charge", 1));
+        assertThat(effects("result too large"))
+                .containsExactly(calls(sample, 1, "reserve")[0], calls(sample, 1, "ship")[0]);
     }
 
     @Test

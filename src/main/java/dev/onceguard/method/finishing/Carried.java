@@ -5,7 +5,6 @@ import dev.onceguard.method.json.JsonValues;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
 /** One thing that a call's thread has, and that a try in the background gets too. It is stored beside the arguments. */
@@ -22,20 +21,17 @@ public interface Carried {
      */
     Runnable give(byte @Nullable [] taken);
 
-    /** In the order in which they are given. An EntityManager opens with the request, and may need the tenant by then. */
-    static List<Carried> allOf(CallSenders senders, JsonValues json, ConfigurableListableBeanFactory beans) {
-        ClassLoader loader = Carried.class.getClassLoader();
+    /** What any call has, whether or not it came in a request, in the order in which it is given. */
+    static List<Carried> ofACall(CallSenders senders, JsonValues json, @Nullable ClassLoader loader) {
         List<Carried> all = new ArrayList<>(List.of(new CarriedSender(senders), new CarriedLocale()));
-        if (ClassUtils.isPresent("org.springframework.security.core.context.SecurityContextHolder", loader)) {
+        if (ClassUtils.isPresent(
+                "org.springframework.security.core.context.SecurityContextHolder", Carried.class.getClassLoader())) {
             all.add(new CarriedLogin());
         }
         if (Tenants.HAS_REGISTRY) {
-            all.add(new CarriedValues(json, beans.getBeanClassLoader()));
+            all.add(new CarriedValues(json, loader));
         }
-        if (ClassUtils.isPresent("jakarta.servlet.Servlet", loader)
-                && ClassUtils.isPresent("org.springframework.web.context.request.ServletRequestAttributes", loader)) {
-            all.add(new CarriedRequest(beans));
-        }
+
         return all;
     }
 }

@@ -10,7 +10,6 @@ import dev.onceguard.record.Bytes;
 import dev.onceguard.store.Answer;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ThreadLocalAccessor;
-import java.lang.reflect.Field;
 import java.lang.reflect.RecordComponent;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -74,12 +73,10 @@ final class CarriedValues implements Carried {
         byte[] all = Bytes.of(out -> {
             for (ThreadLocalAccessor<?> accessor : accessors().toList()) {
                 Object value = accessor.getValue();
-                Class<?> type = value instanceof Enum<?> constant
-                        ? constant.getDeclaringClass()
-                        : value == null ? null : value.getClass();
-                if (value == null || type == null) {
+                if (value == null) {
                     continue;
                 }
+                Class<?> type = value instanceof Enum<?> constant ? constant.getDeclaringClass() : value.getClass();
                 byte[] kept = isPlain(type) ? json.keepWhole(value, type).bytes() : null;
                 if (kept == null || SECRET.matcher(new String(kept, UTF_8)).find()) {
                     leaveOut(nameOf(accessor), type);
@@ -98,11 +95,7 @@ final class CarriedValues implements Carried {
         String problemAndCure = "finishWithin cannot give the background the context value " + name
                 + ". Register what the work needs of it as a text, a number, a UUID, an enum or a record of those, with no credential";
         Assert.isTrue(
-                !TENANT.matcher(name
-                                + type.getSimpleName()
-                                + Fields.of(type).all().stream()
-                                        .map(Field::getName)
-                                        .toList())
+                !TENANT.matcher(name + type.getSimpleName() + Fields.of(type).names())
                         .find(),
                 problemAndCure);
         if (reported.add(name)) {

@@ -46,6 +46,10 @@ public record Fields(List<Field> all, List<Field> stored, boolean complete) {
         return ReflectionUtils.getField(field, owner);
     }
 
+    public List<String> names() {
+        return all.stream().map(Field::getName).toList();
+    }
+
     /** All but the transient ones. What Jackson is told to leave out of an argument, the work may still read. */
     List<Field> lasting() {
         return all.stream()

@@ -1,4 +1,4 @@
-package dev.onceguard.method.finishing;
+package dev.onceguard.web;
 
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
-package dev.onceguard.method.finishing;
+package dev.onceguard.web;
 
+import dev.onceguard.method.finishing.Carried;
 import dev.onceguard.record.Bytes;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
@@ -24,13 +25,13 @@ import org.springframework.web.context.request.WebRequestInterceptor;
 import org.springframework.web.util.UriComponentsBuilder;
 
 /** The method and the address of a servlet request, and with them the EntityManager of open-in-view. A query may hold a credential. */
-final class CarriedRequest implements Carried {
+public final class CarriedRequest implements Carried {
     private static final List<String> GETTERS =
             List.of("getMethod", "getScheme", "getServerName", "getRequestURI", "getContextPath", "getServletPath");
 
     private final SingletonSupplier<Optional<WebRequestInterceptor>> openInView;
 
-    CarriedRequest(ConfigurableListableBeanFactory beans) {
+    public CarriedRequest(ConfigurableListableBeanFactory beans) {
         openInView =
                 SingletonSupplier.of(() -> Optional.ofNullable((WebRequestInterceptor) OpenInView.interceptor(beans)));
     }
