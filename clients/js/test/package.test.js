@@ -22,7 +22,7 @@ test('the packed package installs in an empty folder, and imports with its types
   assert.ok(read(installed, 'README.md').includes(tarball));
 
   const names = run(process.execPath, '-e', "import('onceguard-client').then((m) => console.log(...Object.keys(m)))");
-  assert.equal(names, 'OutcomeUnknownError ask cancel guardForm newKey send');
+  assert.equal(names, 'OutcomeUnknownError ask cancel guardForm newKey pendingKey send');
 
   writeFileSync(
     join(cwd, 'use.mts'),
