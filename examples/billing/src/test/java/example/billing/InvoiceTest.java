@@ -79,7 +79,7 @@ class InvoiceTest {
     }
 
     private String whileNoAnswerCanBeStored(Call call) {
-        sql.execute("ALTER TABLE onceguard_record ADD CONSTRAINT never_done CHECK (state <> 'D') NOCHECK");
+        sql.execute("ALTER TABLE onceguard_record ADD CONSTRAINT never_done CHECK (state <> 'F') NOCHECK");
         try {
             return call.outcome();
         } finally {
@@ -135,7 +135,7 @@ class InvoiceTest {
         }
         assertThat(paid()).containsExactly(8);
         assertThat(sql.queryForList("SELECT state FROM onceguard_record", String.class))
-                .contains("D")
+                .contains("F")
                 .doesNotContain("R");
         HikariDataSource pool = app.bean(HikariDataSource.class);
         assertThat(pool.getMaximumPoolSize()).isEqualTo(4);

@@ -3,7 +3,6 @@ package example.checkout;
 import static dev.onceguard.Operations.State.DONE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.springframework.security.test.web.servlet.request.SecurityMockMvcRequestPostProcessors.csrf;
 import static org.springframework.security.test.web.servlet.request.SecurityMockMvcRequestPostProcessors.user;
 import static org.springframework.test.web.servlet.request.MockMvcRequestBuilders.post;
 
@@ -11,6 +10,7 @@ import dev.onceguard.test.CrashKit;
 import dev.onceguard.test.TestSteps;
 import example.checkout.CheckoutController.Cart;
 import example.checkout.Payments.CardDeclined;
+import jakarta.servlet.http.Cookie;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,7 +46,8 @@ class CrashTest {
                 .test(
                         key -> mvc.perform(post("/checkout")
                                 .with(user("customer").roles("CUSTOMER"))
-                                .with(csrf().asHeader())
+                                .cookie(new Cookie("XSRF-TOKEN", "csrf"))
+                                .header("X-XSRF-TOKEN", "csrf")
                                 .header("Idempotency-Key", key)
                                 .contentType("application/json")
                                 .content("{\"item\":\"" + key + "\",\"card\":\"" + card + "\"}")),

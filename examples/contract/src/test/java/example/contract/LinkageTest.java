@@ -21,8 +21,8 @@ class LinkageTest {
     /** The library's own classes count too, for the members that they inherit. */
     private static final String CHECKED = "(org/springframework|reactor|io/micrometer|dev/onceguard)/.*";
 
-    /** The gateway brings its own Spring Boot, and the health indicator is declared only where Boot has its package. */
-    private static final String OPTIONAL = "org/springframework/(cloud|boot/health)/.*";
+    /** The gateway brings its own Spring Boot. The health indicator and the context's values are used only where their packages are. */
+    private static final String OPTIONAL = "(org/springframework/(cloud|boot/health)|io/micrometer/context)/.*";
 
     /** Only its own override calls it, and an older container never calls that. */
     private static final String SERVLET_6_1 = "sendRedirect(Ljava/lang/String;IZ)V";

@@ -47,6 +47,7 @@ class StartupTest {
     private static App start(Class<?> source) {
         return App.start(
                 source,
+                "spring.application.name=reminders",
                 "onceguard.store=jdbc",
                 "spring.datasource.url=jdbc:h2:mem:moved;DB_CLOSE_DELAY=-1",
                 "spring.kafka.listener.auto-startup=false",
