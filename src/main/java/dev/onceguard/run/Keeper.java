@@ -143,6 +143,11 @@ public final class Keeper {
         }
     }
 
+    /** Each write renews the lease too. A renewal beside busy steps would only lose to them, and read the whole record each time. */
+    synchronized long confirmedAt() {
+        return confirmedAt;
+    }
+
     private synchronized Found stored() {
         return stored;
     }

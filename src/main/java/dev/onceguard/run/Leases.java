@@ -68,7 +68,8 @@ public final class Leases implements AutoCloseable {
                 log.warn("A run of " + lease.keeper.claim().submission().type()
                         + " passed onceguard.limits.run-time, so its lease will lapse");
             } else if ((lease.renewal == null || lease.renewal.isDone())
-                    && now - lease.renewed >= settings.lease().toNanos() / 3) {
+                    && Math.min(now - lease.renewed, now - lease.keeper.confirmedAt())
+                            >= settings.lease().toNanos() / 3) {
                 // A "no" is not final: after a failover the record may be back. The run's end reports a real loss.
                 lease.renewal = lease.keeper.renew().thenRun(() -> lease.renewed = now);
             }
