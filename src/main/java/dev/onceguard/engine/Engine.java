@@ -5,8 +5,10 @@ import dev.onceguard.DoubtResolver;
 import dev.onceguard.OperationEnded;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.record.Found;
 import dev.onceguard.record.Keyring;
 import dev.onceguard.record.Records;
+import dev.onceguard.record.Stories;
 import dev.onceguard.record.legacy.Legacy;
 import dev.onceguard.record.legacy.OldSteps;
 import dev.onceguard.run.BusinessTypes;
@@ -65,6 +67,8 @@ public final class Engine implements AutoCloseable {
     public final Settlements settlements;
     public final Resumer resumer;
     public final Finisher finisher;
+    public final Stories stories;
+    public final Census census;
 
     private final Backlog backlog = new Backlog();
     private final Keyring keys;
@@ -80,11 +84,12 @@ public final class Engine implements AutoCloseable {
         keys = new Keyring(settings.encryptionKeys());
         known = new KnownTypes(settings.retention());
         store = new TimedStore(rows, settings.storeTimeout());
-        records = new Records(store, backlog, keys, new Legacy(keys), settings.runTime());
+        stories = new Stories(store, backlog, keys, settings.unfinishedRetention());
+        records = new Records(store, backlog, keys, new Legacy(keys), stories, settings.runTime());
         leases = new Leases(settings);
         claims = new Claims(store, records, backlog, events, known, settings);
         oldSteps = new OldSteps(store, records);
-        settlements = new Settlements(store, records, around.resolvers());
+        settlements = new Settlements(store, records, stories, around.resolvers());
         inquiries = new Inquiries(records, claims, known, events);
 
         Runner runner = new Runner(events, around.transactions(), settings.retryFor());
@@ -122,7 +127,12 @@ public final class Engine implements AutoCloseable {
                 new Announcer(records, backlog, around.listeners(), settings.lease()),
                 events,
                 settings.sender());
-        finisher = new Finisher(resumer, store, settings.finishingThreads());
+        census = new Census(settlements, store, this::attend);
+        finisher = new Finisher(resumer, store, settings.finishingThreads(), census::start);
+    }
+
+    private void attend(Found unsettled) {
+        finisher.attend(unsettled);
     }
 
     public TokenGenerator tokensFor(CallerResolver callers) {
@@ -152,6 +162,7 @@ public final class Engine implements AutoCloseable {
     @Override
     public void close() {
         finisher.stop();
+        census.close();
         oldSteps.close();
         leases.close();
         backlog.close();

@@ -6,11 +6,13 @@ import dev.onceguard.DoubtResolver;
 import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.record.Edit;
 import dev.onceguard.record.Found;
+import dev.onceguard.record.History;
 import dev.onceguard.record.Notices;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Records;
 import dev.onceguard.record.Settling;
+import dev.onceguard.record.Stories;
 import dev.onceguard.record.Submission;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.RecordId;
@@ -20,7 +22,7 @@ import dev.onceguard.store.TimedStore;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
-import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
@@ -34,8 +36,15 @@ public final class Settlements {
         OperationRecord apply(OperationRecord record, long now);
     }
 
+    /** Who acts, in the log's words and by the name that a story shows. That is empty for one who has not logged in. */
+    public record Actor(String words, String name) {}
+
+    /** The step is empty for the work as a whole. */
+    public record Act(Actor who, String what, String step) {}
+
     private final TimedStore store;
     private final Records records;
+    private final Stories stories;
     /** Lazy, since a resolver may well depend on the guard. */
     private final Supplier<List<DoubtResolver>> resolvers;
 
@@ -44,36 +53,47 @@ public final class Settlements {
         return Stages.await(records.read(id, 0));
     }
 
-    /** Looks at about so many rows, and gives the records among them that are not settled. */
-    public Store.Scan<Found> scan(String cursor, int count) {
+    /** Looks at about so many rows, and gives the wanted ones among the records that are running or not settled. */
+    public Store.Scan<Found> scan(String cursor, int count, Predicate<Found> wanted) {
         Store.Scan<Store.Named> step = store.await(target -> target.scan(cursor, count));
         return new Store.Scan<>(
                 step.found().stream()
                         .filter(named -> !named.id().isPage())
                         .map(named -> Stages.await(records.open(named.id(), named.slot(), 0)))
-                        .filter(found -> found.state().isListed)
+                        .filter(found ->
+                                (found.state().isListed || found.state() == RecordState.RUNNING) && wanted.test(found))
                         .toList(),
                 step.next(),
                 step.partial());
     }
 
-    /** Returns false unless the record is still that try's, and is not settled. The words say who did what, for the log. */
-    public boolean settle(RecordId id, UUID owner, Move move, String who, String what) {
-        Records.Outcome outcome = Stages.await(records.change(
-                Edit.of(id),
-                found -> found.record().owner().equals(owner) && found.state().isListed
-                        ? Notices.ifEnded(
-                                found.record(), move.apply(found.record(), found.now()), Reason.OPERATOR, found.now())
-                        : null));
-        if (outcome.after() != null) {
-            log.info(who + " resolved the attempt " + owner + " of "
-                    + outcome.before().record().submission().type() + " as " + what);
-        }
-        return outcome.after() != null;
+    /**
+     * It writes nothing if the record is running, is settled, or fails the test. The act is logged before it is sent too, since it may
+     * land though no reply comes.
+     */
+    public Records.Outcome settle(Found seen, Predicate<Found> asSeen, Move move, Act act) {
+        String words = "the record " + seen.id().opaque() + " of "
+                + seen.record().submission().type()
+                + (act.step().isEmpty()
+                        ? ""
+                        : ", at its step " + act.step().replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?") + ",")
+                + " as " + act.what();
+        log.info(act.who().words() + " asks to resolve " + words);
+        Records.Outcome outcome = Stages.await(records.change(Edit.of(seen.id()), found -> {
+            if (!found.state().isListed || !asSeen.test(found)) {
+                return null;
+            }
+            long now = found.now();
+            OperationRecord acted = History.acted(found.record(), act.who().name(), act.what(), act.step(), now);
+            return Notices.ifEnded(found.record(), move.apply(acted, now), Reason.OPERATOR, now);
+        }));
+        log.info(act.who().words() + (outcome.after() == null ? " came too late to resolve " : " resolved ") + words);
+        return outcome;
     }
 
-    /** Returns false if there is no record. It throws an IllegalArgumentException unless it has ended. */
-    public boolean erase(RecordId id, String who) {
+    /** Returns false if there is no record and no story. It throws an IllegalArgumentException unless it has ended. */
+    public boolean erase(RecordId id, Actor who) {
+        log.info(who.words() + " asks to erase what the record " + id.opaque() + " has stored");
         boolean erased = Stages.await(records.change(
                                 Edit.of(id).withRoom(Store.WHOLE),
                                 found -> found.state() == RecordState.FREE
@@ -81,8 +101,9 @@ public final class Settlements {
                                         : Settling.erased(found.record(), found.now())))
                         .after()
                 != null;
+        erased |= stories.erase(id);
         if (erased) {
-            log.info(who + " erased what the record " + id.opaque() + " had stored");
+            log.info(who.words() + " erased what the record " + id.opaque() + " had stored");
         }
         return erased;
     }
@@ -112,11 +133,14 @@ public final class Settlements {
                     : (same, now) -> Settling.done(same, Answer.NONE, now);
             // Another retry may have been quicker.
             settle(
-                    doubted.id(),
-                    record.owner(),
-                    (same, now) -> RecordState.of(same, now).isInDoubt() ? move.apply(same, now) : same,
-                    "A DoubtResolver",
-                    resolution.name().toLowerCase(Locale.ROOT));
+                    doubted,
+                    found -> found.record().owner().equals(record.owner())
+                            && found.state().isInDoubt(),
+                    move,
+                    new Act(
+                            new Actor("A DoubtResolver", "DoubtResolver"),
+                            resolution.name().toLowerCase(Locale.ROOT),
+                            ""));
             return true;
         } catch (RuntimeException e) {
             log.warn("A run stays in doubt, because settling it threw "

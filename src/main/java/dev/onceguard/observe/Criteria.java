@@ -3,6 +3,7 @@ package dev.onceguard.observe;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
@@ -13,8 +14,11 @@ import org.springframework.util.Assert;
 /** Which entries a list is to show. What is null does not matter. */
 record Criteria(
         @Nullable String caller,
+        @Nullable String callerPart,
         @Nullable String type,
         @Nullable String state,
+        @Nullable String failedStep,
+        @Nullable String rootCause,
         @Nullable Instant from,
         @Nullable Instant to) {
     /** Takes them as people write them. An empty caller is the anonymous one. */
@@ -22,14 +26,15 @@ record Criteria(
         String caller = query.apply("caller");
         String state = given(query.apply("state"));
         Assert.isTrue(
-                state == null
-                        || Descriptions.LISTED.contains(word(state))
-                        || word(state).equals("needs_result"),
-                () -> "state must be needs_result or one of " + Descriptions.LISTED);
+                state == null || Descriptions.STATES.contains(word(state)),
+                () -> "state must be one of " + Descriptions.STATES);
         return new Criteria(
                 caller == null ? null : caller.strip(),
+                given(query.apply("callerPart")),
                 given(query.apply("type")),
                 state == null ? null : word(state),
+                given(query.apply("failedStep")),
+                given(query.apply("rootCause")),
                 time("from", query),
                 time("to", query));
     }
@@ -66,9 +71,27 @@ record Criteria(
                                 && (name.equalsIgnoreCase(caller)
                                         || (!caller.isEmpty()
                                                 && Stream.of(name.split(",")).anyMatch(caller::equalsIgnoreCase)))))
-                && (type == null || (entry.get("type") instanceof String own && own.equalsIgnoreCase(type)))
-                && (state == null || state.equals(entry.get("state")))
+                && (callerPart == null
+                        || (entry.get("caller") instanceof String whole
+                                && whole.toLowerCase(Locale.ROOT).contains(callerPart.toLowerCase(Locale.ROOT))))
+                && is(type, entry.get("type"))
+                && is(failedStep, entry.get("failedStep"))
+                && is(rootCause, entry.get("rootCause"))
+                && (is(state, entry.get("state")) || hasOpenStepInState(entry))
                 && (from == null || (started != null && !started.isBefore(from)))
                 && (to == null || (started != null && started.isBefore(to)));
+    }
+
+    private static boolean is(@Nullable String wanted, @Nullable Object value) {
+        return wanted == null || (value instanceof String text && text.equalsIgnoreCase(wanted));
+    }
+
+    /** An operation is also in the state of a step that is not settled. */
+    private boolean hasOpenStepInState(Map<String, Object> entry) {
+        return state != null
+                && Descriptions.OF_OPEN_STEPS.contains(state)
+                && !entry.containsKey("step")
+                && entry.get("steps") instanceof List<?> steps
+                && steps.stream().anyMatch(step -> is(state, ((Map<?, ?>) step).get("state")));
     }
 }

@@ -3,6 +3,7 @@ package dev.onceguard.observe;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.engine.Census;
 import dev.onceguard.engine.Engine;
 import dev.onceguard.run.GuardEvents;
 import io.micrometer.core.instrument.Counter;
@@ -15,7 +16,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The guard's meters. */
-public final class GuardMetrics implements MeterBinder, AutoCloseable {
+public final class GuardMetrics implements MeterBinder {
     private final Engine engine;
     private final GuardEvents events;
     private final BufferBudget budget;
@@ -25,7 +26,7 @@ public final class GuardMetrics implements MeterBinder, AutoCloseable {
         this.engine = engine;
         this.events = events;
         this.budget = budget;
-        this.census = new Census(new Listings(engine.settlements, engine.known), engine.store);
+        this.census = engine.census;
     }
 
     @Override
@@ -100,10 +101,5 @@ public final class GuardMetrics implements MeterBinder, AutoCloseable {
                 .description("Operations in the operator's lists, in the whole store")
                 .tags("state", state, "waits_for", waitsFor)
                 .register(registry);
-    }
-
-    @Override
-    public void close() {
-        census.close();
     }
 }

@@ -6,19 +6,17 @@ import dev.onceguard.engine.Engine;
 import dev.onceguard.engine.Settlements;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.observe.OperatorPage.Visit;
-import dev.onceguard.observe.Resolutions.GivenResponse;
-import dev.onceguard.record.Found;
 import dev.onceguard.store.Answer;
-import dev.onceguard.store.StoreException;
+import dev.onceguard.store.RecordId;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
@@ -29,6 +27,7 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.util.Assert;
 import org.springframework.util.MimeTypeUtils;
+import org.springframework.util.StringUtils;
 
 /** Lists, finds and settles runs. It never shows an answer. A subclass for each web stack gives browsers the page. */
 @WebEndpoint(id = OperatorEndpoint.ID, defaultAccess = Access.READ_ONLY)
@@ -41,25 +40,28 @@ public abstract class OperatorEndpoint {
         Answer of(int status, List<Map.Entry<String, String>> headers, byte[] body);
     }
 
-    private final Settlements settlements;
     private final Listings listings;
     private final Resolutions resolutions;
     private final OperatorPage page;
 
     OperatorEndpoint(Engine engine, JsonValues json, ResponseFormat responses, boolean writable) {
-        settlements = engine.settlements;
-        listings = new Listings(settlements, engine.known);
-        resolutions = new Resolutions(settlements, listings, json, responses);
+        listings = new Listings(engine.settlements, engine.stories, engine.known);
+        resolutions = new Resolutions(engine.settlements, listings, json, responses);
         page = new OperatorPage(writable);
     }
 
-    /** With a type and a key it finds that record, or that step of it. With no key it lists a page of those that are not settled. */
+    /** With a type and a key it finds that record, or that step of it. With no key it lists a page of those that are not settled, or of stories. */
     @ReadOperation
     public WebEndpointResponse<Object> read(
             @org.springframework.lang.Nullable @Nullable String type,
             @org.springframework.lang.Nullable @Nullable String key,
             @org.springframework.lang.Nullable @Nullable String caller,
             @org.springframework.lang.Nullable @Nullable String step,
+            @org.springframework.lang.Nullable @Nullable String record,
+            @org.springframework.lang.Nullable @Nullable String ended,
+            @org.springframework.lang.Nullable @Nullable String callerPart,
+            @org.springframework.lang.Nullable @Nullable String failedStep,
+            @org.springframework.lang.Nullable @Nullable String rootCause,
             @org.springframework.lang.Nullable @Nullable String state,
             @org.springframework.lang.Nullable @Nullable String from,
             @org.springframework.lang.Nullable @Nullable String to,
@@ -71,6 +73,11 @@ public abstract class OperatorEndpoint {
         query.put("key", key);
         query.put("caller", caller);
         query.put("step", step);
+        query.put("record", record);
+        query.put("ended", ended);
+        query.put("callerPart", callerPart);
+        query.put("failedStep", failedStep);
+        query.put("rootCause", rootCause);
         query.put("state", state);
         query.put("from", from);
         query.put("to", to);
@@ -82,34 +89,36 @@ public abstract class OperatorEndpoint {
 
     private WebEndpointResponse<Object> read(Function<String, @Nullable String> query) {
         return answer(() -> {
-            String type = query.apply("type");
-            String key = query.apply("key");
-            if (key == null && query.apply("step") == null) {
-                return list(query);
-            }
-            if (type == null || key == null) {
-                throw new IllegalArgumentException("A lookup needs both type and key");
-            }
-            Map<String, Object> shown =
-                    listings.find(type, requireNonNullElse(query.apply("caller"), ""), key, query.apply("step"));
-            return shown == null ? noRecord() : new WebEndpointResponse<>(shown);
+            String ended = Criteria.word(requireNonNullElse(query.apply("ended"), "false"));
+            Assert.isTrue(ended.matches("true|false"), "ended must be true or false");
+            return Stream.of("key", "step", "record").map(query).allMatch(Objects::isNull)
+                    ? list(query, ended.equals("true"))
+                    : lookUp(query, ended.equals("true"));
         });
     }
 
-    private WebEndpointResponse<Object> list(Function<String, @Nullable String> query) {
-        Listings.Page found = listings.page(
+    private Map<String, Object> list(Function<String, @Nullable String> query, boolean ended) {
+        Listings.Window window = new Listings.Window(
                 requireNonNullElse(query.apply("cursor"), ""),
                 number(query, "limit", 100),
-                Duration.ofMillis(number(query, "millis", Integer.MAX_VALUE)),
-                Criteria.of(query)::test);
-        Map<String, @Nullable Object> body = new LinkedHashMap<>();
-        body.put("inDoubt", found.inDoubt());
-        body.put("unfinished", found.unfinished().isEmpty() ? null : found.unfinished());
-        body.put("next", found.next());
-        body.put("scanned", found.next() == null ? null : found.scanned());
-        body.put("partial", found.partial());
-        body.values().removeIf(Objects::isNull);
-        return new WebEndpointResponse<>(body);
+                Duration.ofMillis(number(query, "millis", Integer.MAX_VALUE)));
+        return ended ? listings.ended(window, Criteria.of(query)) : listings.unsettled(window, Criteria.of(query));
+    }
+
+    private Map<String, Object> lookUp(Function<String, @Nullable String> query, boolean ended) {
+        String record = query.apply("record");
+        if (record != null) {
+            return ended ? listings.storiesOf(new RecordId(record.strip())) : listings.find(record.strip());
+        }
+        String type = query.apply("type");
+        String key = query.apply("key");
+        if (type == null || key == null) {
+            throw new IllegalArgumentException("A lookup needs both type and key");
+        }
+        String caller = requireNonNullElse(query.apply("caller"), "");
+        return ended
+                ? listings.storiesOf(listings.name(type, caller, key))
+                : listings.find(type, caller, key, query.apply("step"));
     }
 
     private static int number(Function<String, @Nullable String> query, String name, int usual) {
@@ -148,61 +157,52 @@ public abstract class OperatorEndpoint {
                     "contentType and location need a status");
             EntryId entry = EntryId.parse(id);
             Resolution chosen = Resolution.parse(resolution);
-            boolean settled = status == null
-                    ? resolutions.apply(entry, chosen, result, name(security))
-                    : resolutions.answer(
-                            entry, chosen, new GivenResponse(status, contentType, location, result), name(security));
-            return settled ? new WebEndpointResponse<>(Map.of("id", id, "resolution", resolution)) : changed();
+            if (status == null) {
+                resolutions.apply(entry, chosen, result, actor(security));
+            } else {
+                resolutions.answer(
+                        entry, chosen, new GivenResponse(status, contentType, location, result), actor(security));
+            }
+            return Map.of("id", id, "resolution", resolution);
         });
     }
 
-    /** A record that has ended has no id, so it is named as in a lookup. */
+    /** Acts on many entries, or erases. A record that has ended has no id, so that is named as in a lookup. */
     @WriteOperation
-    public WebEndpointResponse<Object> erase(
+    public WebEndpointResponse<Object> change(
             String resolution,
-            String type,
-            String key,
+            @org.springframework.lang.Nullable @Nullable String ids,
+            @org.springframework.lang.Nullable @Nullable String type,
+            @org.springframework.lang.Nullable @Nullable String key,
             @org.springframework.lang.Nullable @Nullable String caller,
             SecurityContext security) {
         return answer(() -> {
-            Assert.isTrue(
-                    Criteria.word(resolution).equals("erase"),
-                    "With a type and a key, resolution must be erase. Post any other to an entry's id");
-            Found record = listings.record(type, requireNonNullElse(caller, ""), key);
-            return record == null
-                    ? noRecord()
-                    : settlements.erase(record.id(), name(security))
-                            ? new WebEndpointResponse<>(
-                                    Map.of("record", record.id().opaque(), "resolution", "erase"))
-                            : changed();
+            if (ids != null) {
+                List<EntryId> all = Stream.of(StringUtils.tokenizeToStringArray(ids, ", \t\r\n"))
+                        .map(EntryId::parse)
+                        .toList();
+                return Map.of("outcomes", resolutions.applyToAll(all, Resolution.parse(resolution), actor(security)));
+            }
+            if (type == null || key == null || !Criteria.word(resolution).equals("erase")) {
+                throw new IllegalArgumentException(
+                        "Post erase with a type and a key. Post any other resolution with ids, or to an entry's id");
+            }
+            return Map.of(
+                    "record",
+                    resolutions.erase(type, requireNonNullElse(caller, ""), key, actor(security)),
+                    "resolution",
+                    "erase");
         });
     }
 
-    private static String name(SecurityContext security) {
+    private static Settlements.Actor actor(SecurityContext security) {
         Principal operator = security.getPrincipal();
-        return "An operator"
-                + (operator == null ? "" : " (" + operator.getName().replaceAll("\\p{Cc}", "?") + ")");
+        String name = operator == null ? "" : operator.getName().replaceAll("\\p{Cc}", "?");
+        return new Settlements.Actor(name.isEmpty() ? "An operator" : "An operator (" + name + ")", name);
     }
 
-    private static WebEndpointResponse<Object> answer(Supplier<WebEndpointResponse<Object>> operation) {
-        try {
-            return operation.get();
-        } catch (IllegalArgumentException e) {
-            return error(400, String.valueOf(e.getMessage()));
-        } catch (StoreException e) {
-            return error(503, "The store is unavailable: " + e.getMessage());
-        }
-    }
-
-    private static WebEndpointResponse<Object> noRecord() {
-        return error(404, "There is no such record");
-    }
-
-    private static WebEndpointResponse<Object> changed() {
-        return error(409, "That run is still running, or its record has changed. List again.");
-    }
-
-    private static WebEndpointResponse<Object> error(int status, String message) {
-        return new WebEndpointResponse<>(Map.of("error", message), status);
+    private static WebEndpointResponse<Object> answer(Supplier<Map<String, Object>> body) {
+        WebEndpointResponse<Map<String, Object>> answer = Refusal.answer(body);
+        return new WebEndpointResponse<>(answer.getBody(), answer.getStatus());
     }
 }

@@ -5,9 +5,10 @@ import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.Settling;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.store.Answer;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Locale;
-import java.util.function.Consumer;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.util.Assert;
 
@@ -18,6 +19,7 @@ enum Resolution {
     FINISH,
     GO_ON,
     UNDO,
+    UNDONE,
     CLOSE,
     CLOSE_UNSETTLED;
 
@@ -33,51 +35,62 @@ enum Resolution {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** The answer is for one that is settled as done. */
-    OperationRecord apply(OperationRecord record, Answer answer, long now) {
+    void requireReadable(OperationRecord record) {
         Assert.isTrue(
                 record.phase() != OperationRecord.Phase.UNREADABLE || this == CLOSE_UNSETTLED,
                 "This record is damaged, or sealed with a key that is not in onceguard.encryption.keys. Use an instance that has the key, or post close_unsettled");
+    }
+
+    /** The answer is for one that is settled as done. */
+    OperationRecord apply(OperationRecord record, Answer answer, long now) {
+        requireReadable(record);
         return switch (this) {
             case DONE -> Settling.done(record, answer, now);
             case RERUN -> Settling.rerun(record, now);
             case FINISH -> Settling.finishing(record, now);
             case GO_ON -> Settling.goingOn(record, now);
             case UNDO -> Settling.undoing(record, now);
+            case UNDONE -> throw new IllegalArgumentException("undone is for a step. Post it to that step's id");
             case CLOSE -> Settling.closed(record, now);
             case CLOSE_UNSETTLED -> Settling.closedUnsettled(record, now);
         };
     }
 
     OperationRecord apply(OperationRecord record, StepEntry entry, Answer result, long now) {
-        Assert.isTrue(this == DONE || this == RERUN, "A step is settled as done or rerun");
-        return this == DONE ? Settling.stepDone(record, entry, result, now) : Settling.stepFailed(record, entry, now);
+        return switch (this) {
+            case DONE -> Settling.stepDone(record, entry, result, now);
+            case RERUN -> Settling.stepFailed(record, entry, now);
+            case UNDONE -> Settling.stepUndone(record, entry, now);
+            default -> throw new IllegalArgumentException("A step is settled as done, rerun or undone");
+        };
     }
 
-    /** Those that an operation would not refuse, so that what is offered and what is allowed cannot differ. */
-    static List<String> fitting(OperationRecord record, long now) {
+    /** Those that an operation would not refuse, each with what it would leave. So what is offered and what happens cannot differ. */
+    static Map<String, OperationRecord> fitting(OperationRecord record, long now) {
         return fitting(
                 Stream.of(values()).filter(each -> each != CLOSE_UNSETTLED || Settling.hasUnsettledSteps(record)),
                 each -> each.apply(record, Answer.NONE, now));
     }
 
-    static List<String> fitting(Found found, StepEntry entry) {
-        return (entry.isUnsettled() || entry.is(StepEntry.Mark.BY_HAND)) && found.state().isListed
-                ? fitting(Stream.of(DONE, RERUN), each -> each.apply(found.record(), entry, Answer.NULL, found.now()))
-                : List.of();
+    static Map<String, OperationRecord> fitting(Found found, StepEntry entry, boolean isLastEffect) {
+        // Each trial takes time in proportion to the steps, so few are tried.
+        boolean open = entry.isUnsettled() || entry.is(StepEntry.Mark.BY_HAND);
+        return fitting(
+                Stream.of(DONE, RERUN, UNDONE)
+                        .filter(each -> found.state().isListed && (each == UNDONE ? isLastEffect : open)),
+                each -> each.apply(found.record(), entry, Answer.NULL, found.now()));
     }
 
-    private static List<String> fitting(Stream<Resolution> candidates, Consumer<Resolution> trial) {
-        return candidates
-                .filter(each -> {
-                    try {
-                        trial.accept(each);
-                        return true;
-                    } catch (IllegalArgumentException refused) {
-                        return false;
-                    }
-                })
-                .map(Resolution::code)
-                .toList();
+    private static Map<String, OperationRecord> fitting(
+            Stream<Resolution> candidates, Function<Resolution, OperationRecord> trial) {
+        Map<String, OperationRecord> fitting = new LinkedHashMap<>();
+        candidates.forEach(each -> {
+            try {
+                fitting.put(each.code(), trial.apply(each));
+            } catch (IllegalArgumentException refused) {
+                // It is not offered.
+            }
+        });
+        return fitting;
     }
 }

@@ -1,53 +1,103 @@
 package dev.onceguard.observe;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.onceguard.engine.Settlements;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.observe.OperatorEndpoint.ResponseFormat;
 import dev.onceguard.record.Forwarded;
+import dev.onceguard.record.Found;
+import dev.onceguard.record.RecordState;
+import dev.onceguard.record.Records;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.RecordId;
-import java.util.ArrayList;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import lombok.RequiredArgsConstructor;
+import lombok.SneakyThrows;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
-import org.springframework.http.MediaType;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.util.Assert;
 
-/** Carries out what an operator has decided. Each method returns false if the record is running or has changed, and throws an IllegalArgumentException for a slip. */
+/** Carries out what an operator has decided. Each method throws a {@link Refusal}, or an IllegalArgumentException for a slip. */
 @RequiredArgsConstructor
 final class Resolutions {
+    private static final int MOST_AT_ONCE = 100;
+
+    /** Between two actions on a selection, so that a provider which has just come back is not swamped. */
+    private static final long PACE_NANOS = Duration.ofMillis(100).toNanos();
+
+    /** How long an action waits for the end of a try that the background is making. */
+    private static final long PATIENCE_NANOS = Duration.ofSeconds(3).toNanos();
+
+    private final AtomicLong nextTurn = new AtomicLong(System.nanoTime());
     private final Settlements records;
     private final Listings listings;
     private final JsonValues json;
     private final ResponseFormat responses;
 
-    boolean apply(EntryId id, Resolution resolution, @Nullable String result, String who) {
-        RecordId name = id.record();
+    void apply(EntryId id, Resolution resolution, @Nullable String result, Settlements.Actor who) {
         Assert.isTrue(
                 result == null
-                        || (resolution == Resolution.DONE && (id.step() != null || (name != null && name.isStep()))),
+                        || (resolution == Resolution.DONE && (id.step() != null || new RecordId(id.record()).isStep())),
                 "result is only for a step that is settled as done, or for a gateway's run together with a status");
-        Answer given = result == null ? Answer.NONE : json.given(result);
-        return id.step() == null
-                ? settle(id, (record, now) -> resolution.apply(record, given, now), who, resolution.code())
-                : settle(
-                        id,
-                        (record, now) -> resolution.apply(record, id.stepIn(record), given, now),
-                        who,
-                        resolution.code() + " for one step");
+        settle(id, listings.names(List.of(id)), resolution, move(id, resolution, given(result)), who);
+    }
+
+    private Answer given(@Nullable String result) {
+        try {
+            return result == null ? Answer.NONE : json.given(result);
+        } catch (IllegalArgumentException slip) {
+            throw Refusal.ofResult(slip);
+        }
+    }
+
+    private static Settlements.Move move(EntryId id, Resolution resolution, Answer given) {
+        return (record, now) -> id.step() == null
+                ? resolution.apply(record, given, now)
+                : resolution.apply(record, id.stepIn(record), given, now);
+    }
+
+    /** Applies it to each in turn, and returns what each would have got by itself. All such requests to an instance share one pace. */
+    List<Map<String, Object>> applyToAll(List<EntryId> ids, Resolution resolution, Settlements.Actor who) {
+        Assert.isTrue(
+                !ids.isEmpty() && ids.size() <= MOST_AT_ONCE,
+                "ids must have from 1 to " + MOST_AT_ONCE + " ids, with commas between them");
+        Map<String, RecordId> names = listings.names(ids);
+        return ids.stream()
+                .map(id -> {
+                    WebEndpointResponse<Map<String, Object>> own = Refusal.answer(() -> {
+                        awaitTurn();
+                        settle(id, names, resolution, move(id, resolution, Answer.NONE), who);
+                        return Map.of();
+                    });
+                    Map<String, Object> outcome = new LinkedHashMap<>(Map.of("id", id.text()));
+                    outcome.put("status", own.getStatus());
+                    outcome.putAll(requireNonNull(own.getBody()));
+                    return outcome;
+                })
+                .toList();
+    }
+
+    @SneakyThrows(InterruptedException.class)
+    private void awaitTurn() {
+        long now = System.nanoTime();
+        NANOSECONDS.sleep(nextTurn.updateAndGet(turn -> now + Math.max(0, turn - now) + PACE_NANOS) - PACE_NANOS - now);
     }
 
     /** Settles a gateway's run with the response that its retry is to get. */
-    boolean answer(EntryId id, Resolution resolution, GivenResponse response, String who) {
+    void answer(EntryId id, Resolution resolution, GivenResponse response, Settlements.Actor who) {
         Assert.isTrue(resolution == Resolution.DONE, "status is only for a run that is settled as done");
         Answer answer = response.toAnswer(json, responses);
-        return settle(
+        settle(
                 id,
+                listings.names(List.of(id)),
+                resolution,
                 (record, now) -> {
                     Forwarded forwarded = record.forwarded();
                     if (forwarded == null) {
@@ -56,45 +106,53 @@ final class Resolutions {
                     }
                     return resolution.apply(record, forwarded.bound(answer), now);
                 },
-                who,
-                resolution.code());
+                who);
     }
 
-    private boolean settle(EntryId id, Settlements.Move move, String who, String what) {
-        RecordId record = id.record() != null ? id.record() : listings.search(id.owner());
-        return record != null && records.settle(record, id.owner(), move, who, what);
+    private void settle(
+            EntryId id,
+            Map<String, RecordId> names,
+            Resolution resolution,
+            Settlements.Move move,
+            Settlements.Actor who) {
+        Found found = betweenTries(names.getOrDefault(id.record(), new RecordId(id.record())));
+        resolution.requireReadable(found.record());
+        if (found.state().isListed && id.stillFits(found, resolution)) {
+            Found seen = found;
+            Settlements.Act act = new Settlements.Act(
+                    who,
+                    resolution.code(),
+                    id.step() == null ? "" : id.stepIn(seen.record()).name());
+            Records.Outcome outcome = Refusal.ifUnconfirmed(
+                    () -> records.settle(seen, latest -> id.stillFits(latest, resolution), move, act));
+            if (outcome.after() != null) {
+                return;
+            }
+            found = outcome.before();
+        }
+        throw found.state() == RecordState.RUNNING
+                ? Refusal.running()
+                : Refusal.changed(found.state().code(), listings.acts(found));
     }
 
-    /** The response that an operator gives for a gateway's run, as it was typed. An IllegalArgumentException names a slip. */
-    record GivenResponse(
-            String status,
-            @Nullable String contentType,
-            @Nullable String location,
-            @Nullable String body) {
-        Answer toAnswer(JsonValues json, ResponseFormat format) {
-            Assert.isTrue(
-                    status.strip().matches("(?!206|304)[2-5]\\d\\d"),
-                    "status must be from 200 to 599, and neither 206 nor 304");
-            List<Map.Entry<String, String>> headers = new ArrayList<>();
-            if (body != null) {
-                String type = header("contentType", requireNonNullElse(contentType, MediaType.APPLICATION_JSON_VALUE));
-                if (MediaType.parseMediaType(type).getSubtype().endsWith("json")) {
-                    json.given(body);
-                }
-                headers.add(Map.entry(HttpHeaders.CONTENT_TYPE, type));
+    @SneakyThrows(InterruptedException.class)
+    private Found betweenTries(RecordId id) {
+        for (long start = System.nanoTime(); ; MILLISECONDS.sleep(50)) {
+            Found found = records.find(id);
+            if (found.state() != RecordState.RUNNING
+                    || found.record().plan() == null
+                    || System.nanoTime() - start > PATIENCE_NANOS) {
+                return found;
             }
-            if (location != null) {
-                headers.add(Map.entry(HttpHeaders.LOCATION, header("location", location)));
-            }
-            return format.of(
-                    Integer.parseInt(status.strip()),
-                    headers,
-                    requireNonNullElse(body, "").getBytes(UTF_8));
         }
+    }
 
-        private static String header(String name, String value) {
-            Assert.isTrue(value.strip().matches("[ -~]{1,4000}"), () -> name + " must be one line of ASCII");
-            return value.strip();
+    /** Returns the name of the record whose data it has erased. */
+    String erase(String type, String caller, String key, Settlements.Actor who) {
+        RecordId id = listings.name(type, caller, key);
+        if (!Refusal.ifUnconfirmed(() -> records.erase(id, who))) {
+            throw Refusal.noRecord();
         }
+        return id.opaque();
     }
 }

@@ -44,6 +44,15 @@ public record Found(RecordId id, Slot slot, @With OperationRecord record, long b
         return RecordState.of(record, now());
     }
 
+    public Need need() {
+        return Need.of(record, now());
+    }
+
+    /** Whether it stands in the operator's lists. A try that is running does so only if it needs a person. */
+    public boolean isListed() {
+        return state().isListed || need() != Need.NONE;
+    }
+
     /** Whether the background's next try is due. */
     public boolean isDue() {
         long pause = Schedule.pause(record);

@@ -1,6 +1,7 @@
 package dev.onceguard.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.OperationEnded;
 import dev.onceguard.OperationEnded.Reason;
@@ -43,12 +44,16 @@ public final class Notices {
         if (!record.isToFinish() || record.hold() == Hold.RUNNING) {
             return record;
         }
-        if (!RecordState.of(record, now).isListed || !Settling.needsPerson(record)) {
-            return record.unmarked(Mark.PERSON_CALLED);
-        }
-        return record.is(Mark.PERSON_CALLED)
-                ? record
-                : added(record.marked(Mark.PERSON_CALLED), record, Reason.NEEDS_PERSON, now);
+        return Need.of(record, now) == Need.NONE
+                ? record.unmarked(Mark.PERSON_CALLED)
+                : requireNonNullElse(calling(record, now), record);
+    }
+
+    /** Returns null unless it needs a person, and none has been called. Time alone can bring that about, with no write. */
+    public static @Nullable OperationRecord calling(OperationRecord record, long now) {
+        return record.isToFinish() && !record.is(Mark.PERSON_CALLED) && Need.of(record, now) != Need.NONE
+                ? added(record.marked(Mark.PERSON_CALLED), record, Reason.NEEDS_PERSON, now)
+                : null;
     }
 
     private static OperationRecord added(OperationRecord record, OperationRecord withSteps, Reason reason, long now) {
@@ -81,9 +86,11 @@ public final class Notices {
         };
     }
 
-    /** Keeps other instances from publishing them for so long. Returns null unless they are due, and no try is running. */
+    /** Keeps other instances from publishing them for so long. Returns null unless they are due. They wait for a try that is running, unless it is overdue. */
     public static @Nullable OperationRecord taken(OperationRecord record, long lease, long now) {
-        return record.notices().isEmpty() || record.isRunning(now) || now < record.noticesDue()
+        return record.notices().isEmpty()
+                        || (record.isRunning(now) && Need.of(record, now) != Need.OVERDUE)
+                        || now < record.noticesDue()
                 ? null
                 : record.withNoticesDue(now + lease);
     }

@@ -39,6 +39,8 @@ import org.jspecify.annotations.Nullable;
  * @param reason why it is being undone, or has stopped at a decline
  * @param notices the events that are yet to be published
  * @param noticesDue no instance publishes them before then
+ * @param lag the longest of the lookups of the steps that it has called
+ * @param last what it was before its end dropped its steps, for its story. This is never stored
  */
 @With
 @Builder(toBuilder = true)
@@ -68,7 +70,10 @@ public record OperationRecord(
         long pagesUntil,
         @Nullable Reason reason,
         List<OperationEnded> notices,
-        long noticesDue) {
+        long noticesDue,
+        long lag,
+        History history,
+        @Nullable OperationRecord last) {
 
     /** Where the operation is going. The order is stored. */
     public enum Phase {
@@ -153,6 +158,7 @@ public record OperationRecord(
                 .failure("")
                 .entries(EntryLog.EMPTY)
                 .notices(List.of())
+                .history(History.EMPTY)
                 .answer(Payload.NONE);
     }
 
@@ -267,6 +273,11 @@ public record OperationRecord(
     /** What shows that it is bound to another sender, or null if nothing does. */
     public Sender.@Nullable Part otherSender(Submission asked, long now) {
         return isUnbound(now) && !is(Mark.RESIDUE) ? null : submission.sender().differenceFrom(asked.sender());
+    }
+
+    /** Call it before an end drops its steps or changes its round. */
+    OperationRecord keepingLast() {
+        return last == null && (hasSteps() || history.acts() > 0) ? withLast(this) : this;
     }
 
     /** Its arguments are erased as it ends. */

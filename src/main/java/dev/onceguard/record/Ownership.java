@@ -163,7 +163,9 @@ public final class Ownership {
         } else if (token == null && record.is(Mark.RESIDUE)) {
             expiry = now + record.retention();
         }
-        return record.toBuilder()
+        return record.keepingLast().toBuilder()
+                .history(History.EMPTY)
+                .lag(0)
                 .phase(Phase.FREE)
                 .hold(Hold.FREE)
                 .plan(null)
@@ -215,6 +217,7 @@ public final class Ownership {
         return record.phase() == Phase.DONE && RecordState.of(record, now) == RecordState.DONE
                 ? record.toBuilder()
                         .entries(EntryLog.EMPTY)
+                        .history(History.EMPTY)
                         .forwarded(null)
                         .expiresAt(now + record.retention())
                         .build()

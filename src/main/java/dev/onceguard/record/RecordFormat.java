@@ -113,7 +113,8 @@ public final class RecordFormat {
             record.keptUntil(),
             record.pagesUntil(),
             record.answerUntil(),
-            record.noticesDue()
+            record.noticesDue(),
+            record.lag()
         }) {
             out.writeLong(time);
         }
@@ -123,6 +124,7 @@ public final class RecordFormat {
                 out, record.failure(), forwarded == null ? "" : forwarded.text(), token == null ? "" : token.value());
         out.writeLong(token == null ? 0 : token.life());
         NoticeFormat.write(out, record.reason(), record.notices());
+        record.history().write(out);
         StepFormat.write(out, record.answer());
         StepFormat.write(out, record.plan());
         StepFormat.write(out, record.entries());
@@ -182,7 +184,7 @@ public final class RecordFormat {
         Submission first = new Submission(token ? new RecordId(key) : id, type, key, Bytes.text(in), Digest.NONE);
         return unreadable(id, row)
                 .submission(first)
-                .spender(first.spender())
+                .spender(token ? first.spender() : "")
                 .startedAt(in.getLong())
                 .build();
     }
@@ -213,12 +215,14 @@ public final class RecordFormat {
                 .pagesUntil(in.getLong())
                 .answerUntil(in.getLong())
                 .noticesDue(in.getLong())
+                .lag(in.getLong())
                 .failure(Bytes.text(in))
                 .forwarded(Forwarded.read(Bytes.text(in)));
         Slot.Token token = new Slot.Token(Bytes.text(in), in.getLong());
         return record.token(token.value().isEmpty() ? null : token)
                 .reason(NoticeFormat.reason(in))
                 .notices(NoticeFormat.events(in, headed.submission()))
+                .history(History.read(in))
                 .answer(StepFormat.payload(in))
                 .plan(StepFormat.plan(in))
                 .entries(StepFormat.entries(in))

@@ -49,13 +49,21 @@ public final class Records {
     private final EarlierFormats earlier;
     private final Pages pages;
     private final Swapper alone;
+    private final Stories stories;
 
     /** No try renews its lease for longer than the run time. */
-    public Records(TimedStore store, Backlog backlog, Keyring keys, EarlierFormats earlier, Duration runTime) {
+    public Records(
+            TimedStore store,
+            Backlog backlog,
+            Keyring keys,
+            EarlierFormats earlier,
+            Stories stories,
+            Duration runTime) {
         Envelopes envelopes = new Envelopes(keys);
         this.store = store;
         this.format = new RecordFormat(envelopes);
         this.earlier = earlier;
+        this.stories = stories;
         this.alone = (id, seen, next, room) -> store.serve(target -> target.swap(id, seen, next, room));
         this.pages = new Pages(store, alone, backlog, envelopes, earlier, runTime.toMillis());
     }
@@ -129,14 +137,22 @@ public final class Records {
     private CompletableFuture<Outcome> swap(Edit edit, Rule rule, Found seen, OperationRecord next, int triesLeft) {
         return write(edit, seen, next, alone).thenCompose(write -> {
             if (write.isApplied()) {
-                return tidy(edit, new Outcome(seen, write.sent()));
+                return landed(edit, write, new Outcome(seen, write.sent()));
             }
             return open(seen.id(), write.held(), edit.room())
                     .thenCompose(found -> write.held().isStill(write.sent().slot())
                             // It was sent twice, and what stands is what the first one wrote.
-                            ? tidy(edit, new Outcome(seen, write.held() instanceof Slot.Row ? found : write.sent()))
+                            ? landed(
+                                    edit,
+                                    write,
+                                    new Outcome(seen, write.held() instanceof Slot.Row ? found : write.sent()))
                             : apply(edit, rule, found, triesLeft - 1));
         });
+    }
+
+    private CompletableFuture<Outcome> landed(Edit edit, Write write, Outcome outcome) {
+        Story story = write.story();
+        return story == null ? tidy(edit, outcome) : stories.tell(story).thenCompose(told -> tidy(edit, outcome));
     }
 
     /** As {@link #change}, with one try, as part of this thread's transaction. It gives nothing if that finds something else. */
@@ -149,8 +165,8 @@ public final class Records {
         return write.isApplied() ? Optional.of(write.sent()) : Optional.empty();
     }
 
-    /** What was sent, and what the store held then. */
-    private record Write(Found sent, Slot held) {
+    /** What was sent, what the store held then, and the story to keep if it has landed. */
+    private record Write(Found sent, Slot held, @Nullable Story story) {
         @SuppressWarnings("ReferenceEquality") // A store gives back the very slot that it has written.
         boolean isApplied() {
             return held == sent.slot();
@@ -159,12 +175,13 @@ public final class Records {
 
     private CompletableFuture<Write> write(Edit edit, Found seen, OperationRecord wanted, Swapper swapper) {
         long now = seen.now();
-        OperationRecord next = Ownership.tidied(Notices.ifPersonIsNeeded(wanted, now), now);
+        Story story = Story.of(seen.record(), wanted, now);
+        OperationRecord next = Ownership.tidied(Notices.ifPersonIsNeeded(wanted.withLast(null), now), now);
         return pages.placed(next, now, edit.pages(), swapper)
                 .thenCompose(placed -> {
                     Slot slot = format.slot(seen.id(), placed, edit.version().applyAsLong(seen.slot()), seen.now());
                     return swapper.swap(seen.id(), seen.slot(), slot, edit.room())
-                            .thenApply(held -> new Write(new Found(seen.id(), slot, placed, seen.born()), held));
+                            .thenApply(held -> new Write(new Found(seen.id(), slot, placed, seen.born()), held, story));
                 })
                 .exceptionallyCompose(failure -> {
                     if (!(Stages.cause(failure) instanceof StoreException refusal
@@ -174,7 +191,7 @@ public final class Records {
                     }
                     log.warn("An answer of " + next.submission().type() + " is not stored, so no repeat can get it. "
                             + refusal.getMessage());
-                    return write(edit, seen, next.withAnswer(Payload.NONE), swapper);
+                    return write(edit, seen, wanted.withAnswer(Payload.NONE), swapper);
                 });
     }
 

@@ -13,6 +13,9 @@ public final class Schedule {
     private static final long FIRST_PAUSE = 1000;
     private static final long LONGEST_PAUSE = 5 * 60 * 1000;
 
+    /** It makes for a pause of 16 s. */
+    private static final int TRIES_WHILE_WAITING = 4;
+
     private Schedule() {}
 
     /** The plan comes with the first step: until then there is nothing for the background to finish. */
@@ -87,9 +90,16 @@ public final class Schedule {
                 : record.marked(Mark.LAST_TRY);
     }
 
-    /** A try that only had to wait for a lookup's lag was not the last. */
+    /** A try that only had to wait for a lookup's lag was not the last. The next comes before the operation could be overdue. */
     public static OperationRecord waiting(OperationRecord record) {
-        return record.unmarked(Mark.LAST_TRY);
+        OperationRecord.Plan plan = record.plan();
+        return record.unmarked(Mark.LAST_TRY)
+                .withPlan(plan == null ? null : plan.withTries(Math.min(plan.tries(), TRIES_WHILE_WAITING)));
+    }
+
+    /** Whether its next try would undo it. */
+    public static boolean undoesNext(OperationRecord record, long now) {
+        return steered(record, now).phase() == Phase.UNDOING;
     }
 
     /** The verdict "released", which leaves it stuck after its last try. */

@@ -3,11 +3,13 @@ package dev.onceguard.record;
 import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.store.Answer;
+import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
 import java.util.List;
 import java.util.Set;
 import org.springframework.util.Assert;
+import org.springframework.util.CollectionUtils;
 
 /** What an operator or a resolver does to a record that no try is running. Each is a pure function, and refuses a slip. */
 public final class Settling {
@@ -52,7 +54,10 @@ public final class Settling {
                 record.phase() == Phase.FORWARD,
                 "finish is for an operation that is unfinished. This one has ended, or is being undone");
         Assert.isTrue(
-                Schedule.steered(record.withReason(null), now).phase() == Phase.FORWARD,
+                record.hold() != OperationRecord.Hold.HALTED,
+                "It has stopped at a decline, or has left its path. To call that step, post go_on");
+        Assert.isTrue(
+                !Schedule.undoesNext(record.withReason(null), now),
                 "Its finishWithin has run out, so its next try undoes it");
         return due(record.withReason(null), now);
     }
@@ -66,6 +71,7 @@ public final class Settling {
         for (StepEntry effect : record.is(OperationRecord.Mark.OFF_PATH) ? record.effects() : List.<StepEntry>of()) {
             next = next.with(effect.marked(StepEntry.Mark.WAIVED));
         }
+        Assert.isTrue(!Schedule.undoesNext(next, now), "Its finishWithin has run out, so its next try undoes it");
         return Ownership.released(Schedule.hurried(next), now);
     }
 
@@ -106,23 +112,18 @@ public final class Settling {
         return entry.isUnsettled() && (record.isUnderWay() || entry.state() == StepEntry.State.BEGUN);
     }
 
-    /** Whether it stays as it is unless a person or its client does something. */
-    public static boolean needsPerson(OperationRecord record) {
-        boolean pending = record.is(OperationRecord.Mark.PENDING)
-                && record.phase() == Phase.FORWARD
-                && record.hold() == OperationRecord.Hold.FREE;
-        return (Schedule.pause(record) == Slot.Row.NEVER && !pending)
-                || record.effects().stream()
-                        .anyMatch(entry -> entry.isUnsettled() && !entry.is(StepEntry.Mark.SETTLES_ITSELF));
-    }
-
-    /** Forgets its answer and its results. What a person must still look at stays listed. */
+    /** Forgets its answer and its results, and whose it was. What a person must still look at stays listed. */
     public static OperationRecord erased(OperationRecord record, long now) {
         Assert.isTrue(
                 record.hasSucceeded() || record.phase() == Phase.FREE || record.phase() == Phase.CANCELLED,
                 "It has not ended, or cannot be read. Let it end, or settle or close it, and then erase it");
         if (!record.hasSucceeded()) {
-            return Undoing.barred(record, now);
+            // An event that is still to be published would name the caller and the key.
+            Submission first = record.submission();
+            return Undoing.barred(record, now)
+                    .withNotices(List.of())
+                    .withSubmission(new Submission(
+                            new RecordId(first.id().opaque()), "", "", "", first.request(), first.sender()));
         }
         OperationRecord bare =
                 record.withPhase(Phase.DONE).withAnswer(Payload.NONE).withEntries(EntryLog.EMPTY);
@@ -137,7 +138,7 @@ public final class Settling {
         Assert.isTrue(
                 record.hasSteps() || record.phase() != Phase.FORWARD,
                 "A run that has no steps is settled as done or rerun");
-        OperationRecord free = lasting(record, now);
+        OperationRecord free = lasting(record, now).keepingLast();
         if (record.phase() == Phase.UNDOING) {
             return Undoing.ended(free.marked(OperationRecord.Mark.CANCELLING), now);
         }
@@ -188,6 +189,16 @@ public final class Settling {
                 now);
     }
 
+    /** A person has taken the step's effect back, so the undos of earlier steps go on. */
+    public static OperationRecord stepUndone(OperationRecord record, StepEntry entry, long now) {
+        Assert.isTrue(
+                record.phase() == Phase.UNDOING
+                        && entry.equals(CollectionUtils.lastElement(record.effects()))
+                        && !entry.isUndoInDoubt(),
+                "undone is for the step whose undo comes next, in an operation that is being undone");
+        return settled(record, entry.withState(StepEntry.State.UNDONE), now);
+    }
+
     /** What an operator has said of a step can be said anew, until the work has acted on it. */
     private static boolean isCorrectable(OperationRecord record, StepEntry entry) {
         boolean builtOn = !entry.is(StepEntry.Mark.PASSED) && isFollowed(record, entry);
@@ -211,6 +222,8 @@ public final class Settling {
                 next.phase() != Phase.UNDOING || !entry.mayHaveEffect() || entry.is(StepEntry.Mark.HAS_UNDO),
                 "That step has no undo, and the others are being undone. Take its effect back by hand");
 
-        return next.isUnderWay() && !isInDoubt(next, now) ? Ownership.released(Undoing.unattended(next), now) : next;
+        return next.isUnderWay() && !isInDoubt(next, now)
+                ? Ownership.released(Schedule.hurried(Undoing.unattended(next)), now)
+                : next;
     }
 }

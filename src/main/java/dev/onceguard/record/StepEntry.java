@@ -51,7 +51,9 @@ public record StepEntry(
         /** A person has let the work go on without reaching it first. */
         WAIVED,
         /** Its undo is not safe to repeat, and may have had its effect. */
-        UNDO_BEGUN
+        UNDO_BEGUN,
+        /** However often it is called, it has one effect. */
+        KEYED
     }
 
     public boolean is(Mark mark) {

@@ -30,12 +30,13 @@ public final class StepMoves {
                 now,
                 step.commitsItsEntry() ? now : StepEntry.UNDER_WAY,
                 Payload.NONE);
-        return record.with(
-                last == null || !last.mayHaveEffect()
-                        ? first
-                        : first.withState(State.BEGUN)
-                                .withCalls(last.calls() + 1)
-                                .withBeganAt(last.beganAt()));
+        return record.withLag(Math.max(record.lag(), step.looksUp() ? step.lag() : 0))
+                .with(
+                        last == null || !last.mayHaveEffect()
+                                ? first
+                                : first.withState(State.BEGUN)
+                                        .withCalls(last.calls() + 1)
+                                        .withBeganAt(last.beganAt()));
     }
 
     /** Returns the entry if the owner may call, now that the store has confirmed {@link #begun}. */

@@ -44,6 +44,9 @@ public record StepRules(
         if (looksUp) {
             marks.add(StepEntry.Mark.HAS_LOOKUP);
         }
+        if (reruns) {
+            marks.add(StepEntry.Mark.KEYED);
+        }
         if (looksUp || reruns) {
             marks.add(StepEntry.Mark.SETTLES_ITSELF);
         }

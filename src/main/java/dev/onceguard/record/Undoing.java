@@ -75,7 +75,7 @@ public final class Undoing {
 
     /** All is undone, and whatever follows is a new round. */
     static OperationRecord ended(OperationRecord record, long now) {
-        OperationRecord next = record.withRound(record.round() + 1);
+        OperationRecord next = record.keepingLast().withRound(record.round() + 1);
         return record.is(Mark.CANCELLING) ? barred(next, now) : Ownership.freed(next, now);
     }
 

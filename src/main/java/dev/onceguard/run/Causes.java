@@ -13,6 +13,11 @@ public final class Causes {
         return Stream.iterate(thrown, Objects::nonNull, Throwable::getCause).limit(100);
     }
 
+    /** The name of the class of the last of those. */
+    public static String root(Throwable thrown) {
+        return of(thrown).reduce(thrown, (outer, inner) -> inner).getClass().getName();
+    }
+
     /** Work that waits for several calls at once throws one failure, and suppresses the others. */
     public static Stream<Throwable> withSuppressed(Throwable thrown) {
         return Stream.concat(Stream.of(thrown), of(thrown).flatMap(cause -> Stream.of(cause.getSuppressed())));

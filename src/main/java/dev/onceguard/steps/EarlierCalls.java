@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
+import dev.onceguard.record.History;
 import dev.onceguard.record.Schedule;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepMoves;
@@ -30,6 +31,8 @@ public final class EarlierCalls {
             return new Progress.Result(values.recall(kept, reached.type()));
         } catch (IdempotencyException unreadable) {
             progress.keeper.confirm(record -> StepMoves.marked(record, name, StepEntry.Mark.RESULT_WANTED));
+            values.misfit(kept, reached.type())
+                    .ifPresent(member -> progress.troubled(History.Kind.RESULT_REFUSED, name, member));
             return null;
         }
     }
@@ -90,6 +93,7 @@ public final class EarlierCalls {
             }
             log.warn("A step stays in doubt, because its lookup threw "
                     + e.getClass().getName());
+            progress.failed(History.Kind.FAILED, reached.step().name(), e);
             // The background asks again, so its client need not give up.
             throw new IdempotencyException(
                     progress.keeper.view().plan() != null ? RefusalCode.IN_PROGRESS : RefusalCode.OUTCOME_UNKNOWN);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.OnDuplicate;
 import dev.onceguard.OperationEnded.Reason;
+import dev.onceguard.record.History;
 import dev.onceguard.record.Notices;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.OperationRecord.Mark;
@@ -14,6 +15,7 @@ import dev.onceguard.record.Schedule;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.Undoing;
+import dev.onceguard.run.Causes;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.RunRecord.Ending;
 import dev.onceguard.run.Verdict;
@@ -47,12 +49,19 @@ final class Leaving implements Keeper.Ending {
                         || (thrown instanceof IdempotencyException
                                 && !record.failure().isEmpty())
                 ? record
-                : record.withFailure(thrown.getClass().getName());
+                : blamed(record, thrown, now);
         OperationRecord left =
                 tried.phase() == Phase.FORWARD ? forward(tried, answer, now) : failed(tried, answer, now);
         return attended && left.phase() != Phase.FINISHED
                 ? left
                 : Notices.ifEnded(tried, left, reason(tried, left), now);
+    }
+
+    private OperationRecord blamed(OperationRecord record, Throwable thrown, long now) {
+        OperationRecord failed = record.withFailure(thrown.getClass().getName());
+        return thrown instanceof IdempotencyException || ending.work() == WorkEnd.PENDING
+                ? failed
+                : History.failed(failed, progress.failures.lastStep(), Causes.root(thrown), now);
     }
 
     static Reason reason(OperationRecord before, OperationRecord ended) {

@@ -4,11 +4,13 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.record.Claim;
+import dev.onceguard.record.History;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.record.StepEntry;
 import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.StepRules;
+import dev.onceguard.run.Causes;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Policy;
 import dev.onceguard.run.Transactions;
@@ -91,6 +93,19 @@ final class Progress {
     @Nullable
     Reached step(String name) {
         return reached.get(name);
+    }
+
+    /** Notes it for whoever is on call, unless it is the guard's own refusal or says that the work is pending. */
+    void failed(History.Kind kind, String step, Throwable thrown) {
+        if (!(thrown instanceof IdempotencyException) && !Causes.include(thrown, policy.pendingFor())) {
+            troubled(kind, step, Causes.root(thrown));
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The try's next write carries the change.
+    void troubled(History.Kind kind, String step, String what) {
+        long now = keeper.now();
+        keeper.note(record -> History.troubled(record, kind, step, what, now), null);
     }
 
     /** Whether the work knows of the step's effect, or at least that it may have one. */

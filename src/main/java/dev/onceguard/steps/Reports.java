@@ -27,8 +27,7 @@ final class Reports {
             }
         };
         switch (state) {
-            case IN_DOUBT ->
-                tell.accept("in_doubt", "ended in doubt, and its attempt " + after.owner() + " must be settled");
+            case IN_DOUBT -> tell.accept("in_doubt", "ended in doubt, and must be settled");
             case STUCK ->
                 tell.accept(
                         "stuck",

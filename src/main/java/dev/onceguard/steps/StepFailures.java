@@ -1,5 +1,7 @@
 package dev.onceguard.steps;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.onceguard.Step;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.StepEntry;
@@ -43,6 +45,11 @@ final class StepFailures {
     /** What it has thrown counts as the work's own. */
     void sourceThrew(String name) {
         last = name;
+    }
+
+    /** The step or the check that has failed last, or empty if the work has come to another since. */
+    String lastStep() {
+        return requireNonNullElse(last, "");
     }
 
     /** Work that fails after its last step was declined has only put that no into its own words. */

@@ -9,6 +9,7 @@ import dev.onceguard.Step;
 import dev.onceguard.StepFailedException;
 import dev.onceguard.record.Claim;
 import dev.onceguard.record.EarlierSteps;
+import dev.onceguard.record.History;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.record.StepRules;
@@ -126,6 +127,7 @@ public final class StepRunner {
                 throw progress.stop(refusal);
             }
             progress.failures.threw(step, e);
+            progress.failed(History.Kind.FAILED, step.name(), e);
             throw e;
         }
     }

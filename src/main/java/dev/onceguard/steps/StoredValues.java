@@ -3,6 +3,7 @@ package dev.onceguard.steps;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.store.Answer;
 import java.lang.reflect.Type;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Turns results into bytes, and back. */
@@ -15,4 +16,7 @@ public interface StoredValues {
     /** The type may have gained or lost members since. It throws {@code duplicate} if the value cannot be read even so. */
     @Nullable
     Object recall(Answer kept, Type type);
+
+    /** Where a result that an operator gave does not fit the type, such as {@code result.amount}. It is empty for any other. */
+    Optional<String> misfit(Answer kept, Type type);
 }

@@ -7,6 +7,7 @@ import dev.onceguard.IdempotencyException;
 import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.Step;
 import dev.onceguard.budget.BufferBudget;
+import dev.onceguard.record.History;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.OperationRecord.Phase;
 import dev.onceguard.record.StepEntry;
@@ -23,6 +24,7 @@ import java.util.function.UnaryOperator;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.CollectionUtils;
 
 /** Undoes the steps of a try, newest first. */
 @CommonsLog
@@ -59,6 +61,10 @@ public final class Undoer {
             }
         } catch (Throwable e) {
             keeper.note(record -> record.withFailure(e.getClass().getName()), null);
+            StepEntry next = CollectionUtils.lastElement(effects(keeper));
+            if (next != null) {
+                progress.failed(History.Kind.UNDO_FAILED, next.name(), e);
+            }
             if (!(e instanceof IdempotencyException)) {
                 log.warn(
                         "An undo of " + progress.policy.type() + " failed, and will be tried again. Its record is "

@@ -19,6 +19,9 @@ public record RecordId(String name) {
     public static final String STEP = ".step";
     private static final String PAGE = ".page";
 
+    /** It comes first, so that the stories stand together in an index of names. */
+    public static final String STORY = "story.";
+
     public static RecordId ofStep(String type, String caller, String key, String step) {
         return new RecordId(Digest.of("step", type, caller, key, step).text() + STEP);
     }
@@ -48,6 +51,15 @@ public record RecordId(String name) {
 
     public boolean isStep() {
         return name.endsWith(STEP);
+    }
+
+    /** The row with this record's stories. */
+    public RecordId story() {
+        return new RecordId(STORY + Digest.of("story", opaque()).text());
+    }
+
+    public boolean isStory() {
+        return name.startsWith(STORY) && !isToken();
     }
 
     public boolean isPage() {

@@ -45,8 +45,11 @@ public interface Store extends AutoCloseable {
      */
     CompletableFuture<Slot> swap(RecordId id, Slot seen, Slot next, int room);
 
-    /** Looks at about so many rows, and gives those that are open or damaged. The first cursor is empty, and none holds a token. */
+    /** Looks at about so many rows, and gives those that are open or damaged. A row that stays open is found once, however it changes. The first cursor is empty, and none holds a token. */
     CompletableFuture<Scan<Named>> scan(String cursor, int count);
+
+    /** The same for the rows that hold stories. */
+    CompletableFuture<Scan<Named>> stories(String cursor, int count);
 
     /** Gives up to so many rows that have become due from that time on, the longest due first. It never scans the store. */
     CompletableFuture<List<Due>> due(long from, int count);

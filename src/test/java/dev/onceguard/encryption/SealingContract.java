@@ -389,7 +389,8 @@ abstract class SealingContract {
         assertNoSecretSince(before, purchase);
         assertThat(List.of(purchase.other().outcome(), purchase.call().outcome()))
                 .containsExactly(REUSED, UNKNOWN);
-        Call settle = purchase.settling(Map.of("resolution", "done", "result", "{\"card\":\"" + CARD + "\"}"));
+        Call settle = purchase.settling(
+                Map.of("resolution", "done", "result", "{\"id\":null,\"derivedKey\":null,\"card\":\"" + CARD + "\"}"));
 
         useKeys();
         assertThat(settle.outcome()).isEqualTo("400");

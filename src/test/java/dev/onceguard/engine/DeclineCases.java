@@ -113,6 +113,7 @@ record DeclineCases(App app) {
         order.awaitEvents(Reason.NEEDS_PERSON);
         Cases.throughout(Duration.ofSeconds(2), () -> assertThat(provider.calls).hasValue(1));
 
+        assertThat(order.listed().get(0).get("actions")).hasToString("[\"go_on\",\"close\"]");
         provider.declines = false;
         order.settle(null, "go_on");
         order.awaitEvents(Reason.NEEDS_PERSON, Reason.FINISHED);

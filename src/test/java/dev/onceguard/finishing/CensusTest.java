@@ -3,13 +3,31 @@ package dev.onceguard.finishing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.onceguard.engine.Engine;
+import dev.onceguard.record.Edit;
+import dev.onceguard.record.OperationRecord;
+import dev.onceguard.record.Ownership;
+import dev.onceguard.record.Payload;
+import dev.onceguard.record.Submission;
+import dev.onceguard.steps.StoredOperation;
+import dev.onceguard.store.Digest;
+import dev.onceguard.store.RecordId;
 import dev.onceguard.testing.App;
+import dev.onceguard.testing.Database;
 import dev.onceguard.testing.RedisProcess;
+import dev.onceguard.testing.Together;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The gauge of what is not settled. */
 class CensusTest {
@@ -56,5 +74,55 @@ class CensusTest {
             await().until(() -> age.value() > before);
             assertThat(gauge(other, "unfinished", "person")).isOne();
         }
+    }
+
+    @Tag("full")
+    @ParameterizedTest
+    @ValueSource(strings = {"postgresql", "redis", "memory"})
+    void tenThousandThatKeepFailingAreCountedOnceEach(String store) {
+        try (Database database = new Database(store.equals("postgresql") ? store : "h2");
+                App app = ShopApp.start(
+                        store.equals("postgresql")
+                                ? database.with()
+                                : new String[] {redis.property(), "onceguard.store=" + store},
+                        "onceguard.finishing.threads=0")) {
+            List<RecordId> ids = Together.run(10, thread -> IntStream.range(1000 * thread, 1000 * thread + 1000)
+                            .mapToObj(i -> StoredOperation.plant(
+                                            app,
+                                            Submission.ofKey("many", "key " + i, "", Digest.NONE),
+                                            0,
+                                            CensusTest::failing)
+                                    .id())
+                            .toList())
+                    .stream()
+                    .flatMap(List::stream)
+                    .toList();
+            AtomicBoolean counted = new AtomicBoolean();
+            // Each try moves its record to the end of what is due.
+            CompletableFuture<?> tries = Together.inBackground(() -> {
+                for (int i = 0; !counted.get(); i++) {
+                    app.bean(Engine.class)
+                            .records
+                            .change(Edit.of(ids.get(i % ids.size())), found -> found.record()
+                                    .withLeaseEnd(found.now()))
+                            .join();
+                }
+            });
+
+            try {
+                assertThat(await().until(() -> gauge(app, "unfinished", "background"), count -> !count.isNaN()))
+                        .isEqualTo(10_000);
+            } finally {
+                counted.set(true);
+                tries.join();
+            }
+        }
+    }
+
+    private static OperationRecord failing(OperationRecord claimed, long now) {
+        return Ownership.released(
+                claimed.withPlan(new OperationRecord.Plan(
+                        Payload.NONE, now + Duration.ofHours(1).toMillis(), 0)),
+                now);
     }
 }

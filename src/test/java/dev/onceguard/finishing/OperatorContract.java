@@ -17,16 +17,9 @@ import org.springframework.boot.test.system.CapturedOutput;
 import tools.jackson.databind.JsonNode;
 
 /** What an operator can see of a checkout and do to it, on every store. */
-abstract class OperatorContract extends StatusContract {
+abstract class OperatorContract extends NeedContract {
     private static List<String> actions(JsonNode entry) {
         return entry.get("actions").valueStream().map(JsonNode::asString).toList();
-    }
-
-    private String erase(String type) {
-        return app.post(StoredOperation.ENDPOINT)
-                .header("User", "olga")
-                .json("{\"resolution\":\"erase\",\"type\":\"" + type + "\",\"key\":\"" + shop.job.id + "\"}")
-                .outcome();
     }
 
     @Test
@@ -79,7 +72,8 @@ abstract class OperatorContract extends StatusContract {
         pay("undo").send();
         JsonNode step = stored("undo").shown().at("/steps/2");
         stored("undo").post(step, "rerun");
-        assertThat(actions(stored("undo").shown().at("/steps/2"))).containsExactly("done");
+        step = stored("undo").shown().at("/steps/2");
+        assertThat(actions(step)).containsExactly("done");
 
         app.post(StoredOperation.ENDPOINT + "/" + step.get("id").asString())
                 .json("{\"resolution\":\"done\",\"result\":\"\\\"saved\\\"\"}")

@@ -149,7 +149,7 @@ public final class History {
     private void audit() {
         Instance survivor = instances.get(1);
         Found last = survivor.engine.settlements.find(ORDER.id());
-        List<String> listed = survivor.engine.settlements.scan("", 16).found().stream()
+        List<String> listed = survivor.engine.settlements.scan("", 16, Found::isListed).found().stream()
                 .map(found -> found.state().name())
                 .sorted()
                 .toList();

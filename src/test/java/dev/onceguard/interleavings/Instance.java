@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
@@ -113,5 +114,10 @@ final class Instance implements StoredValues, Finishable {
 
     static Answer answer(@Nullable Object value) {
         return new Answer(String.valueOf(value).getBytes(UTF_8));
+    }
+
+    @Override
+    public Optional<String> misfit(Answer kept, Type type) {
+        return Optional.empty();
     }
 }

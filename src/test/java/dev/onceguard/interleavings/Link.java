@@ -53,7 +53,7 @@ final class Link implements Store {
     @SuppressWarnings("ReferenceEquality") // A store gives back the very slot that it has written.
     public CompletableFuture<Slot> swap(RecordId id, Slot seen, Slot next, int room) {
         long sentAt = scheduler.now();
-        Supplier<String> what = () -> "write of " + at.describe(id, next);
+        Supplier<String> what = () -> "write of " + (id.isStory() ? "a story" : at.describe(id, next));
         return send(what, () -> {
             Slot held = rows.swap(id, seen, next, room).join();
             String late = scheduler.now() - sentAt > TIMEOUT ? " late, from " + sentAt : "";
@@ -96,6 +96,11 @@ final class Link implements Store {
     @Override
     public CompletableFuture<Scan<Named>> scan(String cursor, int count) {
         return rows.scan(cursor, count);
+    }
+
+    @Override
+    public CompletableFuture<Scan<Named>> stories(String cursor, int count) {
+        return rows.stories(cursor, count);
     }
 
     @Override

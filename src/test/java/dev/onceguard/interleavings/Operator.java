@@ -57,6 +57,10 @@ final class Operator {
 
     private static void settle(Instance at, Found found, String what, Settlements.Move move) {
         at.history.scheduler.note("the operator says on " + at.name + ": " + what);
-        at.engine.settlements.settle(found.id(), found.record().owner(), move, "An operator", what);
+        at.engine.settlements.settle(
+                found,
+                latest -> latest.record().owner().equals(found.record().owner()),
+                move,
+                new Settlements.Act(new Settlements.Actor("An operator", ""), what, ""));
     }
 }

@@ -3,8 +3,8 @@ package dev.onceguard.interleavings;
 import dev.onceguard.OperationEnded;
 import dev.onceguard.Operations;
 import dev.onceguard.record.Found;
+import dev.onceguard.record.Need;
 import dev.onceguard.record.OperationRecord;
-import dev.onceguard.record.Settling;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -100,7 +100,7 @@ final class Promises {
         require(
                 !last.state().isListed
                         || record.hold() == OperationRecord.Hold.RUNNING
-                        || !Settling.needsPerson(record)
+                        || last.need() == Need.NONE
                         || all.size() > ends.size(),
                 "it needs a person, and no event has said so");
         require(

@@ -1,13 +1,19 @@
 package dev.onceguard.observe;
 
 import dev.onceguard.Idempotent;
+import dev.onceguard.OnCrash;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.ReactiveServer;
+import dev.onceguard.testing.StoreInterceptor;
 import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -38,6 +44,22 @@ class OnCallApp {
 
     record Charge(String id, long amount) {}
 
+    static final class Down extends RuntimeException {}
+
+    /** The keys whose provider is down. */
+    static final Set<String> DOWN = ConcurrentHashMap.newKeySet();
+
+    /** While it is set, the store's writes land and get no reply. */
+    static final AtomicBoolean MUTE = new AtomicBoolean();
+
+    @Bean
+    static StoreInterceptor muting() {
+        return new StoreInterceptor(call -> {
+            Object reply = call.proceed();
+            return MUTE.get() && call.getMethod().getName().equals("swap") ? new CompletableFuture<>() : reply;
+        });
+    }
+
     static App start(String[] store, String... more) {
         return App.start(
                 OnCallApp.class,
@@ -66,6 +88,25 @@ class OnCallApp {
                     Step.of("charge", Charge.class).withUndo((made, attempt) -> {}),
                     attempt -> new Charge("secret result", 1));
             throw new IllegalStateException("secret message");
+        }
+
+        @Idempotent(value = "ordering", key = "#key", finishWithin = "1h")
+        public String ordering(String key) {
+            return steps.run(
+                    Step.of("save", String.class).withOnCrash(OnCrash.RERUN).withUndo((made, attempt) -> {}),
+                    attempt -> {
+                        if (DOWN.contains(key)) {
+                            throw new IllegalStateException(new Down());
+                        }
+                        return "saved";
+                    });
+        }
+
+        @Idempotent(value = "charging", key = "#key", finishWithin = "1h")
+        public Charge charging(String key) {
+            return steps.run(Step.of("charge", Charge.class).withUndo((made, attempt) -> {}), attempt -> {
+                throw new UncheckedIOException(new SocketTimeoutException());
+            });
         }
 
         @Idempotent(value = "paying", key = "#key")

@@ -1,6 +1,5 @@
 package dev.onceguard.observe;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -12,104 +11,20 @@ import dev.onceguard.record.Submission;
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.store.Digest;
 import dev.onceguard.testing.App;
-import dev.onceguard.testing.Browser;
-import dev.onceguard.testing.Call;
-import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Ports;
-import dev.onceguard.testing.ReactiveServer;
-import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Together;
 import dev.onceguard.web.GuardedApp;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.extension.ExtendWith;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.http.HttpHeaders;
 
-/** The operator's page in Chromium: under Spring MVC on Redis and behind a prefix, and under WebFlux on PostgreSQL. */
-@Tag("full")
-@ExtendWith(OutputCaptureExtension.class)
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-@ParameterizedClass
-@ValueSource(strings = {"mvc", "webflux"})
-class OperatorPageTest {
-    private static final String ENTER = "\uE007";
-    private static final String MARKUP = "<img src=x onerror=alert(1)>";
-
-    @AutoClose
-    private final Browser browser = new Browser();
-
-    @Parameter
-    String stack;
-
-    private RedisProcess redis;
-    private Database database;
-    private App app;
-    private String path;
-
-    @BeforeParameterizedClassInvocation
-    void logIn() {
-        redis = new RedisProcess();
-        database = new Database(stack.equals("mvc") ? "h2" : "postgresql");
-        app = stack.equals("mvc")
-                ? OnCallApp.start(
-                        new String[] {redis.property()},
-                        "server.servlet.context-path=/shop",
-                        "management.endpoints.web.path-mapping.onceguard=keys")
-                : OnCallApp.start(database.with(), ReactiveServer.properties("netty"));
-        path = stack.equals("mvc") ? "/shop/actuator/keys" : "/actuator/onceguard";
-        visit("");
-        browser.type("[name=username]", "olga");
-        browser.type("[name=password]", "secret" + ENTER);
-        awaitText("#status", "Not settled");
-    }
-
-    @AfterParameterizedClassInvocation
-    void stop() {
-        app.close();
-        redis.close();
-        database.close();
-    }
-
-    private void visit(String query) {
-        browser.width(1100);
-        browser.open("http://127.0.0.1:" + app.port() + path + query);
-    }
-
-    private void awaitText(String selector, String part) {
-        await().pollInterval(Duration.ofMillis(30))
-                .untilAsserted(() ->
-                        assertThat(String.join("|", browser.texts(selector))).contains(part));
-    }
-
-    private void press(String selector) {
-        browser.type(selector, ENTER);
-    }
-
-    private OnCallApp.Desk desk() {
-        return app.bean(OnCallApp.Desk.class);
-    }
-
-    private Call call(String method, String rest) {
-        return Call.to(app.port(), method, path + rest)
-                .header("Authorization", "Basic " + HttpHeaders.encodeBasicAuth("olga", "secret", UTF_8));
-    }
-
+/** The page itself, and one operation on it. */
+class OperatorPageTest extends PageCases {
     @Test
     void onlyABrowserGetsThePageAndAPostNeedsItsToken() {
         assertThat(Stream.of("*/*", "application/json", "text/html, image/gif, image/jpeg, *; q=.2, */*; q=.2")
@@ -135,7 +50,8 @@ class OperatorPageTest {
 
         press("#person li button");
         awaitText(".timeline h4", MARKUP + " in doubt");
-        assertThat(browser.texts("dialog dd")).contains(key, "java.io.UncheckedIOException");
+        assertThat(browser.texts("dialog dd"))
+                .contains(key, "java.io.UncheckedIOException", "java.net.SocketTimeoutException");
         assertThat(browser.texts(".timeline code"))
                 .containsExactly(Submission.ofKey("paying", key, "", Digest.NONE)
                         .step(MARKUP)
@@ -147,6 +63,7 @@ class OperatorPageTest {
         press("#confirm");
         assertThat(browser.evaluate("document.activeElement.id").asString()).isEqualTo("sure");
         press("dialog [data-text=cancel]");
+        awaitText(".timeline", "It took effect");
         press(".timeline button.done");
         awaitText(".will", "does not run again");
         press("#confirm");

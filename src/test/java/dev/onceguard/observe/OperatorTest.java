@@ -93,12 +93,12 @@ class OperatorTest {
                 .containsExactly("400", "200", "409");
 
         assertThat(call.outcome()).isEqualTo(retry);
-        String attempt =
-                "attempt " + id.substring(0, 36) + " of " + run.get("type").asString();
+        String record = run.get("record").asString();
         assertThat(log.getAll())
                 .contains(
-                        "ended in doubt, and its attempt " + id.substring(0, 36),
-                        "resolved the " + attempt + " as " + resolution)
+                        "ended in doubt, and must be settled. It is listed as " + record,
+                        "resolved the record " + record + " of "
+                                + run.get("type").asString() + " as " + resolution)
                 .doesNotContain(key);
     }
 

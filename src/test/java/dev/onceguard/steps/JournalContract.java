@@ -278,9 +278,8 @@ abstract class JournalContract extends StepsContract {
                         RefusalCode.OUTCOME_UNKNOWN);
         assertThat(stored().listed()).contains("inDoubt charge needs_result");
         assertThat(settle("rerun", null)).as("a done step never runs again").isEqualTo("400");
-        JsonNode step = stored().listedIn("inDoubt").get(0);
         assertThat(settle("done", "1")).isEqualTo("200");
-        assertThat(stored().post(step, "rerun"))
+        assertThat(stored().post(stored().shown().at("/steps/0"), "rerun"))
                 .as("nor after a result was given")
                 .isEqualTo("400");
     }

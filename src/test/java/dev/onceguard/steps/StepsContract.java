@@ -322,7 +322,7 @@ abstract class StepsContract {
         assertThat(settle("done", null)).isEqualTo("400");
         assertThat(listed().get("state").asString()).isEqualTo("in_doubt");
 
-        assertThat(settle("done", "{ \"amount\": 1.5e1, \"id\": \"ch_\\u0031\" }"))
+        assertThat(settle("done", "{ \"amount\": 1.5e1, \"note\": null, \"id\": \"ch_\\u0031\" }"))
                 .isEqualTo("200");
         assertThat(charge(CHARGE, 5, null)).isEqualTo(new Charge("ch_1", new BigDecimal("1.5e1"), null));
         assertThat(attempts).hasSize(1);
@@ -343,6 +343,13 @@ abstract class StepsContract {
         assertThat(charge(CHARGE, 5, null)).isEqualTo(RefusalCode.OUTCOME_UNKNOWN);
         assertThat(listed().get("state").asString()).isEqualTo("needs_result");
         assertThat(settle("done", "{\"id\":\"ch_1\"}")).isEqualTo("200");
+        assertThat(charge(CHARGE, 5, null)).isEqualTo(RefusalCode.OUTCOME_UNKNOWN);
+        assertThat(listed().at("/history").valueStream().toList())
+                .last()
+                .asString()
+                .contains("result_refused", "result.amount");
+        assertThat(settle("done", "{\"id\":\"ch_1\",\"amount\":null,\"note\":null}"))
+                .isEqualTo("200");
         assertThat(charge(CHARGE, 5, null)).isEqualTo(new Charge("ch_1", null, null));
         assertThat(attempts).hasSize(1);
     }

@@ -77,7 +77,15 @@ public record Attempts(BlockingStore store) {
     /** A null answer lets it run again. */
     public boolean resolve(RecordId id, UUID owner, Answer answer) {
         Settlements.Move move = answer == null ? Settling::rerun : (record, now) -> Settling.done(record, answer, now);
-        return settlements().settle(id, owner, move, "A test", answer == null ? "rerun" : "done");
+        return settlements()
+                        .settle(
+                                settlements().find(id),
+                                found -> found.record().owner().equals(owner),
+                                move,
+                                new Settlements.Act(
+                                        new Settlements.Actor("A test", ""), answer == null ? "rerun" : "done", ""))
+                        .after()
+                != null;
     }
 
     public Found find(RecordId id) {
@@ -90,7 +98,7 @@ public record Attempts(BlockingStore store) {
     }
 
     private List<Found> listedFrom(String cursor) {
-        Store.Scan<Found> step = settlements().scan(cursor, 1000);
+        Store.Scan<Found> step = settlements().scan(cursor, 1000, Found::isListed);
         return step.next() == null
                 ? step.found()
                 : Stream.concat(step.found().stream(), listedFrom(step.next()).stream())
@@ -98,7 +106,7 @@ public record Attempts(BlockingStore store) {
     }
 
     private Settlements settlements() {
-        return new Settlements(store.timed, store.records, List::of);
+        return new Settlements(store.timed, store.records, store.stories, List::of);
     }
 
     private boolean asOwner(Edit edit, Claim claim, Settlements.Move move) {

@@ -2,6 +2,7 @@ package dev.onceguard.store;
 
 import dev.onceguard.record.Keyring;
 import dev.onceguard.record.Records;
+import dev.onceguard.record.Stories;
 import dev.onceguard.record.legacy.Legacy;
 import java.time.Duration;
 import java.util.List;
@@ -14,6 +15,7 @@ public final class BlockingStore implements AutoCloseable {
     final TimedStore timed;
     final Backlog backlog = new Backlog();
     final Records records;
+    final Stories stories;
 
     private final Store store;
 
@@ -21,7 +23,8 @@ public final class BlockingStore implements AutoCloseable {
         Keyring keys = new Keyring(List.of());
         this.store = store;
         this.timed = new TimedStore(store, Duration.ofSeconds(10));
-        this.records = new Records(timed, backlog, keys, new Legacy(keys), Duration.ofHours(1));
+        this.stories = new Stories(timed, backlog, keys, Duration.ofHours(1));
+        this.records = new Records(timed, backlog, keys, new Legacy(keys), stories, Duration.ofHours(1));
     }
 
     public Slot read(RecordId id) {

@@ -57,6 +57,14 @@ public record Fields(List<Field> all, List<Field> stored, boolean complete) {
                 .toList();
     }
 
+    /** The names of the stored fields that hold null. */
+    List<String> nulls(Object owner) {
+        return stored.stream()
+                .filter(field -> read(field, owner) == null)
+                .map(Field::getName)
+                .toList();
+    }
+
     /** What the stored fields hold. */
     static List<?> values(Object owner) {
         List<@Nullable Object> values = new ArrayList<>();

@@ -1,6 +1,7 @@
 package dev.onceguard.method.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
@@ -27,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
@@ -48,7 +50,13 @@ public final class JsonValues implements StoredValues {
     /** The first byte of a result that the work returned, and of one that an operator gave. */
     private static final byte RETURNED = 'J';
 
-    private static final byte GIVEN = 'O';
+    private static final byte GIVEN = 'G';
+
+    /** Version 0.3.0 let an operator leave members out, so what it has stored is taken as it reads. */
+    private static final byte GIVEN_LOOSELY = 'O';
+
+    /** How either Jackson names the members that lead to a failure. */
+    private static final Pattern MEMBER = Pattern.compile("\\[\"([\\w$-]{1,64})\"]");
 
     /** Takes the place of RETURNED if the result comes back whole only with {@link Fractions#DOUBLE}. */
     private static final byte RETURNED_DOUBLES = 'F';
@@ -251,12 +259,16 @@ public final class JsonValues implements StoredValues {
         }
         try {
             byte kind = answer.isPresent() ? answer.bytes()[0] : 0;
-            if (kind == RETURNED || kind == RETURNED_DOUBLES || kind == BY_APPLICATION || kind == GIVEN) {
+            if (kind == RETURNED
+                    || kind == RETURNED_DOUBLES
+                    || kind == BY_APPLICATION
+                    || kind == GIVEN
+                    || kind == GIVEN_LOOSELY) {
                 // An operator who leaves out an amount does not mean 0.
-                Object value = mayHaveChanged && kind != GIVEN
+                Object value = mayHaveChanged && kind != GIVEN && kind != GIVEN_LOOSELY
                         ? mapping(kind).readWithDefaults(answer.bytes(), 1, type, fractions(answer))
                         : read(answer, type);
-                if (writesTheSame(value, answer, mayHaveChanged)) {
+                if (kind == GIVEN_LOOSELY || writesTheSame(value, answer, mayHaveChanged)) {
                     return value;
                 }
             }
@@ -265,6 +277,26 @@ public final class JsonValues implements StoredValues {
                     + e.getClass().getName());
         }
         throw new IdempotencyException(RefusalCode.DUPLICATE);
+    }
+
+    @Override
+    public Optional<String> misfit(Answer kept, Type type) {
+        if (!kept.isPresent() || kept.bytes()[0] != GIVEN) {
+            return Optional.empty();
+        }
+        try {
+            Object value = read(kept, type);
+            Object again = mapping().read(mapping().write(value), 0, Object.class, Fractions.BIG_DECIMAL);
+            return Optional.ofNullable(SameJson.misfit(read(kept, Object.class), again, value))
+                    .map("result"::concat);
+        } catch (IOException | RuntimeException e) {
+            // The rest of its message may quote the value.
+            String chain = String.valueOf(e.getMessage()).replaceFirst("(?s)^(.*through reference chain|.*)", "");
+            return Optional.of(MEMBER.matcher(chain)
+                    .results()
+                    .map(member -> SameJson.shown(member.group(1)))
+                    .collect(joining("", "result", "")));
+        }
     }
 
     /** Catches a class that has changed since the answer was stored, and an answer that was stored unchecked. */
@@ -277,7 +309,7 @@ public final class JsonValues implements StoredValues {
         Object stored = read(answer, Object.class);
         Object again = mapper.read(json, 0, Object.class, fractions(answer));
         if (answer.bytes()[0] == GIVEN) {
-            return SameJson.fits(stored, again);
+            return SameJson.misfit(stored, again, value) == null;
         }
         return SameJson.test(stored, again, value)
                 || (mayHaveChanged

@@ -1,5 +1,6 @@
 package dev.onceguard.method.json;
 
+import java.math.BigDecimal;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,16 +25,54 @@ final class SameJson {
     }
 
     /**
-     * Whether an operator's JSON has no misspelt member, which would show as one that the type lacks beside one that it wants.
-     * Either alone is harmless: a provider's JSON has more members than the type, and null ones are often left out.
+     * The path at which an operator's JSON is not what the work would get, or null if there is none. That is a member which is missing, or a number that has been cut. A provider's JSON may have more members.
      */
-    static boolean fits(@Nullable Object given, @Nullable Object read) {
-        if (given instanceof Map<?, ?> one && read instanceof Map<?, ?> other) {
-            return (one.keySet().containsAll(other.keySet()) || other.keySet().containsAll(one.keySet()))
-                    && one.entrySet().stream().allMatch(member -> fits(member.getValue(), other.get(member.getKey())));
+    static @Nullable String misfit(@Nullable Object given, @Nullable Object read, @Nullable Object value) {
+        String path = misfit(given, read);
+        if (path != null || value == null || !(given instanceof Map<?, ?> members)) {
+            return path;
         }
-        return !(given instanceof List<?> one && read instanceof List<?> other)
-                || IntStream.range(0, Math.min(one.size(), other.size())).allMatch(i -> fits(one.get(i), other.get(i)));
+        // A type may leave its nulls out of what it writes, and may rename its members, so they are counted.
+        List<String> nulls = Fields.of(value.getClass()).nulls(value);
+        return nulls.size() <= members.values().stream().filter(Objects::isNull).count()
+                ? null
+                : "."
+                        + nulls.stream()
+                                .filter(name -> !members.containsKey(name))
+                                .findFirst()
+                                .orElse("*");
+    }
+
+    private static @Nullable String misfit(@Nullable Object given, @Nullable Object read) {
+        if (given instanceof Map<?, ?> one && read instanceof Map<?, ?> other) {
+
+            return first(other.entrySet().stream()
+                    .map(member -> one.containsKey(member.getKey())
+                            ? within(shown(member.getKey()), misfit(one.get(member.getKey()), member.getValue()))
+                            : shown(member.getKey())));
+        }
+        if (given instanceof List<?> one && read instanceof List<?> other) {
+            return first(IntStream.range(0, Math.min(one.size(), other.size()))
+                    .mapToObj(i -> within("[" + i + "]", misfit(one.get(i), other.get(i)))));
+        }
+        return given instanceof Number one
+                        && read instanceof Number other
+                        && new BigDecimal(one.toString()).compareTo(new BigDecimal(other.toString())) != 0
+                ? ""
+                : null;
+    }
+
+    /** The key of a map may be a customer's data, so only what looks like a member's name is shown. */
+    static String shown(Object member) {
+        return member.toString().matches("[A-Za-z_]{1,40}\\d{0,2}") ? "." + member : ".*";
+    }
+
+    private static @Nullable String within(String part, @Nullable String path) {
+        return path == null ? null : part + path;
+    }
+
+    private static @Nullable String first(Stream<@Nullable String> paths) {
+        return paths.filter(Objects::nonNull).findFirst().orElse(null);
     }
 
     /** The JSON without the members that the model lacks. */

@@ -2,6 +2,7 @@ package dev.onceguard.store.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.onceguard.store.Digest;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Stages;
@@ -12,6 +13,8 @@ import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -108,19 +111,46 @@ public final class JdbcStore implements TransactionalStore {
         return renewal.life() > row.ownLife() + renewal.lease() / 10 ? renewal.life() : renewal.lease();
     }
 
-    /** The cursor is the last live owner read. */
+    /**
+     * The index of open rows is in the order of their due times, which each try changes. So it goes by the digests of their ids, which
+     * also keeps tokens out of the cursor.
+     */
     @Override
     public CompletableFuture<Scan<Named>> scan(String cursor, int count) {
         return connections.run(sql -> {
-            List<TableRow> rows = table.open(sql, cursor, count);
+            NavigableMap<String, String> open = new TreeMap<>();
+            table.openIds(sql).forEach(id -> open.put(Digest.of("row", id).text(), id));
+            List<String> digests =
+                    open.tailMap(cursor, false).keySet().stream().limit(count).toList();
             return new Scan<>(
-                    rows.stream()
-                            .filter(row -> row.hasPrefix(prefix))
-                            .map(row -> new Named(TableRow.recordId(prefix, row.id()), row.slot()))
-                            .toList(),
-                    rows.size() < count ? null : rows.get(count - 1).liveOwner(),
+                    named(table.read(sql, digests.stream().map(open::get).toList())),
+                    digests.size() < count ? null : digests.get(count - 1),
                     null);
         });
+    }
+
+    /** They stand together in the primary key. The cursor is the end of the last name. */
+    @Override
+    public CompletableFuture<Scan<Named>> stories(String cursor, int count) {
+        String start = prefix + "{" + RecordId.STORY;
+        return connections.run(sql -> {
+            List<String> ids = table.ids(sql, start + (cursor.isEmpty() ? "" : cursor + "}"), count).stream()
+                    .filter(id -> id.startsWith(start))
+                    .toList();
+            return new Scan<>(
+                    named(table.read(sql, ids)),
+                    ids.size() < count
+                            ? null
+                            : ids.get(count - 1).substring(start.length()).replace("}", ""),
+                    null);
+        });
+    }
+
+    private List<Named> named(List<TableRow> rows) {
+        return rows.stream()
+                .filter(row -> row.hasPrefix(prefix))
+                .map(row -> new Named(TableRow.recordId(prefix, row.id()), row.slot()))
+                .toList();
     }
 
     @Override

@@ -103,9 +103,16 @@ final class Table {
                 (found, number) -> found.getString(1));
     }
 
-    List<TableRow> open(JdbcTemplate sql, String afterLiveOwner, int limit) {
-        return query(
-                sql, "r.live_owner > ? AND r.state IN ('R', 'U') ORDER BY r.live_owner LIMIT " + limit, afterLiveOwner);
+    List<String> openIds(JdbcTemplate sql) {
+        return sql.query(
+                "SELECT id FROM onceguard_record WHERE live_owner > '' AND state IN ('R', 'U')",
+                (found, number) -> found.getString(1));
+    }
+
+    List<TableRow> read(JdbcTemplate sql, List<String> ids) {
+        return ids.isEmpty()
+                ? List.of()
+                : query(sql, "r.id IN (?" + ", ?".repeat(ids.size() - 1) + ")", ids.toArray(String[]::new));
     }
 
     /** A row's due time does not know of its lease's renewals, so those are looked at too. */

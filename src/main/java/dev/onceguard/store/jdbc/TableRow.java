@@ -28,15 +28,8 @@ import org.jspecify.annotations.Nullable;
  * @param token what the column {@code business_key} begins with, which is the token if this is a token's record
  */
 record TableRow(
-        String id,
-        Slot slot,
-        String state,
-        long expiresAt,
-        long ownLife,
-        String owner,
-        String request,
-        String liveOwner,
-        String token) {
+        String id, Slot slot, String state, long expiresAt, long ownLife, String owner, String request, String token) {
+
     /** Comes before a due time in the column {@code live_owner}, and after any owner. */
     static final String DUE = "z";
 
@@ -60,7 +53,6 @@ record TableRow(
                 found.getLong("expires_at") - found.getLong("read_at"),
                 owner,
                 request,
-                text(found, "live_owner"),
                 text(found, "business_key").split("\u001f", 2)[0]);
     }
 

@@ -34,6 +34,7 @@ final class DueIndex {
 
     private static final String ANY = "";
     private static final String NEVER = "";
+    private static final String NOT_DUE = "later";
 
     private record Hint(String text, String score) {
         RecordId record() {
@@ -81,6 +82,15 @@ final class DueIndex {
         }
         if (old != null && !old.equals(hint)) {
             set(old, NEVER, ANY);
+        }
+    }
+
+    /** Gives a record that has long been due its hint, unless that is due too. Nobody waits for that. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void restore(RecordId id, Slot slot) {
+        String hint = hint(id, slot);
+        if (hint != null && slot instanceof Slot.Row row && row.lease() + row.pause() < -GRACE) {
+            set(hint, 0, NOT_DUE);
         }
     }
 

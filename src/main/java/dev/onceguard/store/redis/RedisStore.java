@@ -26,7 +26,7 @@ public final class RedisStore implements Store {
     /** Errors with which Redis turns a command down before it has any effect: it is full, or its ACL says no. */
     private static final Pattern FINAL_NO = Pattern.compile("OOM command|" + Script.FORBIDDEN);
     /** The most of a record that has ended which is fetched when only its state is wanted. */
-    private static final int GLANCE = 1024;
+    static final int GLANCE = 1024;
     /** A reply of up to this size needs no room of its own on the wire. */
     private static final int SMALL_REPLY = 32 * 1024;
     /** The bytes of a string in another format that are compared. In format 1 they reach past its owner and its lease. */
@@ -47,7 +47,7 @@ public final class RedisStore implements Store {
             RedisConnectionFactory factory, String prefix, Duration timeout, int minReplicas, boolean acceptsLoss) {
         this.runner = ScriptRunner.open(factory, timeout, minReplicas);
         Function<RecordId, CompletableFuture<Slot>> find = id -> read(id, GLANCE);
-        this.survey = new Survey(factory, runner, prefix, find);
+        this.survey = new Survey(factory, runner, prefix, this::read);
         this.indexes = List.of(
                 new DueIndex(runner, prefix + "due3", Slot.Row.FORMAT, find),
                 new DueIndex(runner, prefix + "due", 2, find));
@@ -152,9 +152,18 @@ public final class RedisStore implements Store {
         };
     }
 
+    /** Only a scan can find a record that the index has lost, so each mends the index too. */
     @Override
     public CompletableFuture<Scan<Named>> scan(String cursor, int count) {
-        return survey.scan(cursor, count);
+        return survey.scan(cursor, count).thenApply(step -> {
+            step.found().forEach(row -> indexes.forEach(index -> index.restore(row.id(), row.slot())));
+            return step;
+        });
+    }
+
+    @Override
+    public CompletableFuture<Scan<Named>> stories(String cursor, int count) {
+        return survey.stories(cursor, count);
     }
 
     @Override

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.Assert;
@@ -23,13 +22,13 @@ final class Survey implements AutoCloseable {
     private final ScriptRunner runner;
     private final Primaries primaries;
     private final String prefix;
-    private final Function<RecordId, CompletableFuture<Slot>> find;
+    private final BiFunction<RecordId, Integer, CompletableFuture<Slot>> find;
 
     Survey(
             RedisConnectionFactory factory,
             ScriptRunner runner,
             String prefix,
-            Function<RecordId, CompletableFuture<Slot>> find) {
+            BiFunction<RecordId, Integer, CompletableFuture<Slot>> find) {
         this.runner = runner;
         this.primaries = new Primaries(factory, prefix, route -> ask(Script.IDENTIFY, List.of(route)));
         this.prefix = prefix;
@@ -54,12 +53,16 @@ final class Survey implements AutoCloseable {
 
     /** The cursor is a server's position and its own SCAN cursor. */
     CompletableFuture<Store.Scan<Store.Named>> scan(String cursor, int count) {
-        return scan("", cursor, count, this::open);
+        return scan("*", cursor, count, this::open);
+    }
+
+    CompletableFuture<Store.Scan<Store.Named>> stories(String cursor, int count) {
+        return scan(RecordId.STORY + "*", cursor, count, (keys, together) -> read(keys.stream(), Store.WHOLE));
     }
 
     CompletableFuture<Store.Scan<RecordId>> idsEndingIn(String ending, String cursor) {
         return scan(
-                ending,
+                "*" + ending,
                 cursor,
                 1000,
                 (keys, together) ->
@@ -67,7 +70,7 @@ final class Survey implements AutoCloseable {
     }
 
     private <T> CompletableFuture<Store.Scan<T>> scan(
-            String ending,
+            String names,
             String cursor,
             int count,
             BiFunction<List<String>, Boolean, CompletableFuture<List<T>>> reader) {
@@ -76,7 +79,7 @@ final class Survey implements AutoCloseable {
         String at = cursor.isEmpty() ? "0" : cursor.substring(cursor.indexOf('-') + 1);
         return (cursor.isEmpty() ? primaries.discover() : primaries.lastDiscovered()).thenCompose(servers -> {
             Assert.isTrue(server < servers.routes().size(), "The servers have changed since that cursor. List again");
-            return ask(Script.SCAN, List.of(servers.routes().get(server)), at, prefix + "{*" + ending + "}", count)
+            return ask(Script.SCAN, List.of(servers.routes().get(server)), at, prefix + "{" + names + "}", count)
                     .thenCompose(text -> {
                         List<String> reply = List.of(text.split(" "));
                         int next = reply.get(0).equals("0") ? server + 1 : server;
@@ -95,11 +98,15 @@ final class Survey implements AutoCloseable {
                 ? List.of(keys)
                 : keys.stream().map(List::of).toList();
         return Stages.all(groups.stream().map(group -> ask(Script.OPEN, group)).toList())
-                .thenCompose(replies -> Stages.all(replies.stream()
-                        .flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, " ")))
-                        .map(this::recordId)
-                        .map(id -> find.apply(id).thenApply(slot -> new Store.Named(id, slot)))
-                        .toList()));
+                .thenCompose(replies -> read(
+                        replies.stream().flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, " "))),
+                        RedisStore.GLANCE));
+    }
+
+    private CompletableFuture<List<Store.Named>> read(Stream<String> keys, int room) {
+        return Stages.all(keys.map(this::recordId)
+                .map(id -> find.apply(id, room).thenApply(slot -> new Store.Named(id, slot)))
+                .toList());
     }
 
     private RecordId recordId(String key) {

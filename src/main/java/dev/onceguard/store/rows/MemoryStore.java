@@ -48,14 +48,15 @@ public final class MemoryStore implements RecordStore, AutoCloseable {
         return new Reading(rows.get(id), now());
     }
 
-    /** Even when it is full, a run that it has a record of can write its pages, and end. */
+    /** Even when it is full, a run that it has a record of can write its pages, end, and leave its story. */
     @Override
     public synchronized boolean swap(String id, @Nullable Row seen, @Nullable Row next) {
         Row found = rows.get(id);
         if (found == null ? seen != null : seen == null || !seen.version().equals(found.version())) {
             return false;
         }
-        if (bytes >= maxBytes && next != null && !new RecordId(id).isPage() && isNew(found, next)) {
+        RecordId name = new RecordId(id);
+        if (bytes >= maxBytes && next != null && !name.isPage() && !name.isStory() && isNew(found, next)) {
             throw new StoreException("The memory store is full: see onceguard.memory.max-size", false);
         }
         remove(id);

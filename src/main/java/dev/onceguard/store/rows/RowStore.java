@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.onceguard.spi.Page;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.RecordStore;
 import dev.onceguard.spi.Row;
@@ -22,6 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The store over any {@link RecordStore}. A row's data is a token or a {@link Slot.Row}, as docs/formats.md lists. */
@@ -31,6 +33,7 @@ public final class RowStore implements Store {
     // The rows of one step of a scan are read side by side, within one store timeout.
     private static final int LARGEST_SCAN = 16;
     private static final byte TOKEN = 'T';
+    private static final Pattern STORIES = Pattern.compile(Pattern.quote(RecordId.STORY) + RecordId.OPAQUE);
 
     private final BlockingCalls calls = new BlockingCalls(true);
     private final UUID instance = UUID.randomUUID();
@@ -84,7 +87,7 @@ public final class RowStore implements Store {
             if (!found.isStill(seen)) {
                 return found;
             }
-            row = row(next, reading.now());
+            row = row(id, next, reading.now());
             if ((row == null && held == null) || rows.swap(id, held, row)) {
                 return next;
             }
@@ -111,7 +114,8 @@ public final class RowStore implements Store {
                         .orElse(other);
     }
 
-    private @Nullable Row row(Slot slot, Instant readAt) {
+    /** Only an open row can be listed, so one with stories counts as open. */
+    private @Nullable Row row(String id, Slot slot, Instant readAt) {
         long now = readAt.toEpochMilli();
         String version = new UUID(instance.getMostSignificantBits(), writes.incrementAndGet()).toString();
         Instant expiry = Instant.ofEpochMilli(now + slot.life());
@@ -120,7 +124,7 @@ public final class RowStore implements Store {
                     version,
                     row.bytes(now),
                     expiry,
-                    row.isOpen(),
+                    row.isOpen() || id.startsWith(prefix + RecordId.STORY),
                     row.isScheduled() ? Instant.ofEpochMilli(now + row.dueIn()) : null);
         }
         return slot instanceof Slot.Token token
@@ -133,15 +137,40 @@ public final class RowStore implements Store {
                 : null;
     }
 
-    /** The rows' own cursor may be any text, so it is passed on in Base64. */
     @Override
     public CompletableFuture<Scan<Named>> scan(String cursor, int count) {
+        return scan(RecordId.OPAQUE, cursor, count);
+    }
+
+    @Override
+    public CompletableFuture<Scan<Named>> stories(String cursor, int count) {
+        return scan(STORIES, cursor, count);
+    }
+
+    /** The rows' own cursor may be any text, so it is passed on in Base64. */
+    private CompletableFuture<Scan<Named>> scan(Pattern names, String cursor, int count) {
         String own = new String(Base64.getUrlDecoder().decode(cursor), UTF_8);
-        return call(() -> rows.scanOpen(own, Math.min(count, LARGEST_SCAN)))
-                .thenCompose(page -> Stages.all(ours(page.ids()).stream()
-                                .map(id -> read(id, WHOLE).thenApply(slot -> new Named(id, slot)))
-                                .toList())
-                        .thenApply(found -> new Scan<>(found, encoded(page.next()), null)));
+        return call(() -> page(names, own, count)).thenCompose(page -> Stages.all(ours(names, page.ids()).stream()
+                        .map(id -> read(id, WHOLE).thenApply(slot -> new Named(id, slot)))
+                        .toList())
+                .thenApply(found -> new Scan<>(found, encoded(page.next()), null)));
+    }
+
+    /** It goes faster through ids that it does not want, since it reads none of their rows. */
+    private Page page(Pattern names, String cursor, int count) {
+        Page page = rows.scanOpen(cursor, Math.min(count, LARGEST_SCAN));
+        for (int window = 4 * LARGEST_SCAN;
+                window <= count
+                        && page.next() != null
+                        && ours(names, page.ids()).size() < LARGEST_SCAN / 4;
+                window *= 4) {
+            Page wider = rows.scanOpen(cursor, window);
+            if (ours(names, wider.ids()).size() > LARGEST_SCAN) {
+                break;
+            }
+            page = wider;
+        }
+        return page;
     }
 
     private static @Nullable String encoded(@Nullable String cursor) {
@@ -154,7 +183,7 @@ public final class RowStore implements Store {
         return call(() -> {
             for (int window = count; ; window *= 4) {
                 List<String> ids = rows.due(window);
-                List<RecordId> ours = ours(ids);
+                List<RecordId> ours = ours(RecordId.OPAQUE, ids);
                 if (ours.size() >= count || ids.size() < window) {
                     return ours.stream()
                             .limit(count)
@@ -166,11 +195,11 @@ public final class RowStore implements Store {
     }
 
     /** Another application's prefix may begin with this one's. */
-    private List<RecordId> ours(List<String> rowIds) {
+    private List<RecordId> ours(Pattern names, List<String> rowIds) {
         return rowIds.stream()
                 .filter(id -> id.startsWith(prefix))
                 .map(id -> id.substring(prefix.length()))
-                .filter(RecordId.OPAQUE.asMatchPredicate())
+                .filter(names.asMatchPredicate())
                 .map(RecordId::new)
                 .toList();
     }

@@ -3,9 +3,9 @@ const { base, writable, csrfHeader, csrfToken } = document.body.dataset;
 
 export const WRITABLE = writable === 'true';
 
-/** @typedef {'done' | 'rerun' | 'finish' | 'go_on' | 'undo' | 'close' | 'close_unsettled' | 'erase'} Action */
+/** @typedef {'done' | 'rerun' | 'finish' | 'go_on' | 'undo' | 'undone' | 'close' | 'close_unsettled' | 'erase'} Action */
 /**
- * An operation, or one of its steps.
+ * An operation, one of its steps, or its story.
  * @typedef {object} Entry
  * @property {string} record
  * @property {string} state
@@ -22,6 +22,12 @@ export const WRITABLE = writable === 'true';
  * @property {number} [attempt]
  * @property {string} [cause]
  * @property {string} [failure]
+ * @property {string} [failedStep]
+ * @property {string} [rootCause]
+ * @property {string} [because] why it needs a person
+ * @property {Action[]} [undoesAfter] the actions after which its next try undoes it
+ * @property {Happening[]} [history]
+ * @property {Entry[]} [stories] those of its key, oldest first
  * @property {string} [method] of the request that a gateway has sent
  * @property {string} [path]
  * @property {string} [backend]
@@ -32,14 +38,24 @@ export const WRITABLE = writable === 'true';
  * @property {Action[]} [actions]
  * @property {Entry[]} [steps]
  */
-/** @typedef {{ inDoubt: Entry[], unfinished?: Entry[], next?: string, scanned?: number, partial?: string }} Page */
+/** @typedef {{ at: string, event: string, what: string, times: number, step?: string, by?: string }} Happening */
+/** @typedef {Partial<Record<'inDoubt' | 'unfinished' | 'running' | 'ended', Entry[]>>} Lists */
+/** @typedef {Lists & { next?: string, scanned?: number, partial?: string }} Page */
+/** @typedef {{ error?: string, code?: string, history?: Happening[] }} Reason */
 
 /** The endpoint said no, or gave no answer. The status is then 0. */
 export class Failure extends Error {
-  /** @param {number} status @param {string} detail */
-  constructor(status, detail) {
-    super(detail);
+  /** @param {number} status @param {Reason} reason */
+  constructor(status, reason) {
+    super(reason.error ?? '');
     this.status = status;
+    this.code = reason.code;
+    this.history = reason.history ?? [];
+  }
+
+  /** Whether an action that met it may have been carried out all the same. */
+  get leavesDoubt() {
+    return (this.status < 400 || this.status >= 500) && this.code !== 'store_unavailable';
   }
 }
 
@@ -50,11 +66,11 @@ async function call(path, init) {
   if (init.body && csrfHeader && csrfToken) headers.set(csrfHeader, csrfToken);
   // A redirect leads to a login, whose page must not pass for an answer.
   const response = await fetch(base + path, { ...init, headers, cache: 'no-store', redirect: 'manual' }).catch(() => {
-    throw new Failure(0, '');
+    throw new Failure(0, {});
   });
   const body = await response.json().catch(() => null);
   if (response.ok && body) return body;
-  throw new Failure(response.type === 'opaqueredirect' ? 401 : response.status, body?.error ?? '');
+  throw new Failure(response.type === 'opaqueredirect' ? 401 : response.status, body ?? {});
 }
 
 /**
@@ -65,18 +81,29 @@ async function call(path, init) {
 export const list = (query, signal) =>
   call(`?${new URLSearchParams({ ...query, limit: '1000', millis: '300' })}`, { signal });
 
+/** @param {Record<string, string>} query */
+const get = (query) => call(`?${new URLSearchParams(query)}`, {});
+
+/** @param {unknown} failure */
+function nothingIfAbsent(failure) {
+  if (failure instanceof Failure && failure.code === 'no_record') return null;
+  throw failure;
+}
+
 /**
- * @param {Partial<Entry>} name its type, key and caller, which a record that is done no longer shows
- * @returns {Promise<Entry | null>}
+ * Where it stands now, with the stories of its key. With no record, it is in the state of its last story, or gone.
+ * @param {Partial<Entry>} known its type, key and caller, which a record that is done no longer shows
+ * @returns {Promise<Entry>}
  */
-export async function find({ type = '', key = '', caller = '', step }) {
-  try {
-    const found = await call(`?${new URLSearchParams({ type, key, caller, ...(step ? { step } : {}) })}`, {});
-    return { type, key, caller, ...found };
-  } catch (failure) {
-    if (failure instanceof Failure && failure.status === 404) return null;
-    throw failure;
-  }
+export async function look({ record = '', type = '', key, caller = '', step, state, endedAt }) {
+  /** @type {Record<string, string>} */
+  const name = key ? { type, key, caller } : { record };
+  // A late result is no operation's own record, so its key would lead to another.
+  /** @type {Record<string, string>} */
+  const own = state === 'late' && !endedAt ? { record } : { ...name, ...(step ? { step } : {}) };
+  const found = await get(own).catch(nothingIfAbsent);
+  const { ended } = await get({ ...name, ended: 'true' });
+  return { record, type, key, caller, state: ended.at(-1)?.state ?? 'gone', ...found, stories: ended };
 }
 
 /**
@@ -87,4 +114,16 @@ export async function find({ type = '', key = '', caller = '', step }) {
 export function post({ id, type, key, caller }, resolution, given) {
   const [path, rest] = resolution === 'erase' ? ['', { type, key, caller }] : [`/${id}`, given];
   return call(path, { method: 'POST', body: JSON.stringify({ resolution, ...rest }) });
+}
+
+/**
+ * @param {Entry[]} entries
+ * @param {Action} resolution
+ * @returns {Promise<(Failure | null)[]>} for each, why it was not carried out
+ */
+export async function postAll(entries, resolution) {
+  const ids = entries.map((entry) => entry.id).join();
+  /** @type {{ outcomes: (Reason & { status: number })[] }} */
+  const { outcomes } = await call('', { method: 'POST', body: JSON.stringify({ resolution, ids }) });
+  return outcomes.map((outcome) => (outcome.status === 200 ? null : new Failure(outcome.status, outcome)));
 }

@@ -1,125 +1,94 @@
-// The filter, the scan and the two lists.
-import { find, list } from './endpoint.js';
+// The filter, which the address holds too, and the scan.
+import { list, look } from './endpoint.js';
+import { add, changed, clear, unsettledCount } from './lists.js';
 import { open } from './operation.js';
-import { badge, button, byId, caller, explain, make, time, translate, worded } from './view.js';
+import { byId, explain, time, translate, worded } from './view.js';
 
-/** @import { Entry } from './endpoint.js' */
-
-const STATES = 'unfinished undoing stuck in_doubt lapsed late diverged kept_failure done unreadable'.split(' ');
-const ROWS_AT_A_TIME = 100;
+const STATES =
+  `unfinished undoing stuck in_doubt lapsed needs_result undo_in_doubt late diverged kept_failure unreadable running
+  done undone cancelled freed`.split(/\s+/);
+const OF_STORIES = ['done', 'undone', 'cancelled', 'freed'];
+const TIMES = ['from', 'to'];
 
 const form = /** @type {HTMLFormElement} */ (byId('filter'));
-/** @type {Map<string, Entry>} */
-const entries = new Map();
-const rows = { person: ROWS_AT_A_TIME, background: ROWS_AT_A_TIME };
 let scan = new AbortController();
-let whole = false;
-
-/** @param {Entry} entry */
-function drawRow(entry) {
-  const opener = make(
-    'button',
-    { type: 'button', id: `row-${entry.record}`, onclick: () => open(entry, changed) },
-    entry.startedAt ? time(entry.startedAt) : worded('i', 'unknown'),
-    badge(entry.state),
-    make('b', {}, entry.type ?? ''),
-    caller(entry.caller),
-    make('code', {}, entry.key ?? entry.record),
-  );
-  return make('li', {}, opener);
-}
-
-/** @param {'person' | 'background'} name @param {Entry[]} all */
-function drawList(name, all) {
-  const more = () => {
-    const next = all[rows[name]];
-    rows[name] += ROWS_AT_A_TIME;
-    draw();
-    byId(`row-${next.record}`).focus();
-  };
-  // An empty list is news only once the whole store has been seen.
-  byId(name).hidden = !whole && all.length === 0;
-  byId(name).replaceChildren(
-    worded('h2', name, {}, all.length),
-    make('ol', {}, ...all.slice(0, rows[name]).map(drawRow)),
-    all.length > rows[name] ? button('more', more, 'more') : '',
-  );
-}
-
-function draw() {
-  const focused = document.activeElement?.id;
-  /** @param {Entry} entry */
-  const started = (entry) => Date.parse(entry.startedAt ?? '') || 0;
-  const all = [...entries.values()].sort((one, other) => started(one) - started(other));
-  drawList(
-    'person',
-    all.filter((entry) => entry.needsPerson),
-  );
-  drawList(
-    'background',
-    all.filter((entry) => !entry.needsPerson),
-  );
-  if (focused) document.getElementById(focused)?.focus();
-}
-
-/** @param {Entry} before @param {Entry | null} now */
-function changed(before, now) {
-  if (now?.needsPerson === undefined) entries.delete(before.record);
-  else if (entries.has(before.record)) entries.set(before.record, now);
-  draw();
-}
 
 /** @param {Record<string, string>} query @param {AbortSignal} signal */
-async function scanAll(query, signal) {
+async function scanAll({ caller = '', ended, ...filter }, signal) {
+  const kinds = ended || caller || OF_STORIES.includes(filter.state) ? ['false', 'true'] : ['false'];
   let scanned = 0;
-  for (let cursor = ''; ; ) {
-    byId('status').replaceChildren(worded('span', 'scanning', {}, scanned, entries.size));
-    const page = await list({ ...query, cursor }, signal);
-    for (const entry of [...page.inDoubt, ...(page.unfinished ?? [])]) {
-      // A step that is listed by itself is shown within its operation.
-      if (!(entry.step && entry.steps)) entries.set(entry.record, entry);
+  for (const kind of kinds) {
+    for (let cursor = ''; ; ) {
+      byId('status').replaceChildren(worded('span', 'scanning', {}, scanned, unsettledCount()));
+      const page = await list({ ...filter, callerPart: caller, ended: kind, cursor }, signal);
+      signal.throwIfAborted();
+      const found = [page.inDoubt, page.unfinished, page.running, page.ended].flatMap((part) => part ?? []);
+      add(found, !page.next && kind === kinds.at(-1));
+      if (page.partial) byId('problem').replaceChildren(worded('b', 'partial'), ' ', page.partial);
+      scanned += page.scanned ?? 0;
+      if (!page.next) break;
+      cursor = page.next;
     }
-    if (page.partial) byId('problem').replaceChildren(worded('b', 'partial'), ' ', page.partial);
-    scanned += page.scanned ?? 0;
-    whole = !page.next;
-    draw();
-    if (!page.next) break;
-    cursor = page.next;
   }
-  byId('status').replaceChildren(worded('span', 'scanned', {}, entries.size), ' ', time(new Date().toISOString()));
+  byId('status').replaceChildren(worded('span', 'scanned', {}, unsettledCount()), ' ', time(new Date().toISOString()));
 }
 
 /** @param {Record<string, string>} query */
-async function lookUp(query) {
-  const found = query.type ? await find(query) : null;
-  if (found) open(found, changed);
-  else byId('problem').replaceChildren(worded('b', query.type ? 'status404' : 'keyNeedsType'));
+async function lookUp({ type, key, caller }) {
+  const found = type ? await look({ type, key, caller }) : null;
+  if (found && found.state !== 'gone') open(found, changed);
+  else byId('problem').replaceChildren(worded('b', type ? 'code.no_record' : 'keyNeedsType'));
 }
 
-/** What the form asks for, without what was left empty. */
+/** What the form asks for, without what was left empty. @returns {Record<string, string>} */
 function asked() {
   const given = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]).filter(([, text]) => text);
   return Object.fromEntries(
-    given.map(([name, text]) => [name, name === 'from' || name === 'to' ? new Date(text).toISOString() : text]),
+    given.map(([name, text]) => [name, TIMES.includes(name) ? new Date(text).toISOString() : text]),
   );
+}
+
+/** A reload keeps the filter and the language. A key may be a token, and stays out of the browser's history. */
+function keepInAddress() {
+  const { key: _, ...filter } = asked();
+  history.replaceState(null, '', `?${new URLSearchParams({ ...filter, lang: document.documentElement.lang })}`);
+}
+
+/** Takes a value as the endpoint does. Returns false if it makes no sense. @param {string} name @param {string} value */
+function fill(name, value) {
+  const field = form.elements.namedItem(name === 'callerPart' ? 'caller' : name);
+  const text = value.trim();
+  if (field instanceof HTMLSelectElement) {
+    field.value = text.toLowerCase().replace(/[ -]/g, '_');
+  } else if (!(field instanceof HTMLInputElement) || !text) {
+    return true;
+  } else if (field.type === 'checkbox') {
+    field.checked = text.toLowerCase() === 'true';
+  } else if (TIMES.includes(name)) {
+    const at = new Date(text.replace(/^(\S{10}) /, '$1T').replace(' ', '+'));
+    const local = new Date(at.getTime() - at.getTimezoneOffset() * 60_000);
+    field.value = Number.isNaN(at.getTime()) ? '' : local.toISOString().slice(0, 19);
+  } else {
+    field.value = text;
+  }
+  return !text || field.value !== '';
 }
 
 async function search() {
   const query = asked();
   byId('problem').replaceChildren();
+  keepInAddress();
   if (query.key) return lookUp(query).catch((failure) => byId('problem').replaceChildren(...explain(failure)));
   scan.abort();
   const own = new AbortController();
   scan = own;
-  whole = false;
-  entries.clear();
-  draw();
+  clear();
   byId('scan').hidden = false;
   try {
     await scanAll(query, own.signal);
   } catch (failure) {
     if (scan !== own) return;
-    byId('status').replaceChildren(worded('span', 'incomplete', {}, entries.size));
+    byId('status').replaceChildren(worded('span', 'incomplete', {}, unsettledCount()));
     if (!own.signal.aborted) byId('problem').replaceChildren(...explain(failure));
   }
   byId('scan').hidden = true;
@@ -129,15 +98,16 @@ byId('states').append(
   worded('option', 'any', { value: '' }),
   ...STATES.map((value) => worded('option', value, { value })),
 );
-for (const [name, value] of new URLSearchParams(location.search)) {
-  const field = form.elements.namedItem(name);
-  if (field instanceof HTMLInputElement || field instanceof HTMLSelectElement) field.value = value;
-}
-byId('language').onclick = () => translate(true);
+const [slip] = [...new URLSearchParams(location.search)].filter(([name, value]) => !fill(name, value));
+byId('language').onclick = () => {
+  translate(true);
+  keepInAddress();
+};
 byId('stop').onclick = () => scan.abort();
 form.onsubmit = (event) => {
   event.preventDefault();
   search();
 };
 translate();
-search();
+if (slip) byId('problem').replaceChildren(worded('b', 'badAddress', {}, slip[0]));
+else search();

@@ -2,6 +2,8 @@
 export const TEXTS = {
   otherLanguage: ['中文', 'English'],
   caller: ['Caller', '调用方'],
+  callerPart: ['Caller, or a part of the name', '调用方，或其名称的一部分'],
+  alsoEnded: ['Also what has ended', '包括已结束的'],
   type: ['Type', '业务类型'],
   state: ['State', '状态'],
   from: ['Began from', '开始时间不早于'],
@@ -11,8 +13,10 @@ export const TEXTS = {
   search: ['Search', '查询'],
   stop: ['Stop', '停止'],
   more: ['Show more', '显示更多'],
-  person: ['Needs a person ({0})', '需要人工处理（{0}）'],
-  background: ['Will end by itself ({0})', '将自行结束（{0}）'],
+  'list.person': ['Needs a person ({0})', '需要人工处理（{0}）'],
+  'list.background': ['Will end by itself ({0})', '将自行结束（{0}）'],
+  'list.running': ['Running ({0})', '执行中（{0}）'],
+  'list.stories': ['Has ended ({0})', '已结束（{0}）'],
   scanning: ['Scanning. About {0} records seen, and {1} found so far.', '正在扫描。已查看约 {0} 条记录，找到 {1} 条。'],
   scanned: ['Not settled: {0}, oldest first, as of', '未了结：{0} 条，最早的在前。统计于'],
   incomplete: ['The list is incomplete. {0} found so far.', '列表不完整，目前找到 {0} 条。'],
@@ -21,26 +25,33 @@ export const TEXTS = {
     'A key is looked up together with its type and its caller.',
     '按幂等键查询时，请同时填写业务类型和调用方。',
   ],
+  badAddress: ['The address has a value for {0} that the page cannot read.', '地址中 {0} 的值无法识别。'],
   anonymous: ['no caller', '无调用方'],
   unknown: ['unknown', '未知'],
 
-  // The endpoint's answers, by status
-  status0: [
-    'The application did not answer. If you had confirmed an action, look again before you repeat it.',
-    '应用没有响应。如果刚确认过操作，请先重新查看再决定是否重试。',
-  ],
+  // The endpoint's answers, by status or by code
+  status0: ['The application did not answer.', '应用没有响应。'],
   status400: ['Refused.', '已拒绝。'],
   status401: ['Your login has ended. Reload the page.', '登录已失效，请刷新页面。'],
   status403: [
     'You may not do that, or your session has ended. Reload the page.',
     '没有权限，或会话已失效，请刷新页面。',
   ],
-  status404: ['There is no such record. Check the type and the caller.', '没有这条记录，请核对业务类型和调用方。'],
-  status409: [
-    'It is running, or has changed. Go back, and open it again.',
-    '它正在执行或已发生变化，请返回后重新打开。',
+  'code.no_record': [
+    'There is no such record. Check the type and the caller.',
+    '没有这条记录，请核对业务类型和调用方。',
   ],
-  status503: ['The store is down, so nothing can be seen or changed.', '存储不可用，无法查看或修改。'],
+  'code.running': ['Not carried out: a try of it is running.', '未执行：它正在执行中。'],
+  'code.changed': [
+    'Not carried out: it has changed since you saw it, or someone else has acted on it.',
+    '未执行：它在你查看之后已发生变化，或已有他人处理过。',
+  ],
+  'code.result': ['Not carried out: the result is too large, or too deeply nested.', '未执行：结果过大，或嵌套过深。'],
+  'code.store_unavailable': ['The store is down.', '存储不可用。'],
+  'code.outcome_unknown': [
+    'The outcome is unknown: no answer came, and it may have been carried out. If so, it will show in its history.',
+    '结果未知：没有收到应答，操作可能已经执行。如已执行，它会出现在处理经过中。',
+  ],
   statusOther: ['The application answered with the error {0}.', '应用返回了错误 {0}。'],
 
   // States, and what each means of an operation
@@ -98,7 +109,10 @@ export const TEXTS = {
   undone: ['undone', '已撤销'],
   'about.undone': ['Nothing of it stands, and its key may run again.', '没有留下任何效果，该幂等键可以再次执行。'],
   cancelled: ['cancelled', '已取消'],
-  'about.cancelled': ['Nothing of it stands, and its key is barred.', '没有留下任何效果，该幂等键已被禁用。'],
+  'about.cancelled': [
+    'It was undone, or closed by hand, and its key is barred for its retention.',
+    '已撤销或已人工关闭，该幂等键在保留期内被禁用。',
+  ],
   spent: ['spent', '已使用'],
   'about.spent': [
     'Its token was spent by hand. The guard does not know how the work went.',
@@ -109,8 +123,13 @@ export const TEXTS = {
     'It is damaged, or this instance lacks its encryption key.',
     '记录已损坏，或本实例缺少对应的加密密钥。',
   ],
-  settled: ['settled', '已了结'],
-  'about.settled': ['It has left the list.', '它已不在列表中。'],
+  freed: ['freed', '已释放'],
+  'about.freed': [
+    'Its key was freed, since no effect stands as far as the guard was told.',
+    '据已知情况没有任何效果生效，该幂等键已被释放。',
+  ],
+  gone: ['gone', '已不存在'],
+  'about.gone': ['The store has no record of it any more.', '存储中已没有它的记录。'],
   failed: ['no effect', '未生效'],
   needs_result: ['needs its result', '缺少结果'],
   undo_in_doubt: ['undo in doubt', '撤销存疑'],
@@ -126,6 +145,27 @@ export const TEXTS = {
   nextTry: ['Next try', '下次执行'],
   finishBy: ['Time runs out', '截止时间'],
   failure: ['Last failure', '最近一次失败'],
+  failedStep: ['At the step', '所在步骤'],
+  rootCause: ['Root cause', '根本原因'],
+  because: ['Needs a person', '需要人工处理'],
+  'because.stopped': ['It will not go on by itself', '它不会自行继续'],
+  'because.failing_undo': [
+    'An undo has failed three times. The background goes on trying',
+    '某个撤销已失败三次，后台仍在重试',
+  ],
+  'because.overdue': ['It is overdue', '已逾期'],
+  history: ['History', '处理经过'],
+  'event.failed': ['failed with', '失败：'],
+  'event.undo_failed': ['its undo failed with', '撤销失败：'],
+  'event.result_refused': [
+    'the result that was given does not fit. Missing, misspelt or of the wrong kind:',
+    '提供的结果不匹配，此处缺失、拼写有误或类型不对：',
+  ],
+  'event.acted': ['chose', '选择了'],
+  someone: ['An operator', '某位运维人员'],
+  times: ['({0} times)', '（{0} 次）'],
+  story: ['It ended as', '结束时的状态：'],
+  stale: ['What you see may be out of date.', '当前内容可能已过时。'],
   cause: ['Cause', '原因'],
   'cause.pending': ['It waits for someone else, such as a customer who must confirm', '正在等待他人，例如等待顾客确认'],
   'cause.off_path': [
@@ -159,7 +199,8 @@ export const TEXTS = {
   // Actions, and what each will do
   confirm: ['Confirm', '确认'],
   cancel: ['Do not', '取消'],
-  carriedOut: ['That was carried out, and logged.', '操作已执行，并已写入日志。'],
+  carriedOut: ['That was carried out. What follows from it shows below.', '操作已执行，后续进展见下方。'],
+  noResult: ['That step has a result, which the rest of the work needs.', '该步骤有结果，后续业务需要它。'],
   result: ["The step's result, as JSON", '该步骤的结果（JSON）'],
   notJson: ['That is not JSON. A text needs its quotes, as in "ch_1".', '这不是 JSON。文本需要加引号，例如 "ch_1"。'],
   sure: [
@@ -193,18 +234,18 @@ export const TEXTS = {
   ],
   'do.close': ['Close as handled by hand', '已人工处理，关闭'],
   'will.do.close': [
-    'You say that you have finished or refunded it yourself. Nothing more is run or undone, and its steps and their keys are forgotten. This cannot be taken back.',
-    '表示你已人工完成或退款。之后不会再执行或撤销任何内容，各步骤及其派生键也不再保留。此操作无法撤回。',
+    'You finish or refund it yourself, once this is carried out. Nothing more is run or undone, and only its story is kept. This cannot be taken back.',
+    '表示由你在本操作执行之后人工完成或退款。之后不会再执行或撤销任何内容，只保留处理经过。此操作无法撤回。',
   ],
   'do.close_unsettled': ['Close with steps unsettled', '带着未了结的步骤关闭'],
   'will.do.close_unsettled': [
-    'Nobody knows yet what one of its steps did, and money may have moved. Closing forgets that step and its key. This cannot be taken back.',
-    '仍有步骤的结果无人知晓，资金可能已经变动。关闭后该步骤及其派生键不再保留。此操作无法撤回。',
+    'Nobody knows yet what one of its steps did, and money may have moved. Closing takes that step off the list. This cannot be taken back.',
+    '仍有步骤的结果无人知晓，资金可能已经变动。关闭后该步骤不再出现在列表中。此操作无法撤回。',
   ],
   'do.erase': ['Erase stored data', '清除已保存的数据'],
   'will.do.erase': [
-    'Its stored answer and results are deleted. A repeat gets "duplicate", and does not run. This cannot be taken back.',
-    '将删除保存的响应和步骤结果。重复请求会得到 duplicate，且不会执行。此操作无法撤回。',
+    'Its stored answer, results and stories are deleted. While it has a record, a repeat gets "duplicate". This cannot be taken back.',
+    '将删除保存的响应、步骤结果和处理经过。只要记录仍在，重复请求就会得到 duplicate。此操作无法撤回。',
   ],
   'undo.done': ['The undo took effect', '撤销已生效'],
   'will.undo.done': ['The step counts as undone, and earlier undos go on.', '该步骤视为已撤销，更早的撤销将继续。'],
@@ -218,9 +259,41 @@ export const TEXTS = {
     'The step does not run again, and the work goes on with the result that you give. A result that does not fit is listed again, and so is work that has succeeded without this step.',
     '该步骤不会再执行，业务将使用你提供的结果继续。如果结果不匹配，或业务已绕过该步骤完成，它会再次出现在列表中。',
   ],
+  'will.step.done.undoes': [
+    'The work will not go on: its time has run out, or it is being undone. This step is undone with the result that you give, so a payment is refunded.',
+    '业务不会继续：期限已过，或正在撤销。该步骤将按你提供的结果被撤销，付款会被退回。',
+  ],
+  'will.do.rerun.undoes': [
+    'The work will not run again: its time has run out, or it is being undone. Its next try undoes its steps.',
+    '业务不会再执行：期限已过，或正在撤销。下一次执行会撤销各步骤。',
+  ],
+  byRetry: [
+    "It has no finishWithin, so it goes on only with its client's retry.",
+    '它没有 finishWithin，只有客户端重试时才会继续。',
+  ],
+  'step.undone': ['I undo it by hand', '由我人工撤销'],
+  'will.step.undone': [
+    'Its undo does not run again, and earlier undos go on. Unless the refund is made already, make it only once this is carried out: until then the background may make it too.',
+    '它的撤销不会再执行，更早的撤销将继续。如果尚未退款，请在本操作执行成功之后再退款，因为在此之前后台也可能退款。',
+  ],
   'step.rerun': ['It had no effect', '未生效'],
   'will.step.rerun': [
     'The next try may run this step again. If it did take effect, that is a second one, such as a second charge. If the time to finish has run out, the other steps are undone instead.',
     '下一次可能重新执行该步骤。如果它其实已经生效，就会重复，例如重复扣款。如果完成期限已过，则改为撤销其他步骤。',
   ],
+
+  // Many at once
+  groups: ['By cause', '按原因分组'],
+  group: ['{0} in all, {1} for a person', '共 {0} 条，{1} 条需要人工处理'],
+  selection: ['Act on the {0} selected', '处理所选的 {0} 条'],
+  many: ['{0} operations', '{0} 条业务'],
+  fits: ['fits {0}', '适用于 {0} 条'],
+  nothingFits: ['No action fits without a look at each.', '没有可批量执行的操作，请逐条查看。'],
+  willMany: [
+    'This applies to {0} of the {1}, at ten a second at most. The others are left as they are. For each:',
+    '将作用于 {1} 条中的 {0} 条，每秒最多十条，其余保持不变。对每一条：',
+  ],
+  progress: ['Sent {0} of {1}. Carried out: {2}.', '已发送 {0} / {1} 条，已执行 {2} 条。'],
+  notSent: ['Not sent', '未发送'],
+  sent: ['Carried out', '已执行'],
 };

@@ -2,7 +2,9 @@
 import { Failure } from './endpoint.js';
 import { TEXTS } from './texts.js';
 
-let language = navigator.language.startsWith('zh') ? 1 : 0;
+/** @import { Action, Entry } from './endpoint.js' */
+
+let language = (new URLSearchParams(location.search).get('lang') ?? navigator.language).startsWith('zh') ? 1 : 0;
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -59,9 +61,51 @@ export const time = (iso) =>
 /** @param {string | undefined} name */
 export const caller = (name) => (name ? make('bdi', {}, name) : worded('i', name === '' ? 'anonymous' : 'unknown'));
 
-/** Says why a call failed, with the endpoint's own words after the page's. @param {unknown} failure */
+/** Says why a call failed. The endpoint's own words are in English, and only for what the page has none for. @param {unknown} failure */
 export function explain(failure) {
   if (!(failure instanceof Failure)) throw failure;
+  if (`code.${failure.code}` in TEXTS) return [worded('b', `code.${failure.code}`)];
   const text = `status${failure.status}`;
-  return [worded('b', text in TEXTS ? text : 'statusOther', {}, failure.status), ' ', failure.message];
+  const detail = make('span', { lang: 'en' }, failure.message);
+  return [worded('b', text in TEXTS ? text : 'statusOther', {}, failure.status), ' ', detail];
+}
+
+/** The same for an action, which may have been carried out though no yes has come. @param {unknown} failure */
+export const explainAction = (failure) =>
+  failure instanceof Failure && failure.leavesDoubt ? [worded('b', 'code.outcome_unknown')] : explain(failure);
+
+/** Draws anew, and leaves the focus on the element of the same id. @param {() => void} draw */
+export function keepingFocus(draw) {
+  const focused = document.activeElement?.id;
+  draw();
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+/** The name of the words for an action. @param {Entry} target @param {Action} action */
+export const label = (target, action) =>
+  `${target.state === 'undo_in_doubt' ? 'undo' : target.step ? 'step' : 'do'}.${action}`;
+
+/** @param {Entry} entry */
+export const summary = (entry) => [
+  make('b', {}, entry.type ?? ''),
+  caller(entry.caller),
+  make('code', {}, entry.key ?? entry.record),
+];
+
+/** @param {number} millis */
+export const pause = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
+
+/** Each opening has a dialog of its own, so that nothing late is drawn into the next. @param {string} opener the id that gets the focus back */
+export function openDialog(opener) {
+  const dialog = /** @type {HTMLDialogElement} */ (make('dialog', { id: 'operation' }));
+  const closing = new AbortController();
+  dialog.setAttribute('aria-labelledby', 'operation-title');
+  dialog.onclose = () => {
+    closing.abort();
+    dialog.remove();
+    (document.getElementById(opener) ?? byId('search')).focus();
+  };
+  document.body.append(dialog);
+  dialog.showModal();
+  return { dialog, closed: closing.signal };
 }

@@ -1,9 +1,13 @@
 -- Sets or removes one hint of the index of due records.
 -- KEYS: the index
--- ARGV: the hint; in how many ms it is due, or none to remove it; the score that it must still have, or none; the reply
--- Reply: that, or N if its score has changed
-if ARGV[3] ~= '' and redis.call('ZSCORE', KEYS[1], ARGV[1]) ~= ARGV[3] then
-  return 'N'
+-- ARGV: the hint; in how many ms it is due, or none to remove it; the score that it must still have, or 'later' if it must be
+--       missing or not yet due, or none; the reply
+-- Reply: that, or N if its score is another
+if ARGV[3] ~= '' then
+  local score = redis.call('ZSCORE', KEYS[1], ARGV[1])
+  if score ~= ARGV[3] and not (ARGV[3] == 'later' and (not score or tonumber(score) > clock())) then
+    return 'N'
+  end
 end
 if ARGV[2] == '' then
   redis.call('ZREM', KEYS[1], ARGV[1])

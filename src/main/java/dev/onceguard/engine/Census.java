@@ -1,10 +1,12 @@
-package dev.onceguard.observe;
+package dev.onceguard.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.onceguard.record.Found;
+import dev.onceguard.record.Need;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
@@ -15,21 +17,32 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Counts what is not settled, a little at a time. On Redis that takes a scan of every record, so all instances share one count:
- * its progress is a record in the store, and whichever instance finds the next part due does it.
+ * its progress is a record in the store, and whichever instance finds the next part due does it. Since it meets every such record, it is also what
+ * finds those that the background has lost sight of.
  */
 @CommonsLog
-@RequiredArgsConstructor
-final class Census implements AutoCloseable {
+@RequiredArgsConstructor(access = AccessLevel.PACKAGE)
+public final class Census implements AutoCloseable {
     private static final RecordId RECORD = new RecordId("census3.page");
     private static final Duration PART = Duration.ofMillis(20);
+
+    /** A part may take this long, and needs no more rest than a second, while there is no count yet or it meets little that is settled. */
+    private static final Duration BRISK_PART = Duration.ofMillis(500);
+
+    private static final int LARGEST_STEP = 1000;
+
+    /** So many in one step. A store of rows gives no more than 16. */
+    private static final int MANY = 12;
 
     /** How much longer than a part has taken the store is left alone after it. */
     private static final int REST = 120;
@@ -38,6 +51,9 @@ final class Census implements AutoCloseable {
     private static final Duration LONGEST_REST = Duration.ofSeconds(30);
 
     private static final Duration BETWEEN_COUNTS = Duration.ofSeconds(10);
+
+    /** The more a count has had to read, the later comes the next. */
+    private static final long MILLIS_FOR_A_RECORD = 5;
 
     /**
      * As it is stored, in three lines.
@@ -69,25 +85,29 @@ final class Census implements AutoCloseable {
         }
     }
 
-    private final Listings listings;
+    private final Settlements settlements;
     private final TimedStore store;
+
+    /** Gets each record that is counted. */
+    private final Consumer<Found> attendant;
+
     private Threads.@Nullable Repeated timer;
     private volatile @Nullable Map<String, Long> counts;
     private volatile long countedAt = System.nanoTime();
 
-    /** Not a number until the first count is whole. Counting starts at the first call, so it costs nothing where nobody reads it. */
-    double count(String state, String waitsFor) {
+    /** Not a number until the first count is whole. Counting starts with the background or the first call, so it costs nothing where there is neither. */
+    public double count(String state, String waitsFor) {
         start();
         Map<String, Long> last = counts;
         return last == null ? Double.NaN : last.getOrDefault(state + " " + waitsFor, 0L);
     }
 
-    double secondsSinceCount() {
+    public double secondsSinceCount() {
         start();
         return NANOSECONDS.toSeconds(System.nanoTime() - countedAt);
     }
 
-    private synchronized void start() {
+    synchronized void start() {
         if (timer == null) {
             timer = Threads.repeat("census", Duration.ofSeconds(1), this::refresh);
         }
@@ -111,28 +131,42 @@ final class Census implements AutoCloseable {
     private Slot afterOnePart(Slot seen) {
         long start = System.nanoTime();
         Progress before = Progress.of(seen);
+        Map<String, Long> sum = new HashMap<>(before.next());
         Progress after;
         boolean whole = false;
+        boolean brisk = before.last() == null;
         try {
-            Listings.Page part = listings.page(before.cursor(), 200, PART, entry -> true);
-            Map<String, Long> sum = new HashMap<>(before.next());
-            part.operations()
-                    .forEach(entry -> sum.merge(
-                            entry.get("state")
-                                    + (Boolean.FALSE.equals(entry.get("needsPerson")) ? " background" : " person"),
+            String cursor = before.cursor();
+            for (int count = 200; ; count = Math.min(2 * count, LARGEST_STEP)) {
+                Store.Scan<Found> step = settlements.scan(cursor, count, Found::isListed);
+                for (Found found : step.found()) {
+                    sum.merge(
+                            found.state().code() + (found.need() == Need.NONE ? " background" : " person"),
                             1L,
-                            Long::sum));
-            whole = part.next() == null;
-            after = part.next() == null
-                    ? new Progress(sum, Map.of(), "")
-                    : new Progress(before.last(), sum, part.next());
+                            Long::sum);
+                    attendant.accept(found);
+                }
+                brisk |= step.found().size() >= MANY;
+                cursor = step.next();
+                if (cursor == null || System.nanoTime() - start > (brisk ? BRISK_PART : PART).toNanos()) {
+                    break;
+                }
+            }
+            whole = cursor == null;
+            after = cursor == null ? new Progress(sum, Map.of(), "") : new Progress(before.last(), sum, cursor);
         } catch (IllegalArgumentException staleCursor) {
             after = new Progress(before.last(), Map.of(), "");
         }
-
         long rest = Math.max(
-                Math.min(NANOSECONDS.toMillis(REST * (System.nanoTime() - start)), LONGEST_REST.toMillis()),
-                whole ? BETWEEN_COUNTS.toMillis() : 0);
+                brisk ? 0 : Math.min(NANOSECONDS.toMillis(REST * (System.nanoTime() - start)), LONGEST_REST.toMillis()),
+                whole
+                        ? Math.max(
+                                BETWEEN_COUNTS.toMillis(),
+                                MILLIS_FOR_A_RECORD
+                                        * sum.values().stream()
+                                                .mapToLong(Long::longValue)
+                                                .sum())
+                        : 0);
         Slot next = Slot.Row.ofFinal(
                         ThreadLocalRandom.current().nextLong(),
                         rest + Duration.ofHours(1).toMillis(),
