@@ -10,6 +10,7 @@ import dev.onceguard.Steps;
 import dev.onceguard.TokenGenerator;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -24,6 +25,7 @@ import org.springframework.test.web.servlet.setup.MockMvcBuilders;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.context.request.RequestContextHolder;
 
 /** An application's slice test, whose properties name a store that the slice does not have. */
 @WebMvcTest(properties = {"spring.config.name=none", "onceguard.store=jdbc"})
@@ -33,6 +35,12 @@ class WebSliceTest {
 
     @MockitoBean
     Mailer mailer;
+
+    /** MockMvc leaves its request on the thread if it throws, and later tests would seem to be in one. */
+    @AfterEach
+    void leaveTheThreadClean() {
+        RequestContextHolder.resetRequestAttributes();
+    }
 
     private MockHttpServletResponse send(MockMvc mvc, String path) throws Exception {
         return mvc.perform(post(path).header("Idempotency-Key", key))
