@@ -3,7 +3,9 @@ package dev.onceguard.store.jdbc;
 import dev.onceguard.store.BlockingCalls;
 import dev.onceguard.store.StoreException;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,10 @@ final class Connections implements AutoCloseable {
         T run(JdbcTemplate sql);
     }
 
+    interface Use<T> {
+        T of(Connection connection) throws SQLException;
+    }
+
     private final DataSource dataSource;
     private final int timeoutMillis;
     // An interrupt would close the file of an embedded database.
@@ -32,22 +38,29 @@ final class Connections implements AutoCloseable {
     }
 
     <T> CompletableFuture<T> run(Step<T> step) {
-        return calls.submit(() -> {
-            try (Connection connection = dataSource.getConnection()) {
-                boolean autoCommit = connection.getAutoCommit();
-                int networkTimeout = connection.getNetworkTimeout();
-                connection.setNetworkTimeout(Runnable::run, timeoutMillis);
-                connection.setAutoCommit(true);
-                try {
-                    return repeat(step, on(connection));
-                } finally {
-                    if (!connection.isClosed()) {
-                        connection.setAutoCommit(autoCommit);
-                        connection.setNetworkTimeout(Runnable::run, networkTimeout);
-                    }
+        return onOwnThread(() -> with(connection -> repeat(step, connection)));
+    }
+
+    <T> CompletableFuture<T> onOwnThread(Callable<T> task) {
+        return calls.submit(task);
+    }
+
+    /** For a task that is on such a thread. */
+    <T> T with(Use<T> use) throws SQLException {
+        try (Connection connection = dataSource.getConnection()) {
+            boolean autoCommit = connection.getAutoCommit();
+            int networkTimeout = connection.getNetworkTimeout();
+            connection.setNetworkTimeout(Runnable::run, timeoutMillis);
+            connection.setAutoCommit(true);
+            try {
+                return use.of(connection);
+            } finally {
+                if (!connection.isClosed()) {
+                    connection.setAutoCommit(autoCommit);
+                    connection.setNetworkTimeout(Runnable::run, networkTimeout);
                 }
             }
-        });
+        }
     }
 
     /** A template that uses this connection, and leaves it open. */
@@ -55,7 +68,8 @@ final class Connections implements AutoCloseable {
         return new JdbcTemplate(new SingleConnectionDataSource(connection, false));
     }
 
-    private static <T> T repeat(Step<T> step, JdbcTemplate sql) {
+    static <T> T repeat(Step<T> step, Connection connection) {
+        JdbcTemplate sql = on(connection);
         for (int tries = 0; tries < MOST_TRIES; tries++) {
             T result = step.run(sql);
             if (result != null) {

@@ -12,7 +12,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 enum Dialect {
     // now() would stand still within a transaction.
     POSTGRESQL(
-            "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
+            "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)",
             "INSERT %s ON CONFLICT DO NOTHING",
             "SELECT pg_is_in_recovery()"),
     MYSQL(
@@ -75,6 +75,16 @@ enum Dialect {
         return this == POSTGRESQL
                 && sql.queryForList(indexes, String.class)
                         .containsAll(List.of("onceguard_record_live", "onceguard_record_expiry"));
+    }
+
+    /** A parameter that is text, where nothing around it says so. PostgreSQL's driver may be set to leave its type open. */
+    String text(String parameter) {
+        return this == POSTGRESQL ? "CAST(" + parameter + " AS TEXT)" : parameter;
+    }
+
+    /** MySQL cannot insert without waiting for a lock on the row that is in the way, and does not say which rows a statement wrote. */
+    boolean takesBatches() {
+        return this == POSTGRESQL;
     }
 
     String schemaFile() {

@@ -40,6 +40,7 @@ public final class JdbcStore implements TransactionalStore {
 
     private final Table table;
     private final Connections connections;
+    private final @Nullable Batches batches;
     private final JdbcTemplate inTransaction;
     /** Lazy, since it connects to every database, and only transactional work needs to know. */
     private final Supplier<Boolean> routed;
@@ -64,6 +65,7 @@ public final class JdbcStore implements TransactionalStore {
 
         table = Schema.prepare(dataSource, createTable);
         connections = new Connections(pool, timeout);
+        batches = table.dialect.takesBatches() ? new Batches(connections, new BatchStatement(table.writes)) : null;
         routed = SingletonSupplier.of(() -> Routing.writesToSeveralDatabases(dataSource));
         inTransaction = new JdbcTemplate(dataSource);
         purger = Threads.repeat("purge", purgeEvery, this::purge);
@@ -84,26 +86,32 @@ public final class JdbcStore implements TransactionalStore {
         if (seen instanceof Slot.Empty && next instanceof Slot.Empty) {
             return read(name, room);
         }
-        String id = id(name);
-        Slot.Row renewal = next instanceof Slot.Row row && row.renews(seen) ? row : null;
-        Table.Statement like = table.like(id, seen);
-        return connections.run(sql -> {
-            if (renewal == null
-                    && (like != null || seen instanceof Slot.Empty)
-                    && table.contend(
-                            sql, table.writing(sql, id, like == null ? null : table.unexpired(like), name, next))) {
-                return next;
-            }
-            TableRow row = table.read(sql, id);
-            Slot found = slot(row);
-            if (!found.isStill(seen)) {
-                return found;
-            }
-            boolean written = renewal != null
-                    ? table.beat(sql, renewal.owner(), renewal.lease(), heartbeatLife(renewal, requireNonNull(row)))
-                    : row != null && table.contend(sql, table.writing(sql, id, Table.exactly(row), name, next));
-            return written ? next : null;
-        });
+        Write write = Write.of(prefix, name, seen, next);
+        Connections.Step<Slot> afterReading = sql -> swapAfterReading(sql, write);
+        if (!write.needsNoRead()) {
+            return connections.run(afterReading);
+        }
+        Connections.Step<Slot> unseen = sql -> {
+            table.requireRoom(sql, write);
+            return table.contend(sql, table.writes.overUnexpired(write)) ? next : afterReading.run(sql);
+        };
+        return batches == null ? connections.run(unseen) : batches.send(new Batches.Swap(write, unseen, afterReading));
+    }
+
+    private @Nullable Slot swapAfterReading(JdbcTemplate sql, Write write) {
+        TableRow row = table.read(sql, write.id);
+        Slot found = slot(row);
+        if (!found.isStill(write.seen)) {
+            return found;
+        }
+        boolean written;
+        if (write.next instanceof Slot.Row renewal && renewal.renews(write.seen)) {
+            written = table.beat(sql, renewal.owner(), renewal.lease(), heartbeatLife(renewal, requireNonNull(row)));
+        } else {
+            table.requireRoom(sql, write);
+            written = table.contend(sql, row == null ? table.writes.insert(write) : table.writes.over(row, write));
+        }
+        return written ? write.next : null;
     }
 
     /** A heartbeat outlasts its lease only where it must keep the record from expiring. */
@@ -201,10 +209,10 @@ public final class JdbcStore implements TransactionalStore {
 
     @Override
     public boolean swapInTransaction(RecordId name, Slot seen, Slot next) {
-        String id = id(name);
+        Write write = Write.of(prefix, name, seen, next);
         try {
-            return table.inTransaction(
-                    inTransaction, table.writing(inTransaction, id, table.like(id, seen), name, next));
+            table.requireRoom(inTransaction, write);
+            return table.inTransaction(inTransaction, table.writes.overSeen(write));
         } catch (DataAccessException e) {
             throw StoreException.from(e, true);
         }

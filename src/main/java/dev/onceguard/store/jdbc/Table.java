@@ -2,19 +2,12 @@ package dev.onceguard.store.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.onceguard.store.RecordId;
-import dev.onceguard.store.Slot;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.ConcurrencyFailureException;
 import org.springframework.dao.DataAccessException;
@@ -32,22 +25,10 @@ final class Table {
     private static final String FROM =
             " FROM onceguard_record r LEFT JOIN onceguard_record h ON r.state = 'R' AND h.id = CONCAT('~', r.owner) WHERE ";
 
-    /** A statement with its values. */
-    record Statement(String text, List<? extends @Nullable Object> values) {
-        private Statement and(Statement more) {
-            List<@Nullable Object> all = new ArrayList<>(values);
-            all.addAll(more.values);
-            return new Statement(text + more.text, all);
-        }
-    }
-
-    private record Writes(String insert, String update) {}
-
-    private final Dialect dialect;
+    final Dialect dialect;
+    final Writes writes;
     private final String now;
     private final String select;
-    private final Writes plain;
-    private final Writes scheduled;
     private final String pastSnapshot;
 
     Table(Dialect dialect, String pastSnapshot) {
@@ -56,28 +37,7 @@ final class Table {
         now = dialect.now;
         select = "SELECT r.*, GREATEST(r.lease_end, COALESCE(h.lease_end, 0)) AS renewed_lease,"
                 + " GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) AS renewed_expiry, " + now + " AS read_at" + FROM;
-        plain = writes("?");
-        // The index of live owners is that of due times too. The version makes each unique.
-        scheduled = writes("CONCAT('" + TableRow.DUE + "', " + now + " + ?, ?)");
-    }
-
-    /** The statements that write a whole row, with the values of {@link TableRow#values}. They clear the columns of format 1. */
-    private Writes writes(String liveOwner) {
-        Map<String, String> all = new LinkedHashMap<>();
-        Stream.of("format", "state", "owner", "request", "token_value", "retention", "business_key", "answer")
-                .forEach(column -> all.put(column, "?"));
-        all.put("started_at", now + " - ?");
-        all.put("lease_end", now + " + ?");
-        all.put("expires_at", now + " + ?");
-        all.put("live_owner", liveOwner);
-        Stream.of("attempt", "token_life").forEach(column -> all.put(column, "0"));
-        Stream.of("spender", "business_type", "caller").forEach(column -> all.put(column, "NULL"));
-        return new Writes(
-                dialect.quietInsert.formatted("INTO onceguard_record (" + String.join(", ", all.keySet())
-                        + ", id) VALUES (" + String.join(", ", all.values()) + ", ?)"),
-                all.entrySet().stream()
-                        .map(column -> column.getKey() + " = " + column.getValue())
-                        .collect(Collectors.joining(", ", "UPDATE onceguard_record SET ", "")));
+        writes = new Writes(dialect);
     }
 
     /** Returns the row even if it has expired. */
@@ -105,7 +65,7 @@ final class Table {
 
     List<String> openIds(JdbcTemplate sql) {
         return sql.query(
-                "SELECT id FROM onceguard_record WHERE live_owner > '' AND state IN ('R', 'U')",
+                "SELECT id FROM onceguard_record WHERE live_owner > '0' AND state IN ('R', 'U')",
                 (found, number) -> found.getString(1));
     }
 
@@ -122,8 +82,8 @@ final class Table {
                 "SELECT r.id, r.live_owner" + FROM
                         + "r.live_owner > ? AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ?"
                         + " AND GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) > ?"
-                        + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(?, r.business_key)) ORDER BY r.live_owner LIMIT "
-                        + limit,
+                        + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(" + dialect.text("?") + ", r.business_key))"
+                        + " ORDER BY r.live_owner LIMIT " + limit,
                 bind(List.of(
                         TableRow.DUE + from,
                         TableRow.DUE + (time + 1),
@@ -136,60 +96,18 @@ final class Table {
                         TableRow.recordId(prefix, found.getString(1)), TableRow.dueAt(found.getString(2))));
     }
 
-    /** The condition for the slot that was seen, with no read first. Null for one that only a read can tell. */
-    @Nullable
-    Statement like(String id, Slot seen) {
-        if (seen instanceof Slot.Row row) {
-            return new Statement(
-                    " WHERE id = ? AND format = ? AND request = ?", List.of(id, row.format(), TableRow.version(row)));
-        }
-        return seen instanceof Slot.Token token
-                ? new Statement(
-                        " WHERE id = ? AND state = 'T' AND token_value = ? AND expires_at <= " + now + " + ?",
-                        List.of(id, token.value(), token.life()))
-                : null;
-    }
-
-    Statement unexpired(Statement condition) {
-        return condition.and(new Statement(" AND expires_at > " + now, List.of()));
-    }
-
-    /** The condition for a row just as it was read. */
-    static Statement exactly(TableRow seen) {
-        return new Statement(
-                " WHERE id = ? AND state = ? AND expires_at = ? AND COALESCE(owner, '') = ? AND COALESCE(request, '') = ?",
-                List.of(seen.id(), seen.state(), seen.expiresAt(), seen.owner(), seen.request()));
-    }
-
-    /** With no condition it inserts. It throws if the database would reject the statement each time that it was sent. */
-    Statement writing(JdbcTemplate sql, String id, @Nullable Statement condition, RecordId name, Slot next) {
-        if (next instanceof Slot.Empty) {
-            return new Statement("DELETE FROM onceguard_record", List.of()).and(requireNonNull(condition));
-        }
-        if (next instanceof Slot.Row row && !dialect.accepts(sql, row.size())) {
+    /** Throws if the database would reject the write each time that it was sent. */
+    void requireRoom(JdbcTemplate sql, Write write) {
+        if (!dialect.accepts(sql, write.size())) {
             throw StoreException.tooLarge(
-                    "Its " + row.size() + " bytes need a max_allowed_packet of more than twice as many.");
+                    "Its " + write.size() + " bytes need a max_allowed_packet of more than twice as many.");
         }
-        return writing(
-                id,
-                condition,
-                next instanceof Slot.Row row && row.isScheduled() ? scheduled : plain,
-                TableRow.values(name, next));
     }
 
     /** A renewed lease has a row of its own: a write to the record would break the work's transaction on it. */
     boolean beat(JdbcTemplate sql, UUID owner, long lease, long life) {
-        String id = "~" + owner;
-        List<@Nullable Object> values = TableRow.heartbeat(lease, life);
-        return contend(sql, writing(id, new Statement(" WHERE id = ?", List.of(id)), plain, values))
-                || contend(sql, writing(id, null, plain, values));
-    }
-
-    private static Statement writing(
-            String id, @Nullable Statement condition, Writes writes, List<@Nullable Object> values) {
-        return condition == null
-                ? new Statement(writes.insert(), values).and(new Statement("", List.of(id)))
-                : new Statement(writes.update(), values).and(condition);
+        Write heartbeat = Write.heartbeat("~" + owner, lease, life);
+        return contend(sql, writes.overAny(heartbeat)) || contend(sql, writes.insert(heartbeat));
     }
 
     void deleteAll(JdbcTemplate sql, List<String> expired) {

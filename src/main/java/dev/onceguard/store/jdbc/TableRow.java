@@ -7,9 +7,6 @@ import dev.onceguard.store.Slot;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -17,7 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A row of the table as it was read, and the columns that hold a slot. A text that is null reads as empty.
@@ -34,9 +30,9 @@ record TableRow(
     static final String DUE = "z";
 
     /** Tokens and heartbeats are the same in all releases, so that any instance can spend the one and honour the other. */
-    private static final int FIRST_FORMAT = 1;
+    static final int FIRST_FORMAT = 1;
 
-    private static final String TOKEN = "T";
+    static final String TOKEN = "T";
     private static final int VERSION_LENGTH = 16;
     private static final Pattern VERSION = Pattern.compile("[0-9a-f]{" + VERSION_LENGTH + "}");
     private static final Pattern OWNER = Pattern.compile("([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})?");
@@ -101,37 +97,6 @@ record TableRow(
 
     private static String text(ResultSet found, String column) throws SQLException {
         return requireNonNullElse(found.getString(column), "");
-    }
-
-    /** The values for a token or a row, in the order of {@link Table}'s statements. */
-    static List<@Nullable Object> values(RecordId name, Slot slot) {
-        if (slot instanceof Slot.Token token) {
-            return Arrays.asList(
-                    FIRST_FORMAT, TOKEN, null, null, token.value(), 0, null, null, 0, 0, token.life(), null);
-        }
-        Slot.Row row = (Slot.Row) slot;
-        String owner = row.kind() == Slot.Kind.FINAL ? null : row.owner().toString();
-        List<@Nullable Object> values = new ArrayList<>(Arrays.asList(
-                row.format(),
-                String.valueOf(row.kind().letter),
-                owner,
-                version(row),
-                null,
-                row.pause(),
-                name.isToken() && row.isOpen() ? name.name() : null,
-                row.body(),
-                row.age(),
-                row.lease(),
-                row.life()));
-        values.addAll(
-                row.isScheduled()
-                        ? List.of(row.dueIn(), version(row))
-                        : Collections.singletonList(row.isOpen() ? owner : null));
-        return values;
-    }
-
-    static List<@Nullable Object> heartbeat(long lease, long life) {
-        return Arrays.asList(FIRST_FORMAT, "H", null, null, null, 0, null, null, 0, lease, life, null);
     }
 
     static String version(Slot.Row row) {

@@ -33,8 +33,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 /** The store contract on one database, through a pool that has auto-commit off. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class JdbcContract extends RecordsContract {
-    private final Database database;
-    private final HikariDataSource pool = new HikariDataSource();
+    final Database database;
+    final HikariDataSource pool = new HikariDataSource();
     private final BlockingStore store;
 
     JdbcContract(String kind) {
@@ -63,7 +63,7 @@ abstract class JdbcContract extends RecordsContract {
         database.close();
     }
 
-    private void update(String sql) {
+    void update(String sql) {
         new TransactionTemplate(new JdbcTransactionManager(pool))
                 .executeWithoutResult(status -> JdbcClient.create(pool).sql(sql).update());
     }

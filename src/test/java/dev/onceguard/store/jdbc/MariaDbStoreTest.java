@@ -3,7 +3,7 @@ package dev.onceguard.store.jdbc;
 import org.junit.jupiter.api.Tag;
 
 @Tag("full")
-class MariaDbStoreTest extends JdbcContract {
+class MariaDbStoreTest extends ServerContract {
     MariaDbStoreTest() {
         super("mariadb");
     }

@@ -3,7 +3,7 @@ package dev.onceguard.store.jdbc;
 import org.junit.jupiter.api.Tag;
 
 @Tag("full")
-class MySqlStoreTest extends JdbcContract {
+class MySqlStoreTest extends ServerContract {
     MySqlStoreTest() {
         super("mysql");
     }

@@ -1,0 +1,153 @@
+package dev.onceguard.store.jdbc;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import dev.onceguard.store.PendingCall;
+import dev.onceguard.store.Slot;
+import dev.onceguard.store.StoreException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets the writes of concurrent requests share a commit. A write that finds none under way is sent at once and by itself. Those that
+ * arrive meanwhile go together. What a batch has not written, for whatever reason that the database gave, goes on by itself.
+ */
+@RequiredArgsConstructor
+final class Batches {
+    private static final int MOST_WRITES = 64;
+    private static final int LARGEST_WRITE = 16 * 1024;
+    /** For the batch before it. So a distant database, a lock or a dead connection costs the next one no more than this. */
+    private static final long LONGEST_WAIT_MICROS = 2000;
+
+    /** A write, and the steps that make it by itself: from the start, or after a statement that has not written it. */
+    record Swap(Write write, Connections.Step<Slot> unseen, Connections.Step<Slot> afterReading) {}
+
+    private record Entry(Swap swap, PendingCall<Slot> call) {}
+
+    private final Connections connections;
+    private final BatchStatement statement;
+
+    // These two, and the entries of the batch that is open, are guarded by this object's lock.
+    private @Nullable Batch open;
+    private CountDownLatch lastEnded = new CountDownLatch(0);
+
+    CompletableFuture<Slot> send(Swap swap) {
+        Write write = swap.write();
+        if (write.next instanceof Slot.Empty || write.size() > LARGEST_WRITE) {
+            return connections.run(swap.unseen());
+        }
+        Entry entry = new Entry(swap, new PendingCall<>(() -> {}));
+        Batch begun;
+        synchronized (this) {
+            if (open != null
+                    && open.entries.size() < MOST_WRITES
+                    && open.entries.putIfAbsent(write.id, entry) == null) {
+                return entry.call();
+            }
+            begun = new Batch(lastEnded);
+            begun.entries.put(write.id, entry);
+            open = begun;
+            lastEnded = begun.ended;
+        }
+        begun.start();
+        return entry.call();
+    }
+
+    @RequiredArgsConstructor
+    private final class Batch {
+        final Map<String, Entry> entries = new LinkedHashMap<>();
+        final CountDownLatch ended = new CountDownLatch(1);
+        private final CountDownLatch earlierEnded;
+
+        /** Its writes are confirmed once its connection is back in the pool. */
+        @SuppressWarnings("FutureReturnValueIgnored") // Each entry has its own.
+        void start() {
+            connections
+                    .onOwnThread(() -> {
+                        earlierEnded.await(LONGEST_WAIT_MICROS, MICROSECONDS);
+                        return connections.with(this::write);
+                    })
+                    .whenComplete((confirmation, failure) -> {
+                        ended.countDown();
+                        if (failure == null) {
+                            confirmation.run();
+                        } else {
+                            close().forEach(entry -> entry.call().completeExceptionally(failure));
+                        }
+                    });
+        }
+
+        /** It takes more for as long as it waits for a connection. */
+        private List<Entry> close() {
+            synchronized (Batches.this) {
+                open = equals(open) ? null : open;
+                return List.copyOf(entries.values());
+            }
+        }
+
+        private Runnable write(Connection connection) throws SQLException {
+            List<Entry> wanted =
+                    close().stream().filter(entry -> entry.call().take()).toList();
+            if (wanted.isEmpty()) {
+                return () -> {};
+            }
+            if (wanted.size() == 1) {
+                Slot held = Connections.repeat(wanted.get(0).swap().unseen(), connection);
+                return () -> wanted.get(0).call().complete(held);
+            }
+            Set<String> written;
+            try {
+                written = statement.send(
+                        connection,
+                        wanted.stream().map(entry -> entry.swap().write()).toList());
+            } catch (SQLException e) {
+                if (mayBeCommitted(e, connection)) {
+                    throw e;
+                }
+                written = Set.of();
+            }
+            Set<String> committed = written;
+            return () -> wanted.forEach(entry -> {
+                Write write = entry.swap().write();
+                if (committed.contains(write.id)) {
+                    entry.call().complete(write.next);
+                } else {
+                    goOnAlone(entry);
+                }
+            });
+        }
+    }
+
+    /** The classes 08 and 57 are a connection that has failed, and a server that was stopped, which may have been during the commit. */
+    private static boolean mayBeCommitted(SQLException failure, Connection connection) throws SQLException {
+        return connection.isClosed()
+                || requireNonNullElse(failure.getSQLState(), "08").matches("(08|57).*");
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The entry has its own.
+    private void goOnAlone(Entry entry) {
+        connections
+                .run(sql -> {
+                    if (entry.call().isDone()) {
+                        throw new StoreException("Its caller has given up", false);
+                    }
+                    return entry.swap().afterReading().run(sql);
+                })
+                .whenComplete((held, failure) -> {
+                    if (failure == null) {
+                        entry.call().complete(held);
+                    } else {
+                        entry.call().completeExceptionally(failure);
+                    }
+                });
+    }
+}
