@@ -1,29 +1,29 @@
 package dev.onceguard.mongodb;
 
-import static com.mongodb.client.model.Aggregates.facet;
-import static com.mongodb.client.model.Aggregates.limit;
-import static com.mongodb.client.model.Aggregates.match;
-import static com.mongodb.client.model.Aggregates.set;
 import static com.mongodb.client.model.Filters.and;
 import static com.mongodb.client.model.Filters.eq;
 import static com.mongodb.client.model.Filters.gt;
 import static com.mongodb.client.model.Filters.lte;
 import static com.mongodb.client.model.Projections.include;
 import static com.mongodb.client.model.Sorts.ascending;
+import static com.mongodb.client.model.Updates.combine;
+import static com.mongodb.client.model.Updates.currentDate;
+import static com.mongodb.client.model.Updates.inc;
+import static com.mongodb.client.model.Updates.setOnInsert;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.mongodb.ErrorCategory;
 import com.mongodb.MongoClientSettings;
-import com.mongodb.MongoCommandException;
 import com.mongodb.MongoWriteException;
 import com.mongodb.ReadConcern;
 import com.mongodb.ReadPreference;
 import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
-import com.mongodb.client.model.Facet;
-import com.mongodb.client.model.Field;
+import com.mongodb.client.model.FindOneAndUpdateOptions;
+import com.mongodb.client.model.ReplaceOptions;
+import com.mongodb.client.model.ReturnDocument;
 import dev.onceguard.spi.Page;
 import dev.onceguard.spi.Reading;
 import dev.onceguard.spi.RecordStore;
@@ -33,7 +33,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
@@ -44,7 +43,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps each row as a document of the collection {@code onceguard_record}. */
 public final class MongoStore implements RecordStore, AutoCloseable {
-    private static final int NOT_A_REPLICA_SET = 123;
+    /** It has long expired, so the server removes it. */
+    private static final Row VACANT = new Row("vacant", new byte[0], Instant.EPOCH, false, null);
+
+    /** The count makes it a change even within one millisecond. */
+    private static final Bson STAMP = combine(currentDate("readAt"), inc("reads", 1L), setOnInsert(fields(VACANT)));
+
+    private static final FindOneAndUpdateOptions STAMPED =
+            new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER);
 
     private final MongoCollection<BsonDocument> rows;
     private final IndexMaker indexMaker;
@@ -64,51 +70,39 @@ public final class MongoStore implements RecordStore, AutoCloseable {
         indexMaker = new IndexMaker(rows);
     }
 
+    /**
+     * A local read may show a write that a failover will undo, and a majority read from a deposed primary may miss one that its
+     * successor has confirmed. So a read is a write that a majority confirms: it stamps the document with the server's time, and makes
+     * a vacant one if there is none. A linearizable read is as safe, but it waits for the journal's next flush unless two secondaries answer.
+     */
     @Override
     public Reading read(String id) {
-        // A facet gives one document even if nothing matches, so the server's time always comes along.
-        List<Bson> query =
-                List.of(match(eq("_id", id)), facet(new Facet("rows", limit(1))), set(new Field<>("now", "$$NOW")));
         return call(() -> {
-            BsonDocument reply = requireNonNull(latest(query));
-            BsonArray found = reply.getArray("rows");
-            return new Reading(found.isEmpty() ? null : row(found.get(0).asDocument()), time(reply, "now"));
+            BsonDocument found = requireNonNull(rows.findOneAndUpdate(eq("_id", id), STAMP, STAMPED));
+            Row row = row(found);
+            return new Reading(row.version().equals(VACANT.version()) ? null : row, time(found, "readAt"));
         });
-    }
-
-    /**
-     * A local read may show a write that a failover will undo, and a majority read from a deposed primary may miss one
-     * that its successor has confirmed. A linearizable read does neither. A standalone server refuses it, and has no failover.
-     */
-    private @Nullable BsonDocument latest(List<Bson> query) {
-        try {
-            return rows.withReadConcern(ReadConcern.LINEARIZABLE)
-                    .aggregate(query)
-                    .first();
-        } catch (MongoCommandException e) {
-            if (e.getErrorCode() != NOT_A_REPLICA_SET) {
-                throw e;
-            }
-            return rows.aggregate(query).first();
-        }
     }
 
     @Override
     public boolean swap(String id, @Nullable Row seen, @Nullable Row next) {
         return call(() -> {
             if (seen == null) {
-                return insert(document(id, requireNonNull(next)));
+                return insert(id, requireNonNull(next));
             }
             Bson unchanged = and(eq("_id", id), eq("version", seen.version()));
             return next == null
                     ? rows.deleteOne(unchanged).getDeletedCount() == 1
-                    : rows.replaceOne(unchanged, document(id, next)).getMatchedCount() == 1;
+                    : rows.replaceOne(unchanged, fields(next)).getMatchedCount() == 1;
         });
     }
 
-    private boolean insert(BsonDocument document) {
+    private boolean insert(String id, Row row) {
         try {
-            rows.insertOne(document);
+            rows.replaceOne(
+                    and(eq("_id", id), eq("version", VACANT.version())),
+                    fields(row),
+                    new ReplaceOptions().upsert(true));
             return true;
         } catch (MongoWriteException e) {
             if (e.getError().getCategory() != ErrorCategory.DUPLICATE_KEY) {
@@ -144,9 +138,8 @@ public final class MongoStore implements RecordStore, AutoCloseable {
         return "mongodb";
     }
 
-    private static BsonDocument document(String id, Row row) {
-        BsonDocument document = new BsonDocument("_id", new BsonString(id))
-                .append("version", new BsonString(row.version()))
+    private static BsonDocument fields(Row row) {
+        BsonDocument document = new BsonDocument("version", new BsonString(row.version()))
                 .append("data", new BsonBinary(row.data()))
                 .append("expiresAt", date(row.expiresAt()))
                 .append("open", BsonBoolean.valueOf(row.open()));
