@@ -1,13 +1,12 @@
--- Drives wrk. Arguments: the mode, and a prefix that is unique to this run.
+-- Drives wrk. Arguments: the mode, a prefix that is unique to this run, and the file with the body.
 --   new     a new key each time
 --   replay  the same 64 keys over and over
 --   token   asks /issue for a token, then spends it
 -- Every mode builds each request anew, so wrk's own share of the cores is the same for guarded and unguarded routes.
-local body = io.open('bench/order.json'):read('*a')
-local mode, prefix, count, tokens = nil, nil, 0, {}
+local mode, prefix, body, count, tokens = nil, nil, nil, 0, {}
 
 function init(args)
-  mode, prefix = args[1], args[2]
+  mode, prefix, body = args[1], args[2], io.open(args[3]):read('*a')
   if mode == 'token' then
     response = function(status, _, text)
       if status == 200 then

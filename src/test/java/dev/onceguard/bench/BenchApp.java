@@ -5,10 +5,10 @@ import dev.onceguard.TokenGenerator;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.net.URI;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
-import java.util.stream.LongStream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -91,10 +91,16 @@ public class BenchApp {
         return tokens.getObject().generatorToken("order").token();
     }
 
-    /** Reads nothing itself, so that all it costs is the guard's. */
+    @PostMapping("/body/plain")
+    int body(@RequestBody List<NewOrder> orders) {
+        return orders.size();
+    }
+
     @Idempotent("body")
-    @PostMapping("/body")
-    void body() {}
+    @PostMapping("/body/guarded")
+    int guardedBody(@RequestBody List<NewOrder> orders) {
+        return orders.size();
+    }
 
     @Idempotent("large")
     @PostMapping("/large")
@@ -105,12 +111,5 @@ public class BenchApp {
     @GetMapping("/runs")
     long runs() {
         return guardedRuns.sum();
-    }
-
-    @GetMapping("/allocated")
-    long allocated() {
-        var threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
-        return LongStream.of(threads.getThreadAllocatedBytes(threads.getAllThreadIds()))
-                .sum();
     }
 }

@@ -10,7 +10,6 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Server;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -49,17 +48,15 @@ public final class Benchmark {
                     bench.fillTo(1_000_000);
                     bench.compare();
                 }));
-        SCENARIOS.put("virtual", () -> {
-            assertThat(Runtime.version().feature())
-                    .as("the Java version of JAVA_HOME")
-                    .isGreaterThanOrEqualTo(25);
-            on(new RedisBench("jedis", 64, "spring.threads.virtual.enabled=true"), RedisBench::compare);
-        });
+        SCENARIOS.put("mvc", WaysBench::mvc);
+        SCENARIOS.put("webflux", WaysBench::webFlux);
+        SCENARIOS.put("encryption", WaysBench::encrypted);
+        SCENARIOS.put("virtual", WaysBench::onVirtualThreads);
+        SCENARIOS.put("mongodb", WaysBench::mongo);
         SCENARIOS.put("release-jedis", () -> ReleaseBench.redis("jedis"));
         SCENARIOS.put("release-lettuce", () -> ReleaseBench.redis("lettuce"));
         SCENARIOS.put("release-cluster", ReleaseBench::cluster);
         SCENARIOS.put("release-postgres", ReleaseBench::postgres);
-        SCENARIOS.put("encryption", Benchmark::encryption);
         SCENARIOS.put("gateway", GatewayBench::run);
         SCENARIOS.put("far", NetworkBench::far);
         SCENARIOS.put("narrow", NetworkBench::narrow);
@@ -138,23 +135,6 @@ public final class Benchmark {
         }
     }
 
-    private static void encryption() {
-        String key = Base64.getEncoder().encodeToString(new byte[32]);
-        try (RedisBench plain = new RedisBench("jedis", 64);
-                RedisBench sealed = new RedisBench("jedis", 64, "onceguard.encryption.keys=" + key)) {
-            // Two JVMs share the cores, so their compilers need longer.
-            new Comparison(2)
-                    .add("first request", plain::first)
-                    .add("sealed first", sealed::first)
-                    .print();
-            new Comparison()
-                    .add("replay", plain::replay)
-                    .add("sealed replay", sealed::replay)
-                    .print();
-            System.out.println("  the costs with a key, then without:");
-        }
-    }
-
     private static void postgres() {
         try (Database database = LedgerApp.database("postgresql");
                 AppProcess app = start(LedgerApp.class, database.with())) {
@@ -163,13 +143,13 @@ public final class Benchmark {
                     .add("transactional", () -> Wrk.run(app, "/row", "new", 64, Comparison.SECONDS_EACH));
             comparison.print();
             await().until(() -> database.count(
-                            "SELECT (SELECT COUNT(*) FROM effects WHERE attempt > 0) - COUNT(*) FROM onceguard_record WHERE state IN ('R', 'D')")
+                            "SELECT (SELECT COUNT(*) FROM effects WHERE attempt > 0) - COUNT(*) FROM onceguard_record WHERE state = 'F'")
                     == 0);
             database.sql()
                     .sql(
                             "INSERT INTO onceguard_record (id, format, state, request, spender, attempt, lease_end, expires_at, token_life, retention, started_at, answer)"
                                     + " SELECT 'idempotent:{' || left(md5(n::text), 22) || '}', format, state, request, spender, attempt, lease_end, expires_at + n, token_life, retention, started_at, answer"
-                                    + " FROM (SELECT * FROM onceguard_record WHERE state = 'D' LIMIT 1) sample, generate_series(1, 1000000) n")
+                                    + " FROM (SELECT * FROM onceguard_record WHERE state = 'F' LIMIT 1) sample, generate_series(1, 1000000) n")
                     .update();
             List.of("VACUUM ANALYZE", "CHECKPOINT")
                     .forEach(step -> database.sql().sql(step).update());
@@ -178,27 +158,23 @@ public final class Benchmark {
         }
     }
 
+    /** The route without the guard binds the body to records, as the one with it does too. */
     private static void bodies() {
-        try (AppProcess app = AppProcess.of(
-                        List.of("-XX:TieredStopAtLevel=4"), BenchApp.class, "onceguard.store=memory")
-                .ready()) {
-            for (int megabytes : new int[] {3, 1, 3, 9}) {
-                String item = "{\"sku\":\"A-1000\",\"size\":[1,2],\"n\":12345}";
-                body(
-                        app,
-                        megabytes + " MB",
-                        "[" + (item + ",").repeat((megabytes << 20) / (item.length() + 1)) + item + "]",
-                        "200");
+        try (AppProcess app = start(BenchApp.class, "onceguard.store=memory")) {
+            // The first of these warms up.
+            for (int orders : new int[] {12_000, 4000, 12_000, 36_000}) {
+                String json = WaysBench.json(orders);
+                String size = "%.1f MB".formatted(json.length() / 1048576.0);
+                body(app, "/body/plain", size + ", unguarded", json, "200");
+                body(app, "/body/guarded", size + ", guarded", json, "200");
             }
-            body(app, "1 MB, too deep", "[".repeat(1 << 20), "413 request_too_large");
-            body(app, "11 MB", " ".repeat(11 << 20), "413 request_too_large");
+            body(app, "/body/guarded", "1 MB, too deep", "[".repeat(1 << 20), "413 request_too_large");
         }
     }
 
-    private static void body(Server app, String name, String json, String outcome) {
-        Call call = app.post("/body").json(json);
-        long allocated = Long.parseLong(app.get("/allocated").send().text());
-        double[] millis = IntStream.range(0, 15)
+    private static void body(Server app, String path, String name, String json, String outcome) {
+        Call call = app.post(path).json(json);
+        double[] millis = IntStream.range(0, 41)
                 .mapToDouble(i -> {
                     long start = System.nanoTime();
                     assertThat(call.newKey().outcome()).isEqualTo(outcome);
@@ -206,12 +182,6 @@ public final class Benchmark {
                 })
                 .sorted()
                 .toArray();
-        allocated = Long.parseLong(app.get("/allocated").send().text()) - allocated;
-        System.out.printf(
-                Locale.ROOT,
-                "  %-15s %6.1f ms  %6.1f MB allocated%n",
-                name,
-                Comparison.median(millis),
-                allocated / 1048576.0 / millis.length);
+        System.out.printf(Locale.ROOT, "  %-20s %6.1f ms%n", name, Comparison.median(millis));
     }
 }

@@ -40,7 +40,7 @@ final class Comparison {
     void print() {
         List<String> names = List.copyOf(loads.keySet());
         List<Map<String, Wrk>> rounds = new ArrayList<>();
-        for (int round = warm ? -1 : -warmRounds; round < ROUNDS; round++) {
+        for (int round = warm ? -1 : -Math.max(1, warmRounds); round < ROUNDS; round++) {
             List<String> order = new ArrayList<>(names);
             Collections.rotate(order, round);
             Map<String, Wrk> results = new HashMap<>();

@@ -33,9 +33,9 @@ final class StepsBench {
                 AppProcess onSql = Benchmark.start(StepsApp.class, database.with(POOL));
                 AppProcess onRedis =
                         Benchmark.start(StepsApp.class, redis.property(), "spring.data.redis.client-type=lettuce")) {
-            for (int connections : new int[] {16, 1}) {
+            for (int connections : new int[] {16, 64, 1}) {
                 System.out.println("  connections: " + connections);
-                new Comparison(connections == 1 ? 1 : 2)
+                new Comparison(connections == 16 ? 3 : 0)
                         .add("DBOS", () -> load(dbos, connections))
                         .add("PostgreSQL", () -> load(onSql, connections))
                         .add("Redis", () -> load(onRedis, connections))
@@ -44,7 +44,7 @@ final class StepsBench {
             assertThat(database.count("SELECT COUNT(*) FROM dbos.operation_outputs"))
                     .as("steps that DBOS recorded")
                     .isPositive();
-            await().until(() -> database.count("SELECT COUNT(*) FROM onceguard_record WHERE format = 2") == 0);
+            await().until(() -> database.count("SELECT COUNT(*) FROM onceguard_record WHERE state = 'R'") == 0);
         }
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.testing.Server;
+import java.nio.file.Path;
 import java.util.UUID;
 import lombok.SneakyThrows;
 import tools.jackson.databind.JsonNode;
@@ -14,8 +15,16 @@ record Wrk(long requests, double perSecond, double p50Millis, double p99Millis) 
     static int mostConnections = Integer.MAX_VALUE;
 
     /** The modes are those of bench/load.lua. */
-    @SneakyThrows
     static Wrk run(Server server, String path, String mode, int connections, int seconds) {
+        return run(server, path, mode, connections, seconds, Path.of("bench", "order.json"));
+    }
+
+    static Wrk run(Server server, String path, String mode, int connections, Path body) {
+        return run(server, path, mode, connections, Comparison.SECONDS_EACH, body);
+    }
+
+    @SneakyThrows
+    private static Wrk run(Server server, String path, String mode, int connections, int seconds, Path body) {
         Process wrk = new ProcessBuilder(
                         "wrk",
                         "-t1",
@@ -28,7 +37,8 @@ record Wrk(long requests, double perSecond, double p50Millis, double p99Millis) 
                         "http://127.0.0.1:" + server.port() + path,
                         "--",
                         mode,
-                        UUID.randomUUID().toString().substring(0, 24))
+                        UUID.randomUUID().toString().substring(0, 24),
+                        body.toString())
                 .redirectErrorStream(true)
                 .start();
         String output = new String(wrk.getInputStream().readAllBytes(), UTF_8);

@@ -11,6 +11,7 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.GatewayJar;
+import dev.onceguard.testing.MongoJars;
 import dev.onceguard.testing.MongoProcess;
 import dev.onceguard.testing.MongoReplicaSet;
 import dev.onceguard.testing.R2dbc;

@@ -1,4 +1,4 @@
-package dev.onceguard.campaign;
+package dev.onceguard.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,12 +9,12 @@ import lombok.SneakyThrows;
 import org.springframework.boot.SpringBootVersion;
 
 /** The MongoDB store, as its own Maven project has built it. A missing one is a failure, never a skip. */
-final class MongoJars {
+public final class MongoJars {
     private MongoJars() {}
 
     /** The store and what it needs, without the library. */
     @SneakyThrows
-    static String classPath() {
+    public static String classPath() {
         Path target = Path.of("stores", "mongodb", "target", "boot-" + SpringBootVersion.getVersion());
         Path dependencies = target.resolve("classpath");
         assertThat(dependencies).as("run ./mvnw -f stores/mongodb package").exists();
