@@ -42,7 +42,9 @@ public record EntryLog(List<UUID> pages, List<Map<String, StepEntry>> paged, Map
     }
 
     public EntryLog with(StepEntry entry) {
-        return new EntryLog(pages, paged, joined(List.of(recent, Map.of(entry.name(), entry))));
+        Map<String, StepEntry> next = new LinkedHashMap<>(recent);
+        next.put(entry.name(), entry);
+        return new EntryLog(pages, paged, next);
     }
 
     /** Moves the recent entries to a new page, and makes these the recent ones. */
@@ -58,9 +60,8 @@ public record EntryLog(List<UUID> pages, List<Map<String, StepEntry>> paged, Map
 
     /** In the order in which their steps first began. */
     public List<StepEntry> all() {
-        return List.copyOf(
-                joined(Stream.concat(paged.stream(), Stream.of(recent)).toList())
-                        .values());
+        Map<String, StepEntry> all = paged.isEmpty() ? recent : joined(List.of(joined(paged), recent));
+        return List.copyOf(all.values());
     }
 
     private static Map<String, StepEntry> joined(List<Map<String, StepEntry>> maps) {

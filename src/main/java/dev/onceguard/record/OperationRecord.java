@@ -183,7 +183,9 @@ public record OperationRecord(
     }
 
     static <T> Set<T> minus(Set<T> marks, T mark) {
-        return marks.stream().filter(other -> !other.equals(mark)).collect(Collectors.toUnmodifiableSet());
+        return marks.contains(mark)
+                ? marks.stream().filter(other -> !other.equals(mark)).collect(Collectors.toUnmodifiableSet())
+                : marks;
     }
 
     public boolean is(Mark mark) {
@@ -195,7 +197,7 @@ public record OperationRecord(
     }
 
     public OperationRecord unmarked(Mark mark) {
-        return is(mark) ? withMarks(minus(marks, mark)) : this;
+        return withMarks(minus(marks, mark));
     }
 
     /** The marks that outlast a release. */

@@ -10,6 +10,7 @@ import dev.onceguard.run.Run;
 import dev.onceguard.run.Trace;
 import dev.onceguard.run.Transactions;
 import java.lang.reflect.Type;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountedCompleter;
 import lombok.RequiredArgsConstructor;
@@ -19,7 +20,11 @@ import org.jspecify.annotations.Nullable;
 /** Finds the operation that is running on this thread, and refuses a step that its record could not keep truthfully. */
 @RequiredArgsConstructor
 public final class StepGuard {
-    private static final StackWalker STACK = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+    /** From a step up to its work's start. Frames are fetched in batches, and a second one is twice as large. */
+    private static final int USUAL_DEPTH = 24;
+
+    private static final StackWalker STACK =
+            StackWalker.getInstance(Set.of(StackWalker.Option.RETAIN_CLASS_REFERENCE), USUAL_DEPTH);
 
     private final StepRunner runner;
     private final Memory memory;

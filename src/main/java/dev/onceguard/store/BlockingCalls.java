@@ -4,18 +4,25 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
-import lombok.RequiredArgsConstructor;
 
 /** Turns a blocking driver's calls into stages, by making them on threads of its own. */
-@RequiredArgsConstructor
 public final class BlockingCalls implements AutoCloseable {
-    // More threads than the usual connection pool has connections, so that the pool stays the limit.
-    private final ThreadPoolExecutor workers = Threads.pool("store", 64, 10_000);
+    private final ExecutorService workers;
     /** Whether to interrupt a call that timed out, which frees its thread from a pool or a driver's long wait. */
     private final boolean interruptible;
+
+    /** It has more threads than the usual connection pool has connections, so that the pool stays the limit. */
+    public BlockingCalls(boolean interruptible) {
+        this(Threads.pool("store", 64, 10_000), interruptible);
+    }
+
+    public BlockingCalls(ExecutorService workers, boolean interruptible) {
+        this.workers = workers;
+        this.interruptible = interruptible;
+    }
 
     public <T> CompletableFuture<T> submit(Callable<T> call) {
         CompletableFuture<Future<?>> task = new CompletableFuture<>();

@@ -116,7 +116,11 @@ public sealed interface Slot {
         }
 
         public int size() {
-            return parts.stream().mapToInt(part -> part.length).sum();
+            int size = 0;
+            for (byte[] part : parts) {
+                size += part.length;
+            }
+            return size;
         }
 
         public byte[] body() {

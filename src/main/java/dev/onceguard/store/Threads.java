@@ -20,8 +20,7 @@ import lombok.extern.apachecommons.CommonsLog;
 @CommonsLog
 public final class Threads {
     private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, named("timer"));
-    private static final ExecutorService WORKERS =
-            new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, SECONDS, new SynchronousQueue<>(), named("task"));
+    private static final ExecutorService WORKERS = unqueued("task", Integer.MAX_VALUE);
 
     static {
         // No thread outlasts the last application that has a task.
@@ -48,6 +47,11 @@ public final class Threads {
         var pool = new ThreadPoolExecutor(threads, threads, 30, SECONDS, new LinkedBlockingQueue<>(queue), named(job));
         pool.allowCoreThreadTimeOut(true);
         return pool;
+    }
+
+    /** A pool with no queue. A task goes to the thread that was busy last, whose caches are warm. */
+    public static ExecutorService unqueued(String job, int mostThreads) {
+        return new ThreadPoolExecutor(0, mostThreads, 1, SECONDS, new SynchronousQueue<>(), named(job));
     }
 
     /** A task that runs again and again until it is closed. */

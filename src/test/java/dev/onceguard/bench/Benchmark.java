@@ -27,7 +27,7 @@ public final class Benchmark {
         SCENARIOS.put("jedis", () -> on(new RedisBench("jedis", 64), RedisBench::compare));
         SCENARIOS.put(
                 "lettuce",
-                () -> on(new RedisBench("lettuce", 64), bench -> new Comparison()
+                () -> on(new RedisBench("lettuce", 64), bench -> new Comparison(2)
                         .add("unguarded", bench::plain)
                         .add("two bare SETs", bench::bare)
                         .add("first request", bench::first)
@@ -138,7 +138,7 @@ public final class Benchmark {
     private static void postgres() {
         try (Database database = LedgerApp.database("postgresql");
                 AppProcess app = start(LedgerApp.class, database.with())) {
-            Comparison comparison = new Comparison()
+            Comparison comparison = new Comparison(4)
                     .add("unguarded", () -> Wrk.run(app, "/unguarded", "new", 64, Comparison.SECONDS_EACH))
                     .add("transactional", () -> Wrk.run(app, "/row", "new", 64, Comparison.SECONDS_EACH));
             comparison.print();

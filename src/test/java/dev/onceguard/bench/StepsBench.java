@@ -35,7 +35,7 @@ final class StepsBench {
                         Benchmark.start(StepsApp.class, redis.property(), "spring.data.redis.client-type=lettuce")) {
             for (int connections : new int[] {16, 64, 1}) {
                 System.out.println("  connections: " + connections);
-                new Comparison(connections == 16 ? 3 : 0)
+                new Comparison(connections == 16 ? 7 : 0)
                         .add("DBOS", () -> load(dbos, connections))
                         .add("PostgreSQL", () -> load(onSql, connections))
                         .add("Redis", () -> load(onRedis, connections))

@@ -55,8 +55,8 @@ final class WaysBench {
                         Stream.concat(Stream.of(redis.property(), LETTUCE), Stream.of(properties))
                                 .toArray(String[]::new))) {
             for (String way : ways) {
-                compare(app, way, 64, 1, () -> redis.ask(Jedis::flushAll));
-                compare(app, way, 16, 400, () -> redis.ask(Jedis::flushAll));
+                compare(app, way, 1, way.equals(ways.get(0)) ? 4 : 1, () -> redis.ask(Jedis::flushAll));
+                compare(app, way, 400, 0, () -> redis.ask(Jedis::flushAll));
             }
         }
     }
@@ -69,7 +69,7 @@ final class WaysBench {
                         WaysApp.class,
                         "onceguard.store=mongodb",
                         "spring.mongodb.uri=" + set.uri())) {
-            compare(app, "handler", 64, 1, () -> {});
+            compare(app, "handler", 1, 3, () -> {});
             replays(app, "all up");
             set.secondaries().get(0).kill();
             replays(app, "one down");
@@ -84,7 +84,8 @@ final class WaysBench {
                 .print();
     }
 
-    private static void compare(Server app, String way, int connections, int orders, Runnable empty) {
+    private static void compare(Server app, String way, int orders, int warmUpFactor, Runnable empty) {
+        int connections = orders == 1 ? 64 : 16;
         Path body = orders(orders);
         String guarded = "/" + way + "/guarded";
         if (!way.equals("undoing")) {
@@ -92,7 +93,7 @@ final class WaysBench {
             assertThat(List.of(call.send().text(), call.send().text())).containsOnly(json(orders));
         }
         System.out.println("  " + way + ", " + body.toFile().length() + " bytes:");
-        new Comparison()
+        new Comparison(warmUpFactor)
                 .add("unguarded", () -> Wrk.run(app, "/" + way + "/plain", "new", connections, body))
                 .add("guarded", () -> {
                     empty.run();

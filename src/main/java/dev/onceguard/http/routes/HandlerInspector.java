@@ -17,7 +17,11 @@ import dev.onceguard.run.ResultJudge;
 import dev.onceguard.run.Run;
 import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.Answer;
+import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.BaseStream;
@@ -44,6 +48,7 @@ import org.springframework.web.server.MethodNotAllowedException;
 public final class HandlerInspector {
     public static final String STREAM = "a stream cannot be stored and replayed. Return a whole value";
 
+    private final Map<Method, OptionalInt> declaredStatuses = new ConcurrentHashMap<>();
     private final Admission admission;
     private final Expressions expressions;
     private final ResultJudge classifiers;
@@ -148,11 +153,21 @@ public final class HandlerInspector {
         return result instanceof ResponseEntity<?> entity ? entity.getStatusCode() : viewStatus;
     }
 
-    private static int declared(GuardedMethod method, @Nullable Object result) {
+    private int declared(GuardedMethod method, @Nullable Object result) {
         int own = result instanceof ProblemDetail problem
                 ? problem.getStatus()
                 : result instanceof ErrorResponse error ? error.getStatusCode().value() : 200;
-        ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(method.method(), ResponseStatus.class);
-        return own >= 400 || declared == null ? own : declared.code().value();
+        return own >= 400
+                ? own
+                : declaredStatuses
+                        .computeIfAbsent(method.method(), HandlerInspector::statusOf)
+                        .orElse(own);
+    }
+
+    private static OptionalInt statusOf(Method method) {
+        ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(method, ResponseStatus.class);
+        return declared == null
+                ? OptionalInt.empty()
+                : OptionalInt.of(declared.code().value());
     }
 }

@@ -3,6 +3,7 @@ package dev.onceguard.store.jdbc;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.jdbc.Statement.Template;
 import java.sql.Connection;
+import java.sql.JDBCType;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -48,7 +49,8 @@ final class BatchStatement {
                 @Nullable
                 Object[] values = name == Write.Value.BODY ? new byte[writes.size()][] : new Object[writes.size()];
                 for (int i = 0; i < values.length; i++) {
-                    values[i] = writes.get(i).get(name);
+                    Object value = writes.get(i).get(name);
+                    values[i] = value instanceof JDBCType ? null : value;
                 }
                 statement.setArray(index++, statement.getConnection().createArrayOf(name.type, values));
             }

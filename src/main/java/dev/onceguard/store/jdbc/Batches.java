@@ -3,9 +3,11 @@ package dev.onceguard.store.jdbc;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
+import dev.onceguard.store.BlockingCalls;
 import dev.onceguard.store.PendingCall;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * arrive meanwhile go together. What a batch has not written, for whatever reason that the database gave, goes on by itself.
  */
 @RequiredArgsConstructor
-final class Batches {
+final class Batches implements AutoCloseable {
     private static final int MOST_WRITES = 64;
     private static final int LARGEST_WRITE = 16 * 1024;
     /** For the batch before it. So a distant database, a lock or a dead connection costs the next one no more than this. */
@@ -33,6 +35,8 @@ final class Batches {
 
     private record Entry(Swap swap, PendingCall<Slot> call) {}
 
+    // A batch that waits for a connection goes on filling, so these stand for some 10,000 writes.
+    private final BlockingCalls threads = new BlockingCalls(Threads.unqueued("store-batch", 160), false);
     private final Connections connections;
     private final BatchStatement statement;
 
@@ -48,10 +52,10 @@ final class Batches {
         Entry entry = new Entry(swap, new PendingCall<>(() -> {}));
         Batch begun;
         synchronized (this) {
-            if (open != null
-                    && open.entries.size() < MOST_WRITES
-                    && open.entries.putIfAbsent(write.id, entry) == null) {
-                return entry.call();
+            if (open != null && open.entries.size() < MOST_WRITES) {
+                return open.entries.putIfAbsent(write.id, entry) == null
+                        ? entry.call()
+                        : connections.run(swap.unseen());
             }
             begun = new Batch(lastEnded);
             begun.entries.put(write.id, entry);
@@ -71,8 +75,7 @@ final class Batches {
         /** Its writes are confirmed once its connection is back in the pool. */
         @SuppressWarnings("FutureReturnValueIgnored") // Each entry has its own.
         void start() {
-            connections
-                    .onOwnThread(() -> {
+            threads.submit(() -> {
                         earlierEnded.await(LONGEST_WAIT_MICROS, MICROSECONDS);
                         return connections.with(this::write);
                     })
@@ -81,13 +84,13 @@ final class Batches {
                         if (failure == null) {
                             confirmation.run();
                         } else {
-                            close().forEach(entry -> entry.call().completeExceptionally(failure));
+                            shut().forEach(entry -> entry.call().completeExceptionally(failure));
                         }
                     });
         }
 
         /** It takes more for as long as it waits for a connection. */
-        private List<Entry> close() {
+        private List<Entry> shut() {
             synchronized (Batches.this) {
                 open = equals(open) ? null : open;
                 return List.copyOf(entries.values());
@@ -96,7 +99,7 @@ final class Batches {
 
         private Runnable write(Connection connection) throws SQLException {
             List<Entry> wanted =
-                    close().stream().filter(entry -> entry.call().take()).toList();
+                    shut().stream().filter(entry -> entry.call().take()).toList();
             if (wanted.isEmpty()) {
                 return () -> {};
             }
@@ -149,5 +152,10 @@ final class Batches {
                         entry.call().completeExceptionally(failure);
                     }
                 });
+    }
+
+    @Override
+    public void close() {
+        threads.close();
     }
 }

@@ -5,7 +5,6 @@ import dev.onceguard.store.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -38,14 +37,10 @@ final class Connections implements AutoCloseable {
     }
 
     <T> CompletableFuture<T> run(Step<T> step) {
-        return onOwnThread(() -> with(connection -> repeat(step, connection)));
+        return calls.submit(() -> with(connection -> repeat(step, connection)));
     }
 
-    <T> CompletableFuture<T> onOwnThread(Callable<T> task) {
-        return calls.submit(task);
-    }
-
-    /** For a task that is on such a thread. */
+    /** It blocks, and is only for the store's own threads. */
     <T> T with(Use<T> use) throws SQLException {
         try (Connection connection = dataSource.getConnection()) {
             boolean autoCommit = connection.getAutoCommit();

@@ -242,6 +242,9 @@ public final class JdbcStore implements TransactionalStore {
     public void close() {
         purger.close();
         connections.close();
+        if (batches != null) {
+            batches.close();
+        }
         if (pool != dataSource) {
             ((AutoCloseable) pool).close();
         }

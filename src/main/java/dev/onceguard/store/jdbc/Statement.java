@@ -3,12 +3,11 @@ package dev.onceguard.store.jdbc;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
-/** A statement with its values. */
-record Statement(String text, List<? extends @Nullable Object> values) {
+/** A statement with its values, among which a {@link java.sql.JDBCType} stands for a null. */
+record Statement(String text, List<?> values) {
     Statement and(Statement more) {
-        List<@Nullable Object> all = new ArrayList<>(values);
+        List<Object> all = new ArrayList<>(values);
         all.addAll(more.values);
         return new Statement(text + more.text, all);
     }
@@ -27,7 +26,7 @@ record Statement(String text, List<? extends @Nullable Object> values) {
         }
 
         Statement of(Write write) {
-            List<@Nullable Object> values = new ArrayList<>(names.size());
+            List<Object> values = new ArrayList<>(names.size());
             names.forEach(name -> values.add(write.get(name)));
             return new Statement(text, values);
         }

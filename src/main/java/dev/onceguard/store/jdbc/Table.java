@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
+import java.sql.JDBCType;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.UUID;
@@ -158,10 +159,14 @@ final class Table {
     }
 
     /** Spring's own setter would log each value, keys among them, at trace level. */
-    private static PreparedStatementSetter bind(List<? extends @Nullable Object> values) {
+    private static PreparedStatementSetter bind(List<?> values) {
         return statement -> {
             for (int i = 0; i < values.size(); i++) {
-                statement.setObject(i + 1, values.get(i));
+                if (values.get(i) instanceof JDBCType type) {
+                    statement.setNull(i + 1, type.getVendorTypeNumber());
+                } else {
+                    statement.setObject(i + 1, values.get(i));
+                }
             }
         };
     }

@@ -2,6 +2,7 @@ package dev.onceguard.store.jdbc;
 
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
+import java.sql.JDBCType;
 import java.util.EnumMap;
 import java.util.Map;
 import lombok.RequiredArgsConstructor;
@@ -12,15 +13,15 @@ final class Write {
     /** What a statement can name, as {@code :LIFE} for example. */
     @RequiredArgsConstructor
     enum Value {
-        ID("text", null),
+        ID("text", JDBCType.VARCHAR),
         FORMAT("int4", TableRow.FIRST_FORMAT),
-        STATE("text", null),
-        OWNER("text", null),
-        VERSION("text", null),
-        TOKEN_VALUE("text", null),
+        STATE("text", JDBCType.VARCHAR),
+        OWNER("text", JDBCType.VARCHAR),
+        VERSION("text", JDBCType.VARCHAR),
+        TOKEN_VALUE("text", JDBCType.VARCHAR),
         PAUSE("int8", 0L),
-        TOKEN("text", null),
-        BODY("bytea", null),
+        TOKEN("text", JDBCType.VARCHAR),
+        BODY("bytea", JDBCType.BINARY),
         AGE("int8", 0L),
         LEASE("int8", 0L),
         LIFE("int8", 0L),
@@ -29,17 +30,18 @@ final class Write {
         /** Negative if it never becomes due. */
         DUE_IN("int8", -1L),
         /** All of the column {@code live_owner}, or what follows the due time in it. */
-        LIVE("text", null),
+        LIVE("text", JDBCType.VARCHAR),
         SEEN_FORMAT("int4", 0),
         /** A row's version, or a token's value. */
-        SEEN("text", null),
+        SEEN("text", JDBCType.VARCHAR),
         SEEN_LIFE("int8", -1L);
 
         /** In PostgreSQL. */
         final String type;
 
-        @SuppressWarnings("ImmutableEnumChecker") // Each is a number.
-        private final @Nullable Object unset;
+        /** A number, or the type of a null. A null with no type would have the driver prepare the statement anew. */
+        @SuppressWarnings("ImmutableEnumChecker") // Neither can change.
+        private final Object unset;
     }
 
     private static final long MOST_SLACK = 1000;
@@ -47,7 +49,7 @@ final class Write {
     final String id;
     final Slot seen;
     final Slot next;
-    private final Map<Value, @Nullable Object> values = new EnumMap<>(Value.class);
+    private final Map<Value, Object> values = new EnumMap<>(Value.class);
 
     private Write(String id, Slot seen, Slot next) {
         this.id = id;
@@ -100,12 +102,13 @@ final class Write {
     }
 
     private Write set(Value name, @Nullable Object value) {
-        values.put(name, value);
+        if (value != null) {
+            values.put(name, value);
+        }
         return this;
     }
 
-    /** A body's parts are joined only here, so a write that waits holds it once. */
-    @Nullable
+    /** A {@link JDBCType} stands for null. A body's parts are joined only here, so a write that waits holds it once. */
     Object get(Value name) {
         return name == Value.BODY && next instanceof Slot.Row row ? row.body() : values.getOrDefault(name, name.unset);
     }
