@@ -1,9 +1,12 @@
 package dev.onceguard.store;
 
+import static java.lang.invoke.MethodHandles.byteArrayViewVarHandle;
+import static java.nio.ByteOrder.BIG_ENDIAN;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
+import java.lang.invoke.VarHandle;
 import java.security.DigestException;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
@@ -13,41 +16,47 @@ import lombok.SneakyThrows;
 /** Feeds parts to SHA-256 so that no two different lists of parts give it the same bytes. */
 public final class Digester {
     private static final MessageDigest SHA_256 = sha256();
+    private static final VarHandle CHARS = byteArrayViewVarHandle(char[].class, BIG_ENDIAN);
+    private static final VarHandle INTS = byteArrayViewVarHandle(int[].class, BIG_ENDIAN);
+    private static final VarHandle LONGS = byteArrayViewVarHandle(long[].class, BIG_ENDIAN);
 
     private final MessageDigest sha = copy(SHA_256);
 
     // Parts are mostly a few bytes, and each update has a cost of its own.
-    private final ByteBuffer buffer = ByteBuffer.allocate(192);
+    private final byte[] buffer = new byte[256];
+    private int filled;
 
     /** Adds the length and the UTF-16 units: UTF-8 would turn all unpaired surrogates into the same byte. */
     public Digester text(String text) {
-        length(text.length());
-        for (int i = 0; i < text.length(); i++) {
-            room(2).putChar(text.charAt(i));
-        }
-        return this;
+        return length(text.length()).chars(text.toCharArray(), 0, text.length());
     }
 
     /** With {@link #chars}, it adds a text that is no String. */
     public Digester length(int length) {
-        room(4).putInt(length);
+        INTS.set(buffer, take(Integer.BYTES), length);
         return this;
     }
 
     public Digester chars(char[] chars, int offset, int count) {
-        for (int i = offset; i < offset + count; i++) {
-            room(2).putChar(chars[i]);
+        for (int done = 0; done < count; ) {
+            int part = Math.min(count - done, buffer.length / Character.BYTES);
+            int at = take(part * Character.BYTES);
+            for (int i = 0; i < part; i++) {
+                CHARS.set(buffer, at + i * Character.BYTES, chars[offset + done + i]);
+            }
+            done += part;
         }
         return this;
     }
 
     public Digester tag(char tag) {
-        room(1).put((byte) tag);
+        buffer[take(1)] = (byte) tag;
         return this;
     }
 
     public Digester digest(Digest digest) {
-        room(16).putLong(digest.high()).putLong(digest.low());
+        LONGS.set(buffer, take(Long.BYTES), digest.high());
+        LONGS.set(buffer, take(Long.BYTES), digest.low());
         return this;
     }
 
@@ -61,26 +70,28 @@ public final class Digester {
     /** Returns the digest, and starts afresh. */
     public Digest finish() {
         digestIntoBuffer();
-        return new Digest(buffer.getLong(0), buffer.getLong(8));
+        return new Digest((long) LONGS.get(buffer, 0), (long) LONGS.get(buffer, Long.BYTES));
     }
 
     /** A large JSON body has a million digests, which must not each allocate an array. */
     @SneakyThrows(DigestException.class)
     private void digestIntoBuffer() {
         drain();
-        sha.digest(buffer.array(), 0, buffer.capacity());
+        sha.digest(buffer, 0, buffer.length);
     }
 
-    private ByteBuffer room(int bytes) {
-        if (buffer.remaining() < bytes) {
+    /** Returns where in the buffer so many bytes go. */
+    private int take(int bytes) {
+        if (filled + bytes > buffer.length) {
             drain();
         }
-        return buffer;
+        filled += bytes;
+        return filled - bytes;
     }
 
     private void drain() {
-        sha.update(buffer.array(), 0, buffer.position());
-        buffer.clear();
+        sha.update(buffer, 0, filled);
+        filled = 0;
     }
 
     @SneakyThrows(NoSuchAlgorithmException.class)

@@ -1,6 +1,7 @@
 package dev.onceguard.transaction;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.RefusalCode;
@@ -47,6 +48,8 @@ final class GuardTransaction implements RunTransaction, RunsInTransaction.Member
     @Override
     public void begin() {
         DefaultTransactionAttribute definition = new DefaultTransactionAttribute(settings);
+        // One with no name would have the stack searched for Spring Session at its commit.
+        definition.setName(requireNonNullElse(definition.getName(), run.policy().type()));
         if (CommitListener.isAfterCommit()) {
             // The old transaction is over but still bound. Work that joined it could neither commit nor roll back.
             definition.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
