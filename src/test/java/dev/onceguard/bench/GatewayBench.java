@@ -8,9 +8,7 @@ import dev.onceguard.testing.Nginx;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Release;
 import dev.onceguard.testing.Server;
-import java.io.IOException;
 import java.nio.file.Path;
-import lombok.SneakyThrows;
 import redis.clients.jedis.Jedis;
 
 /** The gateway's guarded route against its own pass-through, the last release and nginx, before one backend that has no guard. */
@@ -19,7 +17,6 @@ final class GatewayBench {
 
     private GatewayBench() {}
 
-    @SneakyThrows(IOException.class)
     static void run() {
         try (RedisProcess redis = new RedisProcess();
                 AppProcess backend = Benchmark.start(BenchApp.class, "onceguard.enabled=false");
@@ -28,7 +25,7 @@ final class GatewayBench {
                 AppProcess released =
                         start(Path.of("target", "releases", Release.last().version()), backend, redis)) {
             // Several JVMs share the cores, so their compilers need longer.
-            Comparison comparison = new Comparison(2);
+            Comparison comparison = new Comparison(3);
             add(comparison, "", gateway, redis);
             add(comparison, " " + Release.last().version(), released, redis);
             comparison.add("nginx", () -> load(nginx, "/plain", "new")).print();

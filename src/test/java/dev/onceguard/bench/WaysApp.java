@@ -4,7 +4,6 @@ import dev.onceguard.Idempotent;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.bench.BenchApp.NewOrder;
-import dev.onceguard.testing.ReactiveServer;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import lombok.RequiredArgsConstructor;
@@ -14,9 +13,7 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestHeader;
-import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
-import reactor.core.publisher.Mono;
 
 /** Each way in beside its twin without the guard. Each takes a list of orders, of any length, and answers with it. */
 @EnableAutoConfiguration
@@ -35,23 +32,6 @@ public class WaysApp {
         @Idempotent(value = "bean", key = "#id")
         public List<NewOrder> guarded(String id, List<NewOrder> orders) {
             return orders;
-        }
-    }
-
-    @EnableAutoConfiguration
-    @RestController
-    @Import(ReactiveServer.class)
-    @RequestMapping("/handler")
-    public static class Reactive {
-        @PostMapping("/plain")
-        Mono<List<NewOrder>> plain(@RequestBody List<NewOrder> orders) {
-            return Mono.just(orders);
-        }
-
-        @Idempotent("handler")
-        @PostMapping("/guarded")
-        Mono<List<NewOrder>> guarded(@RequestBody List<NewOrder> orders) {
-            return Mono.just(orders);
         }
     }
 

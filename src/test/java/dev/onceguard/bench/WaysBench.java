@@ -33,7 +33,7 @@ final class WaysBench {
     }
 
     static void webFlux() {
-        onRedis(WaysApp.Reactive.class, List.of("handler"), ReactiveServer.properties("netty"));
+        onRedis(ReactiveWayApp.class, List.of("handler"), ReactiveServer.properties("netty"));
     }
 
     static void encrypted() {
