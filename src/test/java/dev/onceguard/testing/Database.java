@@ -21,14 +21,21 @@ import org.springframework.util.FileSystemUtils;
 public final class Database implements AutoCloseable {
     public final int port = Ports.free();
     private final String kind;
+    private final String settings;
     private final String name = UUID.randomUUID().toString();
     private final Path directory;
     private final List<String> command = new ArrayList<>();
     private volatile Process process;
 
-    @SneakyThrows
     public Database(String kind) {
+        this(kind, "");
+    }
+
+    /** The settings are the end of its URL, and the flags are for PostgreSQL's initdb. */
+    @SneakyThrows
+    public Database(String kind, String settings, String... initFlags) {
         this.kind = kind;
+        this.settings = settings;
         directory = Files.createTempDirectory("onceguard-" + kind);
         if (kind.equals("postgresql")) {
             // PostgreSQL refuses to run as root.
@@ -41,7 +48,20 @@ public final class Database implements AutoCloseable {
             Path bin = postgres();
             Programs.run(
                     directory,
-                    join(user, bin + "/initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"));
+                    join(
+                            join(
+                                    user,
+                                    bin + "/initdb",
+                                    "-D",
+                                    "data",
+                                    "-U",
+                                    "test",
+                                    "-A",
+                                    "trust",
+                                    "-E",
+                                    "UTF8",
+                                    "--no-sync"),
+                            initFlags));
             command.addAll(join(user, bin + "/postgres", "-D", "data", "-p", "" + port, "-h", "127.0.0.1", "-k", ""));
         } else if (kind.equals("mariadb")) {
             List<String> flags = List.of(
@@ -121,6 +141,10 @@ public final class Database implements AutoCloseable {
 
     /** The address through another port, such as a proxy's. */
     public String url(int through) {
+        return address(through) + settings;
+    }
+
+    private String address(int through) {
         return switch (kind) {
             // Unprepared statements let a proxy see each COMMIT as text.
             case "postgresql" ->

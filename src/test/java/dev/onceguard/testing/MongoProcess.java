@@ -10,6 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import lombok.SneakyThrows;
 import org.bson.Document;
 import org.springframework.util.FileSystemUtils;
@@ -27,20 +29,32 @@ public final class MongoProcess implements AutoCloseable {
     private volatile Process process;
 
     /** Launches the server, and does not wait for it. */
-    @SneakyThrows
     public MongoProcess(String... flags) {
+        this("mongod", directory -> Stream.concat(
+                        Stream.of(
+                                "--dbpath=" + directory,
+                                "--wiredTigerCacheSizeGB=0.25",
+                                "--setParameter=ttlMonitorSleepSecs=1"),
+                        Stream.of(flags))
+                .toList());
+    }
+
+    /** Launches a mongos before the cluster that has these config servers. */
+    public static MongoProcess router(String configServers) {
+        return new MongoProcess("mongos", directory -> List.of("--configdb=" + configServers));
+    }
+
+    @SneakyThrows
+    private MongoProcess(String program, Function<Path, List<String>> flags) {
         directory = Files.createTempDirectory("onceguard-mongodb");
         command.addAll(List.of(
-                Programs.server("mongodb", "mongod").toString(),
-                "--dbpath=" + directory,
+                Programs.server("mongodb", program).toString(),
                 "--bind_ip=127.0.0.1",
                 "--port=" + port,
                 "--nounixsocket",
-                "--wiredTigerCacheSizeGB=0.25",
                 "--setParameter=diagnosticDataCollectionEnabled=false",
-                "--setParameter=enableTestCommands=true",
-                "--setParameter=ttlMonitorSleepSecs=1"));
-        command.addAll(List.of(flags));
+                "--setParameter=enableTestCommands=true"));
+        command.addAll(flags.apply(directory));
         start();
     }
 

@@ -82,6 +82,11 @@ enum Dialect {
         return this == POSTGRESQL ? "CAST(" + parameter + " AS TEXT)" : parameter;
     }
 
+    /** H2 knows no LIMIT in some of its modes. */
+    String first(int rows) {
+        return this == MYSQL ? " LIMIT " + rows : " FETCH FIRST " + rows + " ROWS ONLY";
+    }
+
     /** MySQL cannot insert without waiting for a lock on the row that is in the way, and does not say which rows a statement wrote. */
     boolean takesBatches() {
         return this == POSTGRESQL;

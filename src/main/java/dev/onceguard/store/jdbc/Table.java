@@ -53,13 +53,13 @@ final class Table {
         // The subquery fixes the time once, which lets PostgreSQL use the index.
         return sql.query(
                 "SELECT r.id" + FROM + "r.expires_at < (SELECT " + now + ") AND COALESCE(h.expires_at, 0) < " + now
-                        + " ORDER BY r.expires_at LIMIT " + limit,
+                        + " ORDER BY r.expires_at" + dialect.first(limit),
                 (found, number) -> found.getString(1));
     }
 
     List<String> ids(JdbcTemplate sql, String after, int limit) {
         return sql.query(
-                "SELECT id FROM onceguard_record WHERE id > ? ORDER BY id LIMIT " + limit,
+                "SELECT id FROM onceguard_record WHERE id > ? ORDER BY id" + dialect.first(limit),
                 bind(List.of(after)),
                 (found, number) -> found.getString(1));
     }
@@ -84,7 +84,7 @@ final class Table {
                         + "r.live_owner > ? AND r.live_owner < ? AND COALESCE(h.lease_end, 0) + r.retention <= ?"
                         + " AND GREATEST(r.expires_at, COALESCE(h.expires_at, 0)) > ?"
                         + " AND (LEFT(r.id, ?) = ? OR r.id = CONCAT(" + dialect.text("?") + ", r.business_key))"
-                        + " ORDER BY r.live_owner LIMIT " + limit,
+                        + " ORDER BY r.live_owner" + dialect.first(limit),
                 bind(List.of(
                         TableRow.DUE + from,
                         TableRow.DUE + (time + 1),

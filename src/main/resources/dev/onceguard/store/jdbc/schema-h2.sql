@@ -17,7 +17,7 @@ CREATE TABLE IF NOT EXISTS onceguard_record (
   business_type VARCHAR(64),
   business_key  VARCHAR,
   caller        VARCHAR,
-  answer        BLOB
+  answer        BINARY LARGE OBJECT
 );
-CREATE UNIQUE INDEX IF NOT EXISTS onceguard_record_live ON onceguard_record (live_owner);
+CREATE UNIQUE NULLS DISTINCT INDEX IF NOT EXISTS onceguard_record_live ON onceguard_record (live_owner);
 CREATE INDEX IF NOT EXISTS onceguard_record_expiry ON onceguard_record (expires_at);

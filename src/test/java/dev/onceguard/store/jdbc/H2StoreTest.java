@@ -1,7 +1,9 @@
 package dev.onceguard.store.jdbc;
 
+import dev.onceguard.testing.Database;
+
 class H2StoreTest extends JdbcContract {
     H2StoreTest() {
-        super("h2");
+        super(new Database("h2"));
     }
 }

@@ -11,6 +11,7 @@ import dev.onceguard.store.RecordId;
 import dev.onceguard.store.RecordsContract;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Slot.Kind;
+import dev.onceguard.store.Store;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Together;
 import java.sql.Connection;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,12 +39,12 @@ abstract class JdbcContract extends RecordsContract {
     final HikariDataSource pool = new HikariDataSource();
     private final BlockingStore store;
 
-    JdbcContract(String kind) {
-        database = new Database(kind);
+    JdbcContract(Database database) {
+        this.database = database;
         pool.setJdbcUrl(database.url());
         pool.setAutoCommit(false);
         assertThatThrownBy(() -> open(false, RETENTION))
-                .hasMessageMatching(".*missing.*dev/onceguard/store/jdbc/schema-\\w+.sql.*");
+                .hasMessageMatching("(?s).*missing.*dev/onceguard/store/jdbc/schema-\\w+.sql.*");
         open(true, RETENTION).close();
         store = open(true, RETENTION);
     }
@@ -105,6 +107,21 @@ abstract class JdbcContract extends RecordsContract {
         assertThat(found).isInstanceOf(Slot.Other.class);
         assertSwaps(id, found, next);
         assertIs(store.read(id), next);
+    }
+
+    @Test
+    void rowsBecomeDueInTheOrderOfTheirTimesWhateverTheirVersions() {
+        List<RecordId> due = LongStream.of(0x1111_1111_1111_1111L, -1, 0x1aL << 56, 0, 0x9999_9999_9999_9999L)
+                .mapToObj(version -> {
+                    RecordId id = put(
+                            row(Kind.LISTED).withVersion(version).withLease(0).withPause(0));
+                    await().pollDelay(Duration.ofMillis(5)).until(() -> store.due(0, 10).stream()
+                            .anyMatch(found -> found.id().equals(id)));
+                    return id;
+                })
+                .toList();
+
+        assertThat(store.due(0, 10)).extracting(Store.Due::id).isEqualTo(due);
     }
 
     @Test

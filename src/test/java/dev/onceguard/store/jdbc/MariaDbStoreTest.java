@@ -1,10 +1,11 @@
 package dev.onceguard.store.jdbc;
 
+import dev.onceguard.testing.Database;
 import org.junit.jupiter.api.Tag;
 
 @Tag("full")
 class MariaDbStoreTest extends ServerContract {
     MariaDbStoreTest() {
-        super("mariadb");
+        super(new Database("mariadb"));
     }
 }

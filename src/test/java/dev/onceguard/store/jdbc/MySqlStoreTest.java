@@ -1,10 +1,11 @@
 package dev.onceguard.store.jdbc;
 
+import dev.onceguard.testing.Database;
 import org.junit.jupiter.api.Tag;
 
 @Tag("full")
 class MySqlStoreTest extends ServerContract {
     MySqlStoreTest() {
-        super("mysql");
+        super(new Database("mysql"));
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Slot.Kind;
+import dev.onceguard.testing.Database;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("full")
 class PostgresStoreTest extends ServerContract {
     PostgresStoreTest() {
-        super("postgresql");
+        super(new Database("postgresql"));
     }
 
     @ParameterizedTest

@@ -1,11 +1,13 @@
 package dev.onceguard.store.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Together;
 import java.util.concurrent.CompletableFuture;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -50,6 +52,21 @@ class SchemaTest {
 
         assertThat(database.count("SELECT COUNT(*) FROM pg_indexes WHERE tablename = 'onceguard_record'"))
                 .isEqualTo(3);
+    }
+
+    @Test
+    void aUserWhoMayNotMakeTheTableIsToldSoAndCanUseOneThatIsThere() {
+        database.sql().sql("CREATE ROLE clerk LOGIN").update();
+        DataSource clerks = new DriverManagerDataSource(database.url().replace("user=test", "user=clerk"));
+        assertThatThrownBy(() -> Schema.prepare(clerks, true)).hasMessageContaining("permission denied for schema");
+
+        start();
+        assertThatThrownBy(() -> Schema.prepare(clerks, true)).hasMessageContaining("permission denied for table");
+
+        database.sql()
+                .sql("GRANT ALL ON onceguard_record TO clerk; DROP INDEX onceguard_record_expiry")
+                .update();
+        assertThat(Schema.prepare(clerks, true).dialect).isEqualTo(Dialect.POSTGRESQL);
     }
 
     private void start() {

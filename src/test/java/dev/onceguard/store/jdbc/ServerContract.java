@@ -11,6 +11,7 @@ import dev.onceguard.store.Slot.Kind;
 import dev.onceguard.store.Stages;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
+import dev.onceguard.testing.Database;
 import dev.onceguard.testing.FaultProxy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -76,8 +77,8 @@ abstract class ServerContract extends JdbcContract {
         }
     }
 
-    ServerContract(String kind) {
-        super(kind);
+    ServerContract(Database database) {
+        super(database);
     }
 
     Crowded crowded() {
