@@ -43,6 +43,16 @@ public abstract class RecordStoreContract extends GuardContract {
     /** Creates the tests, as JUnit does for each of them. */
     protected RecordStoreContract() {}
 
+    /**
+     * Has the store drop its expired rows now. Override it if you can. By default it waits until {@link RecordStore#read} no longer gives a
+     * row that has expired, for up to 75 seconds. That is no wait at all for a store which hides such rows before it drops them.
+     */
+    protected void purge() {
+        String id = id("expired");
+        put(id, new Row(version(), DATA, now().plusMillis(100), false, null));
+        holdsWithin(Duration.ofSeconds(75), () -> read(id) == null);
+    }
+
     @AfterEach
     void removeTheRows() {
         for (String id : used) {
@@ -261,6 +271,28 @@ public abstract class RecordStoreContract extends GuardContract {
     }
 
     @Test
+    void theClockCountsMilliseconds() {
+        for (int round = 0; round < 5; round++) {
+            Instant before = now();
+            long began = System.nanoTime();
+            await("a moment to pass", () -> System.nanoTime() - began > TimeUnit.MILLISECONDS.toNanos(60));
+
+            assertThat(now()).as("the store's time 60 ms later").isAfter(before.plusMillis(30));
+        }
+    }
+
+    @Test
+    void aPurgeTakesNoLiveRow() {
+        Row live = put(id("a"), row());
+        Row lasting = put(id("b"), new Row(version(), DATA, now().plus(Duration.ofDays(3650)), true, null));
+
+        purge();
+
+        assertThat(read(id("a"))).isEqualTo(live);
+        assertThat(read(id("b"))).isEqualTo(lasting);
+    }
+
+    @Test
     void aRowNeverExpiresEarly() {
         Instant expiry = soon();
         put(id("a"), new Row(version(), DATA, expiry, false, null));
@@ -356,10 +388,19 @@ public abstract class RecordStoreContract extends GuardContract {
     }
 
     private static void await(String what, BooleanSupplier condition) {
-        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
+        assertThat(holdsWithin(Duration.ofSeconds(20), condition))
+                .as("time left for %s", what)
+                .isTrue();
+    }
+
+    private static boolean holdsWithin(Duration patience, BooleanSupplier condition) {
+        long end = System.nanoTime() + patience.toNanos();
         while (!condition.getAsBoolean()) {
-            assertThat(end - System.nanoTime()).as("time left for %s", what).isPositive();
+            if (end - System.nanoTime() < 0) {
+                return false;
+            }
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
         }
+        return true;
     }
 }

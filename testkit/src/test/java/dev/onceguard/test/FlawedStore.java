@@ -1,6 +1,7 @@
 package dev.onceguard.test;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.temporal.ChronoUnit.MILLIS;
 import static java.time.temporal.ChronoUnit.SECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -32,12 +33,16 @@ final class FlawedStore implements RecordStore, AutoCloseable {
         EXPIRES_BY_THE_SECOND,
         HIDES_EXPIRED_ROWS,
         SWALLOWS_INTERRUPTS,
-        HAS_A_FAST_CLOCK
+        HAS_A_FAST_CLOCK,
+        HAS_WHOLE_SECONDS,
+        PURGES_SECONDS_BY_MILLISECONDS
     }
 
     private final Flaw flaw;
     private final MemoryStore rows;
     private final Map<String, Row> cache = new ConcurrentHashMap<>();
+
+    private int reads;
 
     FlawedStore(Flaw flaw) {
         this.flaw = flaw;
@@ -46,8 +51,14 @@ final class FlawedStore implements RecordStore, AutoCloseable {
 
     @Override
     public Reading read(String id) {
+        if (flaw == Flaw.PURGES_SECONDS_BY_MILLISECONDS && ++reads % 10 == 0) {
+            cache.values().removeIf(row -> row.expiresAt().getEpochSecond() < System.currentTimeMillis());
+        }
         Reading found = rows.read(name(id));
-        Row row = found.row();
+        Row row = flaw == Flaw.PURGES_SECONDS_BY_MILLISECONDS ? cache.get(id) : found.row();
+        if (flaw == Flaw.HAS_WHOLE_SECONDS || flaw == Flaw.PURGES_SECONDS_BY_MILLISECONDS) {
+            return new Reading(row, found.now().truncatedTo(flaw == Flaw.HAS_WHOLE_SECONDS ? SECONDS : MILLIS));
+        }
         if (row == null) {
             return found;
         }
@@ -78,6 +89,7 @@ final class FlawedStore implements RecordStore, AutoCloseable {
                 rows.swap(id, seen, with(next, Arrays.copyOf(next.data(), Math.min(next.data().length, 1 << 20))));
             // It has no sweeper that would drop the hidden row.
             case HIDES_EXPIRED_ROWS -> seen == null && cache.putIfAbsent(id, next) == null && rows.swap(id, null, next);
+            case PURGES_SECONDS_BY_MILLISECONDS -> cache.putIfAbsent(id, next) == null;
             case SWALLOWS_INTERRUPTS -> !Thread.currentThread().isInterrupted() && rows.swap(id, seen, next);
             default -> rows.swap(name(id), seen, next);
         };

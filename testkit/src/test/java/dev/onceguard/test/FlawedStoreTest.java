@@ -25,7 +25,9 @@ class FlawedStoreTest {
         "EXPIRES_BY_THE_SECOND, aRowNeverExpiresEarly",
         "HIDES_EXPIRED_ROWS, anExpiredRowCanBeReplacedAsItIsRead",
         "SWALLOWS_INTERRUPTS, anInterruptedSwapThrowsOrTellsTheTruth",
-        "HAS_A_FAST_CLOCK, allInstancesHaveOneClockThatRuns"
+        "HAS_A_FAST_CLOCK, allInstancesHaveOneClockThatRuns",
+        "HAS_WHOLE_SECONDS, theClockCountsMilliseconds",
+        "PURGES_SECONDS_BY_MILLISECONDS, aPurgeTakesNoLiveRow"
     })
     void theContractFindsTheFlaw(FlawedStore.Flaw flaw, String test) {
         try (FlawedStore flawed = new FlawedStore(flaw)) {
