@@ -124,7 +124,9 @@ public class IdempotentController {
     @ApiResponse(
             responseCode = "429",
             description = "`too_many_tokens`: The race needs tokens faster than the limit allows.")
-    @ApiResponse(responseCode = "503", description = "The race ran out of time, or the lab cannot reach its store.")
+    @ApiResponse(
+            responseCode = "503",
+            description = "The race ran out of time. Or `store_unavailable`: The lab cannot reach its store.")
     @GetMapping("/testInterface2")
     ResponseEntity<RaceReport> testInterface2(
             HttpServletRequest request, @RequestParam(defaultValue = "lua") String strategy)
@@ -144,7 +146,8 @@ public class IdempotentController {
 
     /** The lab's strategies use Redis and the database directly. Their errors can quote a token, so they are not logged. */
     @ExceptionHandler({DataAccessException.class, TransactionException.class})
-    ProblemDetail labStoreFailed() {
+    ProblemDetail labStoreFailed(HttpServletResponse response) {
+        response.setHeader(HttpHeaders.RETRY_AFTER, "1");
         ProblemDetail problem = ProblemDetail.forStatusAndDetail(
                 HttpStatus.SERVICE_UNAVAILABLE, "The lab cannot reach Redis or its database.");
         problem.setProperties(Map.of("code", RefusalCode.STORE_UNAVAILABLE.code(), "retryable", true));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.swagger.v3.oas.models.Components;
 import io.swagger.v3.oas.models.OpenAPI;
 import io.swagger.v3.oas.models.Operation;
+import io.swagger.v3.oas.models.headers.Header;
 import io.swagger.v3.oas.models.info.Info;
 import io.swagger.v3.oas.models.links.Link;
 import io.swagger.v3.oas.models.media.BooleanSchema;
@@ -22,14 +23,18 @@ import io.swagger.v3.oas.models.tags.Tag;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.springdoc.core.customizers.OpenApiCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.http.HttpHeaders;
 
 /** What Swagger UI shows beyond each route's own annotations: the title, shared parameters, links and the form of errors. */
 @Configuration(proxyBeanMethods = false)
 class OpenApiConfiguration {
     private static final String INVALID = "`parameter_invalid`: The value named in `parameter` is wrong.";
+
+    private static final Pattern RETRYABLE = Pattern.compile("`(too_many_tokens|store_unavailable|in_progress)`");
 
     @Bean
     OpenAPI openApi() {
@@ -112,6 +117,12 @@ class OpenApiConfiguration {
         if (operation.getRequestBody() != null) {
             responses.put("415", new ApiResponse().description("The body is not `application/json`."));
         }
+        responses.values().stream()
+                .filter(error -> RETRYABLE.matcher(error.getDescription()).find())
+                .filter(error -> error.getHeaders() == null)
+                .forEach(error -> error.addHeaderObject(
+                        HttpHeaders.RETRY_AFTER,
+                        new Header().description("Seconds to wait.").schema(new IntegerSchema())));
         Content problem = new Content()
                 .addMediaType("application/problem+json", new MediaType().schema(new Schema<>().$ref("Problem")));
         responses.tailMap("400").values().forEach(error -> error.setContent(problem));

@@ -200,6 +200,12 @@ class OpenApiTest {
                 .containsExactlyInAnyOrder("Idempotent-Outcome", "Idempotent-Replayed", "Location");
         assertThat(responses.at("/409/headers").propertyNames()).containsExactly("Retry-After");
         assertThat(responses.at("/503/headers").propertyNames()).containsExactly("Retry-After");
+        assertThat(List.of(
+                        route("generatorToken").operation().at("/responses/429/headers"),
+                        route("generatorToken").operation().at("/responses/503/headers"),
+                        route("testInterface").operation().at("/responses/503/headers"),
+                        route("testInterface2").operation().at("/responses/409/headers")))
+                .allMatch(headers -> headers.has("Retry-After"));
         assertThat(responses.get("422").has("headers")).isFalse();
         assertThat(route("payOrder").operation().at("/responses/504").has("headers"))
                 .isFalse();

@@ -81,6 +81,40 @@ public final class Browser implements AutoCloseable {
         post(element(selector) + "/click", Map.of());
     }
 
+    public void doubleClick(String selector, int millisBetween) {
+        Map<String, Object> down = Map.of("type", "pointerDown", "button", 0);
+        Map<String, Object> up = Map.of("type", "pointerUp", "button", 0);
+        evaluate("document.querySelector('" + selector + "').scrollIntoView()");
+        Object origin = post(session + "/element", Map.of("using", "css selector", "value", selector));
+        List<Map<String, Object>> moves = List.of(
+                Map.of("type", "pointerMove", "origin", origin, "x", 0, "y", 0),
+                down,
+                up,
+                Map.of("type", "pause", "duration", millisBetween),
+                down,
+                up);
+        post(
+                session + "/actions",
+                Map.of("actions", List.of(Map.of("type", "pointer", "id", "mouse", "actions", moves))));
+    }
+
+    /** As a keyboard sends it: once, and then as repeats for as long as it is held. */
+    public void pressEnter(boolean repeat) {
+        devTools(
+                "Input.dispatchKeyEvent",
+                Map.of(
+                        "type",
+                        "keyDown",
+                        "key",
+                        "Enter",
+                        "text",
+                        "\r",
+                        "windowsVirtualKeyCode",
+                        13,
+                        "autoRepeat",
+                        repeat));
+    }
+
     public void type(String selector, String keys) {
         post(element(selector) + "/value", Map.of("text", keys));
     }

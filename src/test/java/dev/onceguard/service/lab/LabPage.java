@@ -57,6 +57,11 @@ record LabPage(Browser browser, Server service) {
             browser.click("#language");
             assertThat(browser.evaluate("document.documentElement.scrollWidth").asInt())
                     .isLessThanOrEqualTo(PHONE);
+            assertThat(browser.evaluate(
+                                    "[...document.querySelectorAll('article, .ledger')].some(box => box.scrollWidth > box.clientWidth)")
+                            .asBoolean())
+                    .as("a box overflows")
+                    .isFalse();
         }
         screenshot(screenshot);
     }

@@ -179,12 +179,10 @@ class LabTest {
                     .forEach(path -> calls.add(service.get(path)));
             calls.add(service.get(RACE + "lua"));
             calls.add(Call.to(service.port(), "DELETE", "/lab/races/1"));
-            calls.add(service.get(payment + "/steps"));
-            Stream.of("/guarded", "/unguarded")
-                    .forEach(route -> calls.add(service.post(payment + route)
-                            .newKey()
-                            .header("Lab-Try", "1")
-                            .header("Lab-Fault", "NONE")));
+            calls.add(service.get(payment));
+            Stream.of("guarded", "unguarded")
+                    .forEach(route -> calls.add(
+                            service.post("/lab/checkout/" + route).newKey().form("fault=NONE")));
             assertThat(calls).allSatisfy(call -> {
                 assertThat(call.send().status()).isBetween(200, 204);
                 assertThat(call.at(plain.port()).outcome()).isEqualTo("404");

@@ -12,12 +12,14 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import redis.clients.jedis.Jedis;
 
 /** The "Pay" part of the page, with the service on PostgreSQL. */
 @Tag("full")
@@ -47,8 +49,8 @@ class PayPageTest {
         browser.click("#pay");
     }
 
-    private void awaitEnd() {
-        page.awaitTexts("#payments[aria-busy=false]", ended -> !ended.isEmpty());
+    private void awaitVerdict(String verdict) {
+        page.awaitText("#payments[aria-busy=false] article:first-child .verdict", verdict);
     }
 
     /** The steps and the answer of each try of the newest payment. */
@@ -56,96 +58,180 @@ class PayPageTest {
         return String.join(", ", browser.texts("article:first-child .try p"));
     }
 
+    private static long count(String table) {
+        return database.count("SELECT COUNT(*) FROM " + table);
+    }
+
+    /** Where the story has "…", the client's retry and the background may come in either order. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            NONE               | true  | 1 | Charge ran, Record ran
-            ANSWER_LOST        | true  | 1 | Charge ran, Record ran, No whole answer arrived, Whole answer replayed
-            PROVIDER_TIMES_OUT | true  | 1 | Charge ran error, 504: the provider did not answer, Charge looked up, Record ran
-            WRITE_FAILS        | true  | 1 | Charge ran, Record ran error, 503: the charge was not recorded, Charge replayed, Record ran
-            ANSWER_LOST        | false | 2 | Charge ran, Record ran, No whole answer arrived, Charge ran, Record ran
-            PROVIDER_TIMES_OUT | false | 2 | Charge ran error, 504: the provider did not answer, Charge ran, Record ran
-            WRITE_FAILS        | false | 2 | Charge ran, Record ran error, 503: the charge was not recorded, Charge ran, Record ran
-            """)
-    void aFaultChargesTwiceOnlyWithNoGuard(String fault, boolean guarded, int charges, String story) {
-        long before = database.count("SELECT COUNT(*) FROM stand_in_charges");
+        NONE               | true  | Charged once             | 1 | 1 | Charge ran, Save ran, 201: the receipt
+        ANSWER_LOST        | true  | Charged once             | 1 | 1 | Charge ran, Save ran, The answer was cut off on its way, Whole answer replayed, 201: the receipt
+        PROVIDER_TIMES_OUT | true  | Charged once             | 1 | 1 | Charge ran error, 409: it goes on…Charge looked up, Save ran…201: the receipt
+        WRITE_FAILS        | true  | Charged once             | 1 | 1 | Charge ran, Save ran error, 409: it goes on…Charge replayed, Save ran…201: the receipt
+        CARD_DECLINED      | true  | All undone               | 0 | 0 | Charge ran error, Reserve undone, 402: the card was declined
+        CUSTOMER_LEAVES    | true  | Finished by itself       | 1 | 1 | Charge ran, Save ran error, Nobody was there for the answer, The customer closed the page, Reserve replayed, Charge replayed, Save ran, Made in the background, with no client
+        ANSWER_LOST        | false | Charged again            | 2 | 2 | Charge ran, Save ran, The answer was cut off on its way, Reserve ran, Charge ran, Save ran, 201: the receipt
+        PROVIDER_TIMES_OUT | false | Charged again            | 2 | 1 | Charge ran error, 504: the provider did not answer, Reserve ran, Charge ran, Save ran, 201: the receipt
+        WRITE_FAILS        | false | Charged again            | 2 | 1 | Charge ran, Save ran error, 503: the order was not saved, Reserve ran, Charge ran, Save ran, 201: the receipt
+        CARD_DECLINED      | false | Stock is held for nobody | 0 | 0 | Charge ran error, 402: the card was declined
+        CUSTOMER_LEAVES    | false | Charged, with no order   | 1 | 0 | Charge ran, Save ran error, Nobody was there for the answer, The customer closed the page
+        """)
+    void eachFaultEndsWellOnlyWithTheGuard(
+            String fault, boolean guarded, String verdict, int charges, int orders, String story) {
+        long chargesBefore = count("stand_in_charges");
+        long ordersBefore = count("orders");
         if (!guarded) {
             browser.click("#guard");
         }
         start(fault);
-        awaitEnd();
+        awaitVerdict(verdict);
 
-        assertThat(story()).isEqualTo(story + ", 201: the receipt arrived");
+        assertThat(story()).matches("Reserve ran, " + story.replace("…", ".*"));
         assertThat(browser.texts(".ledger strong")).containsExactly("" + charges);
-        assertThat(browser.texts(".verdict")).containsExactly(guarded ? "Charged once" : "Charged again");
-        assertThat(database.count("SELECT COUNT(*) FROM stand_in_charges")).isEqualTo(before + charges);
+        assertThat(browser.texts(".settled")).hasSize(guarded ? 1 : 0);
+        assertThat(List.of(count("stand_in_charges"), count("orders")))
+                .containsExactly(chargesBefore + charges, ordersBefore + orders);
+        page.awaitText("#orders", "" + (ordersBefore + orders));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        confirm | true  | Charged once             | 1 | The customer confirmed the payment, …Save ran, …201: the receipt
+        abandon | true  | All undone               | 0 | The customer abandoned the payment, …Charge undone, Reserve undone…
+        confirm | false | Charged, with no order   | 1 | The customer confirmed the payment
+        abandon | false | Stock is held for nobody | 0 | The customer abandoned the payment
+        """)
+    void aCardThatNeedsConfirmingWaitsForTheVisitor(
+            String choice, boolean guarded, String verdict, int charges, String end) {
+        if (!guarded) {
+            browser.click("#guard");
+        }
+        start("NEEDS_CONFIRMATION");
+        awaitVerdict("Waiting for you");
+        String begun = "Reserve ran, Charge ran, Confirmation awaited, 202: the bank asks the customer to confirm";
+        assertThat(story()).isEqualTo(begun);
+        page.assertFitsAPhoneInBothLanguages("lab-confirmation-phone");
+
+        browser.click("button." + choice);
+        awaitVerdict(verdict);
+
+        await().untilAsserted(() -> assertThat(story()).matches(begun + ", " + end.replace("…", ".*")));
+        assertThat(browser.texts(".ledger strong")).containsExactly("" + charges);
+    }
+
+    @Test
+    void anEnterKeyThatIsHeldDownIsOnePayment() {
+        long before = count("stand_in_charges");
+        browser.click("[value=NONE]");
+        browser.evaluate("document.querySelector('#pay').focus()");
+        browser.pressEnter(false);
+        for (int repeat = 0; repeat < 5; repeat++) {
+            awaitVerdict("Charged once");
+            browser.pressEnter(true);
+        }
+
+        assertOnePaymentSince(before);
     }
 
     @Test
     void aDoubleClickIsOnePaymentEvenIfThatEndsBetweenTheClicks() {
-        start("NONE");
-        awaitEnd();
-        page.reload();
-        long before = database.count("SELECT COUNT(*) FROM stand_in_charges");
+        long before = count("stand_in_charges");
         browser.click("[value=NONE]");
-        browser.evaluate(
-                "[0, 120, 250, 450].map(delay => setTimeout(() => document.querySelector('#pay').click(), delay))");
-        browser.evaluate("setTimeout(() => document.body.classList.add('clicked'), 451)");
-        page.awaitTexts(".clicked #payments[aria-busy=false]", ended -> !ended.isEmpty());
+        browser.doubleClick("#pay", 150);
 
-        assertThat(browser.texts(".settled .verdict")).containsExactly("Charged once");
-        assertThat(database.count("SELECT COUNT(*) FROM stand_in_charges")).isEqualTo(before + 1);
+        assertOnePaymentSince(before);
+    }
+
+    private void assertOnePaymentSince(long charges) {
+        awaitVerdict("Charged once");
+        assertThat(browser.texts("article")).hasSize(1);
+        assertThat(count("stand_in_charges")).isEqualTo(charges + 1);
     }
 
     @Test
-    void anUnknownOutcomeLooksLikeOneAndCanBeSentAgain() {
+    void aDeclineWhileRedisIsDownIsAnErrorAndThenTheDecline() {
+        long before = count("stand_in_charges");
         redis.kill();
         try {
-            start("ANSWER_LOST");
-            awaitEnd();
+            start("CARD_DECLINED");
+            awaitVerdict("Ended in an error");
         } finally {
             redis.start();
         }
-        assertThat(browser.texts(".unknown .verdict")).containsExactly("Outcome unknown");
-        page.assertFitsAPhoneInBothLanguages("lab-unknown-phone");
+        assertThat(browser.texts(".try p")).containsOnly("The service cannot reach Redis or its database.");
+        assertThat(browser.texts(".settled")).isEmpty();
+        page.assertFitsAPhoneInBothLanguages("lab-refused-phone");
 
-        browser.click(".unknown button");
-        page.awaitText(".settled .verdict", "Charged once");
+        browser.click("button.sendAgain");
+        awaitVerdict("All undone");
+
         assertThat(browser.texts("article")).hasSize(1);
+        assertThat(browser.texts(".try:last-child p"))
+                .containsExactly("Reserve ran", "Charge ran error", "Reserve undone", "402: the card was declined");
+        assertThat(count("stand_in_charges")).isEqualTo(before);
+    }
+
+    @Test
+    void aLostAnswerEndsInAReceiptThoughRedisHasLostTheRecordToo() {
+        long before = count("stand_in_charges");
+        // The second try stays in the browser until Redis is empty.
+        browser.evaluate("""
+                void (window.fetch = ((real, posts) => async (url, init) => {
+                  if (init?.method === 'POST' && ++posts === 2) await new Promise((go) => { window.go = go; });
+                  return real(url, init);
+                })(window.fetch.bind(window), 0))""");
+        start("ANSWER_LOST");
+        await().until(() -> browser.evaluate("'go' in window").asBoolean());
+        redis.ask(Jedis::flushAll);
+        browser.evaluate("window.go()");
+
+        assertOnePaymentSince(before);
+        assertThat(story()).endsWith("cut off on its way, Reserve ran, Charge ran, Save ran, 201: the receipt");
+        assertThat(browser.texts(".ledger").get(0)).contains("Orders: 1.");
     }
 
     @Test
     void aStepIsDrawnWhileItsTryGoesOn() throws SQLException {
-        // The lock holds the payment between its two steps.
+        // The lock holds the payment before its last step.
         try (Connection latch = DriverManager.getConnection(database.url());
                 Statement statement = latch.createStatement()) {
             latch.setAutoCommit(false);
-            statement.execute("LOCK TABLE lab_payments");
+            statement.execute("LOCK TABLE orders IN SHARE MODE");
             start("NONE");
-            await().untilAsserted(() -> assertThat(story()).isEqualTo("Charge ran, Waiting for the answer…"));
+            await().untilAsserted(
+                            () -> assertThat(story()).isEqualTo("Reserve ran, Charge ran, Waiting for the answer…"));
             page.awaitText(".ledger strong", "1");
         }
-        awaitEnd();
-        assertThat(story()).isEqualTo("Charge ran, Record ran, 201: the receipt arrived");
+        awaitVerdict("Charged once");
     }
 
     @Test
     void twoPaymentsCompareInChineseOnAPhone() {
         page.switchToChineseOnAPhone();
-        start("WRITE_FAILS");
-        awaitEnd();
-        assertThat(story()).isEqualTo("扣款 已执行, 记账 已执行 出错, 503：扣款未能记账, 扣款 已重放, 记账 已执行, 201：已收到回执");
+        start("CARD_DECLINED");
+        awaitVerdict("已全部撤销");
+        assertThat(story()).isEqualTo("预留库存 已执行, 扣款 已执行 出错, 预留库存 已撤销, 402：银行卡被拒");
 
         browser.click("#guard");
         browser.click("#pay");
-        awaitEnd();
-        assertThat(browser.texts(".verdict")).containsExactly("重复扣款", "只扣款一次");
+        awaitVerdict("库存被白白占用");
+        assertThat(browser.texts(".verdict")).containsExactly("库存被白白占用", "已全部撤销");
         page.assertFitsAPhoneInBothLanguages("lab-pay-phone");
     }
 
+    /** Its screenshot is the README's picture. */
     @Test
     void theOtherPartsRunOnThisDatabaseToo() {
+        browser.click("#double");
+        page.awaitTexts("#requests li", lines -> lines.size() == 2);
         browser.click("#submit");
-        page.awaitText("#requests li", "New order");
+        page.awaitText("#requests li", "Replay of order");
+        start("ANSWER_LOST");
+        awaitVerdict("Charged once");
+        browser.click("#guard");
+        browser.click("#pay");
+        awaitVerdict("Charged again");
         browser.click("#start");
         page.awaitText("#stage", "Finished");
         assertThat(browser.texts("#chart > div"))
@@ -153,20 +239,6 @@ class PayPageTest {
                 .hasSize(3)
                 .allMatch(row -> row.endsWith("Second runs: 0"));
         assertThat(browser.texts("#in-process[hidden]")).hasSize(1);
-    }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-        CUSTOMER_LEAVES | Finished by itself | Charged, with no order   | Reserve replayed, Charge replayed, Record ran, Made in the background, with no client
-        CARD_DECLINED   | All undone         | Stock is held for nobody | Reserve ran, Charge ran error, Reserve undone, 402: the card was declined
-        """)
-    void aCheckoutEndsByItselfBesideATwinThatIsLeftHalfway(String fault, String guarded, String twin, String end) {
-        start(fault);
-        awaitEnd();
-
-        assertThat(browser.texts(".verdict")).containsExactly(guarded, twin);
-        assertThat(story()).endsWith(end);
-        page.screenshot("lab-" + fault);
-        page.assertFitsAPhoneInBothLanguages("lab-checkout-phone");
+        page.screenshot("lab");
     }
 }

@@ -27,7 +27,7 @@ function newToken() {
   return current;
 }
 
-async function countOrders() {
+export async function countOrders() {
   const { value } = await ask('lab/orders/count');
   byId('orders').replaceChildren(value === undefined ? phrase('unknown') : String(value));
 }

@@ -1,144 +1,130 @@
-// The "Pay" part: one payment through onceguard-client, watched while it goes on.
-import { ask as askAbout, newKey, OutcomeUnknownError, send } from './clients/js/index.js';
-import { byId, oneAtATime, onSubmit } from './dom.js';
-import { ask, NO_ANSWER, pause, read } from './service.js';
-import { drawStory } from './story.js';
+// The "Pay" part. onceguard-client sends the form, keeps its key and retries. This file only watches what the server does.
+import { cancel, guardForm } from './clients/js/index.js';
+import { byId } from './dom.js';
+import { countOrders } from './orders.js';
+import { ask, pause } from './service.js';
+import { drawStory, has, verdictOf } from './story.js';
 
-/** @import { Fault, Payment } from './story.js' */
+/** @import { Choice, Fault, Payment, Story } from './story.js' */
 
 const form = /** @type {HTMLFormElement} */ (byId('payment'));
-const guard = /** @type {HTMLInputElement} */ (byId('guard'));
+const guarded = /** @type {HTMLInputElement} */ (byId('guard'));
 const payments = byId('payments');
 
-/** These are checkouts, which nobody retries. Each is shown beside its unguarded twin. */
-const CHECKOUTS = ['CUSTOMER_LEAVES', 'CARD_DECLINED'];
+const STATUS = new URL('status/lab_checkout', document.baseURI);
 
-/** A payment can end between the two clicks of a double click, so the button stays busy for at least this long. */
-const DOUBLE_CLICK_MILLIS = 600;
+/** The newest first. It stays beside the one before it, to compare a run with the guard and one without. @type {Payment[]} */
+let shown = [];
 
-/**
- * The client decides whether and when to try again. This only numbers each try, and notes how it ended.
- * @param {Payment} payment
- * @returns {typeof fetch}
- */
-function notingTries({ tries, fault }) {
-  return async (url, init) => {
-    const number = tries.push(undefined);
-    const headers = new Headers(init?.headers);
-    headers.set('Lab-Try', String(number));
-    headers.set('Lab-Fault', number === 1 ? fault : 'NONE');
-    try {
-      const response = await fetch(url, { ...init, headers });
-      tries[number - 1] = await read(response.clone());
-      return response;
-    } catch (error) {
-      tries[number - 1] = NO_ANSWER;
-      throw error;
-    }
+/** Puts the client on the form, as a customer's visit does. Returns what ends that visit. */
+function visit() {
+  const isGuarded = guarded.checked;
+  const over = new AbortController();
+  /** @type {Payment | undefined} */
+  let payment;
+  /** @param {Payment['client']} client */
+  const learn = (client) => {
+    if (payment && !over.signal.aborted) watch(Object.assign(payment, { client }));
+  };
+  form.setAttribute('action', `lab/checkout/${isGuarded ? 'guarded' : 'unguarded'}`);
+  const client = guardForm(form, {
+    status: isGuarded ? STATUS : undefined,
+    deadline: 8000,
+    fetch(url, init) {
+      const key = init.headers.get('Idempotency-Key');
+      if (init.method === 'POST' && key) {
+        payment = shown.find(({ id }) => id === key) ?? show(key, isGuarded);
+        learn('sending');
+      }
+      return fetch(url, { ...init, signal: AbortSignal.any([over.signal, init.signal ?? over.signal]) });
+    },
+    onResponse() {
+      learn(isGuarded && client.refused ? 'refused' : 'answered');
+      // With no guard no answer is marked as final, so the client would keep its key.
+      if (!isGuarded) client.reset();
+    },
+    onSettled: () => learn('answered'),
+    onError: () => learn('unknown'),
+  });
+  return () => {
+    if (payment?.client === 'sending' || payment?.client === 'unknown') learn('gone');
+    client.reset();
+    client.stop();
+    over.abort();
   };
 }
 
-/**
- * An error speaks for its own try only, so an earlier one that got no verdict may still have charged.
- * @param {Payment} payment
- */
-function failure({ tries }) {
-  const open = tries.some((reply) => !reply?.status || reply.problem?.code === 'in_progress');
-  return open ? 'paymentUnknown' : 'refused';
+let leave = visit();
+
+function comeAnew() {
+  leave();
+  leave = visit();
 }
 
 /**
- * @param {Payment} payment
- * @returns {Promise<Payment['end']>}
+ * @param {string} id
+ * @param {boolean} isGuarded
  */
-async function charge(payment) {
-  const url = new URL(`lab/payments/${payment.id}/${payment.guarded ? 'guarded' : 'unguarded'}`, document.baseURI);
-  try {
-    const response = await send(
-      url,
-      { method: 'POST' },
-      { key: payment.id, deadline: 15_000, timeout: 10_000, fetch: notingTries(payment) },
-    );
-    return response.ok ? 'paid' : 'refused';
-  } catch (error) {
-    if (error instanceof OutcomeUnknownError) return 'paymentUnknown';
-    throw error;
-  }
+function show(id, isGuarded) {
+  const fault = /** @type {Fault} */ (new FormData(form).get('fault'));
+  /** @type {Payment} */
+  const payment = { id, fault, guarded: isGuarded, client: 'sending' };
+  shown = [payment, ...shown].slice(0, 2);
+  return payment;
 }
 
-/**
- * Sends one request. From then on the page only watches, which moves nothing on.
- * @param {Payment} payment
- * @returns {Promise<Payment['end']>}
- */
-async function checkOut(payment) {
-  const { id, guarded } = payment;
-  const url = `lab/payments/${id}/${guarded ? 'guarded' : 'unguarded'}-checkout`;
-  await notingTries(payment)(url, { method: 'POST', headers: { 'Idempotency-Key': id } }).catch(() => {});
-  const reply = payment.tries.at(-1);
-  if (reply?.value) return 'paid';
-  if (reply?.problem?.code !== 'in_progress') return failure(payment);
-  for (const end = Date.now() + 15_000; Date.now() < end; await pause(150)) {
-    const status = await askAbout(new URL('status/lab_checkout', document.baseURI), id, {}, { deadline: 2000 }).catch(
-      () => null,
-    );
-    if (status?.state === 'done') return 'paid';
-  }
-  return 'paymentUnknown';
-}
+/** @type {Set<Payment>} */
+const watched = new Set();
 
-/** @param {Payment} payment */
-async function refresh(payment) {
-  // A silent service must not keep the story from ending.
-  const init = { signal: AbortSignal.timeout(5000) };
-  const [steps, charges, books] = await Promise.all([
-    ask(`lab/payments/${payment.id}/steps`, init),
-    ask(`stand-in-provider/charges/count?reference=${payment.id}`, init),
-    CHECKOUTS.includes(payment.fault) ? ask(`lab/payments/${payment.id}/books`, init) : undefined,
-  ]);
-  payment.steps = /** @type {Payment['steps'] | undefined} */ (steps.value) ?? payment.steps;
-  payment.charges = /** @type {number | undefined} */ (charges.value);
-  payment.books = /** @type {Payment['books']} */ (books?.value);
-}
-
-/** @param {Payment} payment */
+/** Reads its story until it has ended. @param {Payment} payment */
 async function watch(payment) {
-  payment.end = undefined;
-  const ending = CHECKOUTS.includes(payment.fault) ? checkOut(payment) : charge(payment);
-  while (!payment.end) {
-    draw();
-    // The end is shown only with steps and a count that were read after it.
-    const end = await Promise.race([ending, pause(150)]);
-    await refresh(payment);
-    payment.end = end;
-  }
   draw();
+  if (watched.has(payment)) return;
+  watched.add(payment);
+  do {
+    await pause(150);
+    // An end is shown only with a story that was read after the client had learnt of it.
+    const { client } = payment;
+    const { value } = await ask(`lab/payments/${payment.id}`, { signal: AbortSignal.timeout(5000) });
+    payment.story = /** @type {Story | undefined} */ (value) ?? payment.story;
+    payment.verdict = client === payment.client ? verdictOf(payment) : undefined;
+    if (payment.fault === 'CUSTOMER_LEAVES' && payment.client === 'sending' && has(payment, 'charge', 'RAN')) {
+      comeAnew();
+      await tell(payment, 'left');
+    }
+    draw();
+  } while (shown.includes(payment) && [undefined, 'awaitsConfirmation', 'paymentUnknown'].includes(payment.verdict));
+  watched.delete(payment);
+  countOrders();
 }
 
-/** @type {Payment[]} */
-let shown = [];
+/**
+ * @param {Payment} payment
+ * @param {'left' | 'confirmed' | 'abandoned'} what
+ */
+const tell = ({ id }, what) => ask(`lab/payments/${id}/${what}`, { method: 'POST' });
+
+/**
+ * @param {Payment} payment
+ * @param {Choice} choice
+ */
+async function choose(payment, choice) {
+  if (choice === 'sendAgain') return form.requestSubmit();
+  await tell(payment, choice === 'confirm' ? 'confirmed' : 'abandoned');
+  // If this fails, the payment's deadline undoes it.
+  if (choice === 'abandon' && payment.guarded) await cancel(STATUS, payment.id).catch(() => {});
+}
+
+let drawn = '';
 
 function draw() {
-  payments.replaceChildren(...shown.map((payment) => drawStory(payment, () => run(() => [payment]))));
+  for (const payment of shown) if (payment.client === 'sending') payment.verdict = undefined;
+  // Drawing the same again would take the focus from a button.
+  if (drawn === JSON.stringify(shown)) return;
+  drawn = JSON.stringify(shown);
+  payments.replaceChildren(...shown.map((payment) => drawStory(payment, (choice) => choose(payment, choice))));
+  // A screen reader waits for the whole story, and does not read each redrawing.
+  payments.ariaBusy = String(shown.some(({ verdict }) => !verdict));
 }
 
-/** @param {() => Payment[]} choose */
-function run(choose) {
-  return oneAtATime(byId('pay'), async () => {
-    // A screen reader waits for the whole story, and does not read each redrawing.
-    payments.ariaBusy = 'true';
-    await Promise.all([...choose().map(watch), pause(DOUBLE_CLICK_MILLIS)]);
-    payments.ariaBusy = 'false';
-  });
-}
-
-function newPayments() {
-  const fault = /** @type {Fault} */ (new FormData(form).get('fault'));
-  const sides = CHECKOUTS.includes(fault) ? [true, false] : [guard.checked];
-  const added = sides.map((guarded) => ({ id: newKey(), fault, guarded, tries: [], steps: [], charges: 0 }));
-  // A single payment stays beside the last one, to compare a run with the guard and one without.
-  shown = [...added, ...shown].slice(0, 2);
-  return added;
-}
-
-onSubmit(form, () => run(newPayments));
+guarded.addEventListener('change', comeAnew);

@@ -8,14 +8,14 @@ import { hasText, phrase } from './language.js';
  */
 
 /** @type {Reply<never>} */
-export const NO_ANSWER = { status: 0, replayed: false, problem: {} };
+const NO_ANSWER = { status: 0, replayed: false, problem: {} };
 
 /**
  * @template T
  * @param {Response} response
  * @returns {Promise<Reply<T>>}
  */
-export async function read(response) {
+async function read(response) {
   const text = await response.text();
   const body = response.headers.get('Content-Type')?.includes('json') ? JSON.parse(text) : {};
   const reply = { status: response.status, replayed: response.headers.has('Idempotent-Replayed') };

@@ -2,16 +2,18 @@ package dev.onceguard.service.lab.pay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.service.OnceguardApplication;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.SharedRedis;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
 
 class PayTest {
     @AutoClose
@@ -20,47 +22,47 @@ class PayTest {
     private final String id = UUID.randomUUID().toString();
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            guarded   | PROVIDER_TIMES_OUT | 504 | 1 | 1 charge RAN true, 2 charge LOOKED_UP false, 2 record RAN false
-            guarded   | WRITE_FAILS        | 503 | 1 | 1 charge RAN false, 1 record RAN true, 2 charge REPLAYED false, 2 record RAN false
-            unguarded | PROVIDER_TIMES_OUT | 504 | 2 | 1 charge RAN true, 2 charge RAN false, 2 record RAN false
-            unguarded | WRITE_FAILS        | 503 | 2 | 1 charge RAN false, 1 record RAN true, 2 charge RAN false, 2 record RAN false
-            """)
-    void aRetryAfterAnError(String route, Fault fault, String status, String charges, String story) {
-        assertThat(pay(route, 1, fault).outcome()).isEqualTo(status);
-        assertThat(pay(route, 2, Fault.NONE).outcome()).isEqualTo("201");
-        assertThat(charges()).isEqualTo(charges);
-        assertThat(story()).isEqualTo(story);
-    }
-
-    @ParameterizedTest
     @CsvSource({"guarded, 201 replay, 1", "unguarded, 201, 2"})
-    void aRetryAfterALostAnswer(String route, String outcome, String charges) {
-        assertThatIOException().isThrownBy(pay(route, 1, Fault.ANSWER_LOST)::send);
-        assertThat(pay(route, 2, Fault.NONE).outcome()).isEqualTo(outcome);
-        assertThat(charges()).isEqualTo(charges);
+    void aRetryAfterALostAnswer(String route, String outcome, int charges) {
+        assertThatIOException().isThrownBy(pay(route, Fault.ANSWER_LOST)::send);
+        assertThat(pay(route, Fault.ANSWER_LOST).outcome()).isEqualTo(outcome);
+        assertThat(story().at("/books/charges").asInt()).isEqualTo(charges);
     }
 
-    private Call pay(String route, int number, Fault fault) {
-        return service.post("/lab/payments/" + id + "/" + route)
-                .key(id)
-                .header("Lab-Try", "" + number)
-                .header(Fault.HEADER, fault.name());
+    @Test
+    void aDeclineIsToldAsTheServerDidIt() {
+        assertThat(pay("guarded", Fault.CARD_DECLINED).outcome()).isEqualTo("402");
+
+        assertThat(story().get("state").asString()).isEqualTo("undone");
+        assertThat(story().at("/tries/0/lines"))
+                .map(line -> line.get("step").asString() + " " + line.get("how").asString())
+                .containsExactly("reserve RAN", "charge RAN", "reserve UNDONE", "answer SENT");
     }
 
-    private String charges() {
-        return service.get("/stand-in-provider/charges/count?reference=" + id)
-                .send()
-                .text();
+    @Test
+    void aConfirmationLetsTheBackgroundSaveTheOrder() {
+        assertThat(pay("guarded", Fault.NEEDS_CONFIRMATION).outcome()).isEqualTo("202");
+
+        service.post("/lab/payments/" + id + "/confirmed").send();
+
+        await().until(() -> story().get("state").asString().equals("done"));
+        assertThat(story().at("/books/orders").asInt()).isOne();
     }
 
-    private String story() {
-        return service.get("/lab/payments/" + id + "/steps")
-                .send()
-                .json()
-                .valueStream()
-                .map(line -> String.join(
-                        " ", line.valueStream().map(value -> value.asString()).toList()))
-                .collect(Collectors.joining(", "));
+    @Test
+    void aKeyThatIsNoUuidIsRefused() {
+        assertThat(service.post("/lab/checkout/guarded")
+                        .key("tea")
+                        .form("fault=NONE")
+                        .outcome())
+                .isEqualTo("400 parameter_invalid");
+    }
+
+    private Call pay(String route, Fault fault) {
+        return service.post("/lab/checkout/" + route).key(id).form("fault=" + fault);
+    }
+
+    private JsonNode story() {
+        return service.get("/lab/payments/" + id).send().json();
     }
 }
