@@ -59,6 +59,15 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar, BeanRegistra
         // A rule is an annotation that is made at run time.
         hints.proxies().registerJdkProxy(Idempotent.class);
         LOOKED_FOR.forEach(name -> hints.reflection().registerTypeIfPresent(loader, name));
+        for (String netty :
+                List.of("org.springframework.boot.reactor.netty", "org.springframework.boot.web.embedded.netty")) {
+            if (ClassUtils.isPresent(netty + ".NettyServerCustomizer", loader)) {
+                hints.proxies().registerJdkProxy(TypeReference.of(netty + ".NettyServerCustomizer"));
+                for (String name : List.of(netty + ".NettyReactiveWebServerFactory", "java.util.function.Function")) {
+                    hints.reflection().registerType(TypeReference.of(name), MemberCategory.INVOKE_PUBLIC_METHODS);
+                }
+            }
+        }
         if (ClassUtils.isPresent(RESPONSE, loader)) {
             // A forward gets a proxy of the response, which passes each call on by reflection.
             hints.proxies().registerJdkProxy(TypeReference.of(RESPONSE));

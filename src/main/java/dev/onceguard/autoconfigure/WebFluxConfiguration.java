@@ -10,6 +10,7 @@ import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
+import dev.onceguard.webflux.BrokenChunks;
 import dev.onceguard.webflux.CaptureWebFilter;
 import dev.onceguard.webflux.CaptureWebFilter.RecaptureMapping;
 import dev.onceguard.webflux.CarriedCaller;
@@ -26,6 +27,7 @@ import dev.onceguard.webflux.WebFluxHandlerAdapter;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilter;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -140,6 +142,12 @@ class WebFluxConfiguration {
             Route route = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR);
             return route != null && route.getFilters().stream().anyMatch(IdempotentGatewayFilter.class::isInstance);
         }
+    }
+
+    @Bean
+    @ConditionalOnClass(name = "reactor.netty.http.server.HttpServer")
+    static BeanPostProcessor onceguardBrokenChunks() {
+        return new BrokenChunks();
     }
 
     /** Only Servlet containers reuse their requests. */

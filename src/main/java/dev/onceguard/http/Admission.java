@@ -53,10 +53,13 @@ public final class Admission {
 
     /** Whether the request may have a key, as far as its headers tell. A token can be in its body. */
     private boolean mayHaveKey(Policy policy, Function<String, List<String>> headers) {
-        return policy.keySource() != Policy.KeySource.CLIENT
-                || settings.keyHeaders().stream()
-                        .flatMap(name -> headers.apply(name).stream())
-                        .anyMatch(key -> !key.isBlank());
+        return policy.keySource() != Policy.KeySource.CLIENT || hasKeyHeader(headers);
+    }
+
+    public boolean hasKeyHeader(Function<String, List<String>> headers) {
+        return settings.keyHeaders().stream()
+                .flatMap(name -> headers.apply(name).stream())
+                .anyMatch(key -> !key.isBlank());
     }
 
     /** Whether {@link #fingerprint} may ask for the body. */

@@ -20,7 +20,8 @@ record GivenResponse(
         @Nullable String contentType,
         @Nullable String location,
         @Nullable String body) {
-    Answer toAnswer(JsonValues json, ResponseFormat format) {
+    /** The origin, unless it is empty, may read it. CORS is otherwise the backend's, which has not answered. */
+    Answer toAnswer(JsonValues json, ResponseFormat format, String origin) {
         Assert.isTrue(
                 status.strip().matches("(?!206|304)[2-5]\\d\\d"),
                 "status must be from 200 to 599, and neither 206 nor 304");
@@ -34,6 +35,11 @@ record GivenResponse(
         }
         if (location != null) {
             headers.add(Map.entry(HttpHeaders.LOCATION, header("location", location)));
+        }
+        if (!origin.isEmpty()) {
+            headers.add(Map.entry(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN, origin));
+            headers.add(Map.entry(HttpHeaders.ACCESS_CONTROL_ALLOW_CREDENTIALS, "true"));
+            headers.add(Map.entry(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, HttpHeaders.LOCATION));
         }
         return format.of(
                 Integer.parseInt(status.strip()),

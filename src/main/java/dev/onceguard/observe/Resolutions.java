@@ -93,7 +93,6 @@ final class Resolutions {
     /** Settles a gateway's run with the response that its retry is to get. */
     void answer(EntryId id, Resolution resolution, GivenResponse response, Settlements.Actor who) {
         Assert.isTrue(resolution == Resolution.DONE, "status is only for a run that is settled as done");
-        Answer answer = response.toAnswer(json, responses);
         settle(
                 id,
                 listings.names(List.of(id)),
@@ -104,6 +103,7 @@ final class Resolutions {
                         throw new IllegalArgumentException(
                                 "status is only for an entry of a gateway that shows its method and path");
                     }
+                    Answer answer = response.toAnswer(json, responses, forwarded.origin());
                     return resolution.apply(record, forwarded.bound(answer), now);
                 },
                 who);

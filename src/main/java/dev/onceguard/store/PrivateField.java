@@ -8,7 +8,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Every private field of Spring's that the library reads, for want of a getter. Whoever will read one checks it at
+ * Every private field of Spring's or Netty's that the library reads, for want of a getter. Whoever will read one checks it at
  * start-up, so that a version that has renamed it stops the application there, and not in the middle of a run.
  */
 @RequiredArgsConstructor
@@ -21,6 +21,8 @@ public enum PrivateField {
     POOL_DECORATOR("org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor", "taskDecorator"),
     THREADS_DECORATOR("org.springframework.core.task.SimpleAsyncTaskExecutor", "taskDecorator"),
     ROUTING_CLIENT("org.springframework.cloud.gateway.filter.NettyRoutingFilter", "httpClient"),
+    CODEC_DECODER("io.netty.channel.CombinedChannelDuplexHandler", "inboundHandler"),
+    UNDECODED_BYTES("io.netty.handler.codec.ByteToMessageDecoder", "cumulation"),
     R2DBC_SAVEPOINT_COUNT("org.springframework.r2dbc.connection.ConnectionHolder", "savepointCounter"),
     R2DBC_SAVEPOINT_NAME(Owners.R2DBC_TRANSACTION, "savepointName"),
     R2DBC_CONNECTION(Owners.R2DBC_TRANSACTION, "connectionHolder"),

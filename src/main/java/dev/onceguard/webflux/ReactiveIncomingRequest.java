@@ -29,6 +29,7 @@ import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
 import org.springframework.http.codec.multipart.DefaultPartHttpMessageReader;
 import org.springframework.http.codec.multipart.FilePart;
@@ -132,15 +133,32 @@ final class ReactiveIncomingRequest implements IncomingRequest {
         if (!IncomingRequest.mediaType(contentType()).equals(MediaType.MULTIPART_FORM_DATA_VALUE)) {
             return Mono.empty();
         }
-        return (isGone() ? exchange.getMultipartData() : MULTIPART.readMono(PARTS, withBody(keptBody()), Map.of()))
+        return (isGone()
+                        ? exchange.getMultipartData()
+                        : Mono.defer(() -> MULTIPART.readMono(PARTS, upload(), Map.of())))
                 .flatMapIterable(
                         all -> all.values().stream().flatMap(List::stream).toList())
                 .concatMap(ReactiveIncomingRequest::part)
                 .collectList()
                 .filter(found -> !found.isEmpty())
                 .doOnNext(found -> parts = found)
-                .onErrorComplete(e -> e instanceof DecodingException || e instanceof IllegalStateException)
+                .onErrorComplete(e -> e instanceof DecodingException
+                        || e instanceof IllegalStateException
+                        || e instanceof InvalidMediaTypeException)
                 .then();
+    }
+
+    /** Clients leave out the quotes around a boundary such as {@code ----=_Part_1}, and Spring then cannot read its type. */
+    private ServerHttpRequest upload() {
+        String type = requireNonNull(contentType()).replaceFirst("(?i)(;\\s*boundary=)([^\";\\s]+)", "$1\"$2\"");
+        HttpHeaders headers = new HttpHeaders();
+        headers.set(HttpHeaders.CONTENT_TYPE, type);
+        return new ServerHttpRequestDecorator(withBody(keptBody())) {
+            @Override
+            public HttpHeaders getHeaders() {
+                return headers;
+            }
+        };
     }
 
     private MultiValueMap<String, String> formFields() throws IOException {

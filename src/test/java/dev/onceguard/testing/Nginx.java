@@ -9,6 +9,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import lombok.SneakyThrows;
 import org.springframework.util.FileSystemUtils;
 
 /** A real nginx before one backend, set up as its manual advises for WebSockets and streams. */
@@ -17,7 +18,8 @@ public final class Nginx implements Server {
     private final Path folder;
     private final Process process;
 
-    public Nginx(Server backend) throws IOException {
+    @SneakyThrows(IOException.class)
+    public Nginx(Server backend) {
         folder = Files.createTempDirectory("nginx");
         Files.writeString(folder.resolve("nginx.conf"), """
                 daemon off; master_process off; pid pid; error_log stderr; events {}

@@ -1,5 +1,6 @@
 package dev.onceguard.webflux;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,6 +10,9 @@ import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Reply;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -45,6 +49,24 @@ class WebFluxTest {
         assertThat(call.header("Script", "timeout").outcome()).isEqualTo("500");
         assertThat(call.outcome()).isEqualTo("409 outcome_unknown");
         assertThat(job.runs()).isEqualTo(2);
+    }
+
+    @Test
+    void aBodyWithAMalformedChunkIsRefusedAndClaimsNothing() throws IOException {
+        try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
+            client.setSoTimeout(30_000);
+            client.getOutputStream()
+                    .write(
+                            ("POST /empty HTTP/1.1~Host: a~Job: %s~Idempotency-Key: %<s~Transfer-Encoding: chunked~~9~amount=100~0~~")
+                                    .formatted(job.id)
+                                    .replace("~", "\r\n")
+                                    .getBytes(UTF_8));
+
+            assertThat(new String(client.getInputStream().readAllBytes(), UTF_8))
+                    .startsWith("HTTP/1.1 400");
+        }
+        assertThat(job.at(app, "/empty").outcome()).isEqualTo("204");
+        assertThat(job.runs()).isOne();
     }
 
     @Test

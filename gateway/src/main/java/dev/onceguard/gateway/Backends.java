@@ -7,7 +7,9 @@ import dev.onceguard.webflux.gateway.Destination;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -19,7 +21,7 @@ import reactor.core.publisher.Flux;
 /** Which backend a request goes to: that of the first rule that has its host and path, whatever its method. */
 record Backends(List<RouteRule> rules, String usual) {
     private static final Log LOG = LogFactory.getLog(Backends.class);
-    private static final String ADDRESS = "https?://[^/?#@\\s]+/?";
+    private static final String ADDRESS = "(?i)https?://[^/?#@\\s]+/?";
 
     Backends {
         Assert.state(
@@ -41,8 +43,8 @@ record Backends(List<RouteRule> rules, String usual) {
                                             .filter(other -> other.policy()
                                                     .type()
                                                     .equals(rule.policy().type()))
-                                            .allMatch(other -> requireNonNullElse(other.upstream(), usual)
-                                                    .equals(backend)),
+                                            .allMatch(other ->
+                                                    backendOf(other, usual).equals(backendOf(rule, usual))),
                             "a rule for another backend has the same type, so one's answer could be replayed for the other. Give this rule a type of its own"));
             LOG.info(rule.name() + " guards " + new TreeSet<>(rule.methods()) + " on " + rule.paths()
                     + (rule.exclude().isEmpty() ? "" : " except " + rule.exclude())
@@ -52,18 +54,17 @@ record Backends(List<RouteRule> rules, String usual) {
         }
     }
 
-    RouteLocator routes(IdempotentGatewayFilter guard, GatewayFilter relay) {
+    RouteLocator routes(IdempotentGatewayFilter guard, Function<String, GatewayFilter> relay) {
         List<Route> routes = new ArrayList<>();
         if (rules.stream().anyMatch(rule -> rule.upstream() != null)) {
             for (RouteRule rule : rules) {
-                routes.add(route(rule.name(), backendOf(rule), guard, relay)
-                        .predicate(exchange ->
-                                Destination.of(exchange.getRequest()).belongsTo(rule))
+                routes.add(route(rule.name(), backendOf(rule, usual), guard, relay)
+                        .predicate(exchange -> Destination.of(exchange).belongsTo(rule))
                         .build());
             }
         }
         if (!usual.isEmpty()) {
-            routes.add(route("upstream", usual, guard, relay)
+            routes.add(route("upstream", normalised(usual), guard, relay)
                     .predicate(exchange -> true)
                     .build());
         }
@@ -71,14 +72,23 @@ record Backends(List<RouteRule> rules, String usual) {
     }
 
     /** Another backend's rule would keep this one's answers among its own. */
-    private Route.AsyncBuilder route(String id, String backend, IdempotentGatewayFilter guard, GatewayFilter relay) {
+    private Route.AsyncBuilder route(
+            String id, String backend, IdempotentGatewayFilter guard, Function<String, GatewayFilter> relay) {
         return Route.async()
                 .id(id)
-                .uri(backend)
-                .filters(guard.only(rule -> backendOf(rule).equals(backend)), relay);
+                // This is only for the metrics, and java.net.URI takes no underscore in a host.
+                .uri(backend.replace('_', '-'))
+                .filters(guard.only(rule -> backendOf(rule, usual).equals(backend)), relay.apply(backend));
     }
 
-    private String backendOf(RouteRule rule) {
-        return requireNonNullElse(rule.upstream(), usual);
+    private static String backendOf(RouteRule rule, String usual) {
+        return normalised(requireNonNullElse(rule.upstream(), usual));
+    }
+
+    /** One backend has one address, whatever its letter case, and with or without a last slash or its scheme's own port. */
+    private static String normalised(String address) {
+        return address.toLowerCase(Locale.ROOT)
+                .replaceFirst("/$", "")
+                .replaceFirst("^(http://.*):80$|^(https://.*):443$", "$1$2");
     }
 }

@@ -4,6 +4,8 @@ import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.http.routes.RouteSettings;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilter;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilterFactory;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.HttpServerCodec;
 import java.util.List;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.SpringApplication;
@@ -15,7 +17,6 @@ import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.util.Assert;
-import reactor.netty.NettyPipeline;
 import reactor.netty.http.client.HttpClient;
 
 /** Sends every request to its backend, and guards those that its rules fit. */
@@ -56,8 +57,8 @@ public class GatewayApplication {
         Assert.state(
                 spring.getRoutes().isEmpty(),
                 "A route under spring.cloud.gateway.server.webflux.routes would escape the guard. Give a rule of onceguard.routes its own upstream instead");
-        return backends.routes(
-                guard, new Relay(client, new Balancers(settings.trustedProxies(), spring.getTrustedProxies())));
+        Balancers balancers = new Balancers(settings.trustedProxies(), spring.getTrustedProxies());
+        return backends.routes(guard, backend -> new Relay(client, backend, balancers));
     }
 
     @Bean
@@ -65,8 +66,9 @@ public class GatewayApplication {
         return server -> server.idleTimeout(settings.clientTimeout())
                 .readTimeout(settings.clientTimeout())
                 .doOnChannelInit((observer, channel, address) -> {
-                    if (channel.pipeline().get(NettyPipeline.HttpCodec) != null) {
-                        channel.pipeline().addAfter(NettyPipeline.HttpCodec, null, new RawTargets());
+                    ChannelHandlerContext codec = channel.pipeline().context(HttpServerCodec.class);
+                    if (codec != null) {
+                        channel.pipeline().addAfter(codec.name(), null, new RawTargets());
                     }
                 });
     }

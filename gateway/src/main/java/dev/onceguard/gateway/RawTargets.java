@@ -4,15 +4,23 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.DefaultHttpRequest;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import reactor.netty.http.server.HttpServerRequest;
 
-/** Spring refuses a target that {@code java.net.URI} cannot parse. So it is given an escaped one, and the backend the original. */
+/**
+ * Puts a request's head into the form that the server takes. Spring refuses a target that {@code java.net.URI} cannot parse. So it is given an
+ * escaped one, and the backend the original.
+ */
 final class RawTargets extends ChannelInboundHandlerAdapter {
     /** Each character is one byte. A control character stays as it is, and is refused: some backends would skip it. */
     private static final Pattern UNESCAPED = Pattern.compile("[\\x80-\\xff\"<>\\\\^`{|}\\[\\]]|%(?!\\p{XDigit}{2})");
+
+    private static final Pattern AUTHORITY = Pattern.compile("(?i:https?)://(?:[^/?#]*@)?([^/?#]*)");
 
     /** No rule sees a fragment, so no backend may. */
     private static final Pattern NOT_SENT = Pattern.compile("^(?i:https?)://[^/?#]*|#.*", Pattern.DOTALL);
@@ -35,12 +43,21 @@ final class RawTargets extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        context.fireChannelRead(
-                message instanceof HttpRequest request
-                                && request.decoderResult().isSuccess()
-                                && UNESCAPED.matcher(request.uri()).find()
-                        ? escaped(request)
-                        : message);
+        if (!(message instanceof HttpRequest request && request.decoderResult().isSuccess())) {
+            context.fireChannelRead(message);
+            return;
+        }
+        Matcher absolute = AUTHORITY.matcher(request.uri());
+        if (absolute.lookingAt()) {
+            // RFC 9112, section 3.2.2: the target's host counts, and not the header.
+            request.headers().set("Host", absolute.group(1));
+        }
+        if (request.headers().containsValue(HttpHeaderNames.UPGRADE, "h2c", true)
+                && (HttpUtil.isTransferEncodingChunked(request) || HttpUtil.getContentLength(request, 0L) > 0)) {
+            // A server that speaks HTTP/2 would refuse this offer for its body. It is free to ignore it.
+            request.headers().remove(HttpHeaderNames.UPGRADE);
+        }
+        context.fireChannelRead(UNESCAPED.matcher(request.uri()).find() ? escaped(request) : request);
     }
 
     private static HttpRequest escaped(HttpRequest request) {

@@ -1,7 +1,6 @@
 package dev.onceguard.gateway;
 
-import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR;
-
+import dev.onceguard.webflux.gateway.TransferCodings;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
@@ -9,12 +8,10 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpVersion;
 import java.io.IOException;
-import java.net.URI;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
-import org.springframework.cloud.gateway.route.Route;
 import org.springframework.core.Ordered;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.NettyDataBufferFactory;
@@ -51,9 +48,12 @@ final class Relay implements GatewayFilter, Ordered {
     private static final Pattern TO_HTTP = Pattern.compile("(?i)(^|,)\\s*(h2|http|tls)");
 
     private final HttpClient client;
+    private final String backend;
     private final Balancers balancers;
 
-    Relay(HttpClient client, Balancers balancers) {
+    /** The backend's address has no path. */
+    Relay(HttpClient client, String backend, Balancers balancers) {
+        this.backend = backend;
         this.client = client;
         this.balancers = balancers;
     }
@@ -68,10 +68,10 @@ final class Relay implements GatewayFilter, Ordered {
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
         ServerHttpRequest request = exchange.getRequest();
         HttpServerRequest wire = ServerHttpRequestDecorator.getNativeRequest(request);
-        URI backend = exchange.<Route>getRequiredAttribute(GATEWAY_ROUTE_ATTR).getUri();
-        HttpHeaders headers = headers(request, wire, backend);
+        TransferCodings.requireKnown(request.getHeaders());
+        HttpHeaders headers = headers(request, wire);
         return client.request(HttpMethod.valueOf(request.getMethod().name()))
-                .uri(backend)
+                .uri(backend + "/")
                 .send((outgoing, body) -> {
                     outgoing.requestHeaders().set(headers);
                     body.withConnection(connection -> {
@@ -91,15 +91,17 @@ final class Relay implements GatewayFilter, Ordered {
                         failure -> new ResponseStatusException(HttpStatus.BAD_GATEWAY, null, failure));
     }
 
-    private HttpHeaders headers(ServerHttpRequest request, HttpServerRequest wire, URI backend) {
+    private HttpHeaders headers(ServerHttpRequest request, HttpServerRequest wire) {
         HttpHeaders headers = new DefaultHttpHeaders();
         request.getHeaders().forEach((name, values) -> {
-            if (!balancers.forbids(name, wire.remoteAddress())) {
+            // Netty adds headers of its own to a request that came by HTTP/2.
+            if (!balancers.forbids(name, wire.remoteAddress()) && !StringUtils.startsWithIgnoreCase(name, "x-http2-")) {
                 headers.set(name, values);
             }
         });
         // The rules have seen the first, and a backend might read another.
-        headers.set(HttpHeaderNames.HOST, headers.get(HttpHeaderNames.HOST, backend.getRawAuthority()));
+        headers.set(
+                HttpHeaderNames.HOST, headers.get(HttpHeaderNames.HOST, backend.substring(backend.indexOf("//") + 2)));
         boolean chunked = headers.contains(HttpHeaderNames.TRANSFER_ENCODING);
         String upgrade = headers.containsValue(HttpHeaderNames.CONNECTION, HttpHeaderValues.UPGRADE, true)
                 ? headers.get(HttpHeaderNames.UPGRADE)

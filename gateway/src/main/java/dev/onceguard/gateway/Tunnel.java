@@ -10,6 +10,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
 import java.util.List;
@@ -68,9 +69,12 @@ final class Tunnel extends ChannelInboundHandlerAdapter {
             return;
         }
         List<String> names = List.copyOf(pipeline.toMap().keySet());
-        names.subList(names.indexOf(NettyPipeline.HttpCodec) + 1, names.indexOf(NettyPipeline.ReactiveBridge))
+        ChannelHandlerContext ofServer = pipeline.context(HttpServerCodec.class);
+        // A server that also speaks HTTP/2 leaves its codec unnamed.
+        String codec = ofServer != null ? ofServer.name() : NettyPipeline.HttpCodec;
+        names.subList(names.indexOf(codec) + 1, names.indexOf(NettyPipeline.ReactiveBridge))
                 .forEach(pipeline::remove);
-        pipeline.addBefore(NettyPipeline.ReactiveBridge, null, new Pipe(to)).remove(NettyPipeline.HttpCodec);
+        pipeline.addBefore(NettyPipeline.ReactiveBridge, null, new Pipe(to)).remove(codec);
         from.config().setAutoRead(true);
     }
 

@@ -119,6 +119,19 @@ class DoubtsTest {
         assertThat(job.runs()).isOne();
     }
 
+    @Test
+    void thePageThatSentTheRequestCanReadTheAnswerThatAnOperatorGives() {
+        order.header("Origin", "https://shop.test").header("Status", "500").send();
+        settle(gateway, "\"status\":201");
+
+        Reply retry = order.header("Origin", "https://other.test").send();
+
+        assertThat(List.of(retry.outcome(), retry.header("Access-Control-Allow-Origin")))
+                .containsExactly("201 replay", "https://shop.test");
+        assertThat(retry.response().headers().allValues("Access-Control-Expose-Headers"))
+                .contains("Idempotent-Replayed", "Location");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {KEYS, "onceguard.encryption.keys="})
     void anEarlierReleaseRefusesSuchADoubtAndItsAnswer(String keys) {

@@ -11,13 +11,17 @@ import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cloud.gateway.config.HttpClientCustomizer;
+import org.springframework.context.annotation.Bean;
 
 /** Rules with hosts and backends of their own. */
 class RulesTest {
@@ -38,7 +42,15 @@ class RulesTest {
             "onceguard.routes[0].upstream=" + Gateways.address(other.port()),
             "onceguard.routes[1].paths=/orders/*,/pay,/büro",
             "onceguard.routes[1].credentials=Cookie:session",
-            "onceguard.routes[2].paths=/tip");
+            "onceguard.routes[2].paths=/tip",
+            "onceguard.routes[3].hosts=gifts.test",
+            "onceguard.routes[3].type=gift",
+            "onceguard.routes[3].paths=/gift/**",
+            "onceguard.routes[3].exclude=/gift/free",
+            "onceguard.routes[4].paths=/slash/**",
+            "onceguard.routes[4].exclude=/slash/b",
+            "onceguard.routes[4].upstream=HTTP://127.0.0.1:" + usual.port() + "/",
+            "onceguard.routes[5].paths=/slash/b");
 
     private final Job job = Job.create();
 
@@ -60,8 +72,83 @@ class RulesTest {
 
     @Test
     void anyOtherHostGoesToTheUsualBackend() throws IOException {
-        assertThat(status("POST http://eu.shop.test/any", "other.test")).isEqualTo("201");
+        assertThat(status("POST http://other.test/any", "eu.shop.test")).isEqualTo("201");
         assertThat(usual.lastOf(job).target()).isEqualTo("/any");
+        assertThat(usual.lastOf(job).headers().get("Host")).containsExactly("other.test");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"http://eu.shop.test/any", "HTTPS://ann@EU.shop.test:8443/any", "http://eu.shop.test"})
+    void aHostInTheTargetCountsBeforeTheHeader(String target) throws IOException {
+        assertThat(status("POST " + target, "other.test")).isEqualTo("400");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/pay.json, 201 replay",
+        "/pay.tar.gz/, 201 replay",
+        "/pay%20, 201 replay",
+        "/index.php/pay, 201 replay",
+        "/shop/app.fcgi/orders/7.xml, 201 replay",
+        "/orders/index.php/7, 201 replay",
+        "/gift, 201 replay",
+        "/gift.json, 201 replay",
+        "/gift/free, 201",
+        "/payout, 201",
+        "/old/pay, 201"
+    })
+    void whatMayBeAGuardedRouteIsGuardedIfItHasAKey(String target, String repeat) throws IOException {
+        Call call = job.at(gateway, target);
+
+        assertThat(List.of(call.outcome(), call.outcome())).containsExactly("201", repeat);
+        assertThat(status("POST " + target, "a")).isEqualTo("201");
+    }
+
+    @Test
+    void aBackendIsOneHoweverItsAddressIsSpelt() throws IOException {
+        assertThat(List.of(status("POST /slash/a", "a"), status("POST /slash/b", "a")))
+                .containsOnly("400");
+    }
+
+    /** No name server knows the host, so the client is told its address. */
+    static class Loopback {
+        @Bean
+        HttpClientCustomizer names() {
+            return client -> client.resolver(
+                    names -> names.hostsFileEntriesResolver((host, types) -> InetAddress.getLoopbackAddress()));
+        }
+    }
+
+    @Test
+    void aBackendsHostMayHaveAnUnderscore() {
+        try (App named = Gateways.before(
+                usual,
+                "spring.main.sources=" + Gateways.SharedEventLoops.class.getName() + "," + Loopback.class.getName(),
+                "onceguard.upstream=http://my_shop:" + usual.port())) {
+            assertThat(job.at(named, "/orders").outcome()).isEqualTo("201");
+        }
+    }
+
+    @Test
+    void aRetryWithTheCookieOfTheLoginThatItWasSentToIsNotToldThatItIsDone() {
+        String key = UUID.randomUUID().toString();
+        Call pay = job.withoutKey(gateway, "/pay").key(key);
+        assertThat(pay.header("Status", "302").outcome()).isEqualTo("302");
+
+        assertThat(Stream.of(pay, gateway.get("/status/gateway").key(key))
+                        .map(call -> call.header("Cookie", "session=ann").outcome()))
+                .containsOnly("409 outcome_unknown");
+    }
+
+    @Test
+    void anUploadWithAnUnquotedBoundaryIsTheSameUnderAnother() {
+        assertThat(Stream.of("----=_Part_1", "----=_Part_2").map(boundary -> job.at(gateway, "/pay")
+                        .body(
+                                "multipart/form-data; boundary=" + boundary,
+                                "--%s\r\nContent-Disposition: form-data; name=\"a\"\r\n\r\n1\r\n--%<s--\r\n"
+                                        .formatted(boundary))
+                        .outcome()))
+                .containsExactly("201", "201 replay");
     }
 
     @ParameterizedTest

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.Server;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -14,6 +15,8 @@ import java.util.regex.Pattern;
 
 /** A connection on which a test writes HTTP by hand, for what a proper client would not send. */
 final class Wire implements AutoCloseable {
+    private static final Pattern LENGTH = Pattern.compile("(?im)^content-length: *(\\d+)");
+
     private final Socket socket;
 
     Wire(Server server) throws IOException {
@@ -45,7 +48,7 @@ final class Wire implements AutoCloseable {
 
     /** Reads the body that the head announces. The trailers of one in chunks come behind it. */
     String readBody(String head) throws IOException {
-        Matcher length = Pattern.compile("(?im)^content-length: *(\\d+)").matcher(head);
+        Matcher length = LENGTH.matcher(head);
         if (!head.toLowerCase(Locale.ROOT).contains("transfer-encoding: chunked")) {
             return read(
                     length.find()
@@ -53,7 +56,7 @@ final class Wire implements AutoCloseable {
                             : head.startsWith("HTTP") ? Integer.MAX_VALUE : 0);
         }
         StringBuilder body = new StringBuilder();
-        for (int size = Integer.parseInt(readLine(), 16); size > 0; size = Integer.parseInt(readLine(), 16)) {
+        for (int size = chunkSize(); size > 0; size = chunkSize()) {
             body.append(read(size));
             readLine();
         }
@@ -61,6 +64,24 @@ final class Wire implements AutoCloseable {
             body.append('\n').append(trailer);
         }
         return body.toString();
+    }
+
+    /** The same, but it throws if the body is cut short. */
+    String readWholeBody(String head) throws IOException {
+        String body = readBody(head);
+        Matcher length = LENGTH.matcher(head);
+        if (head.isEmpty() || (length.find() && body.length() < Integer.parseInt(length.group(1)))) {
+            throw new EOFException();
+        }
+        return body;
+    }
+
+    private int chunkSize() throws IOException {
+        String line = readLine();
+        if (line.isEmpty()) {
+            throw new EOFException();
+        }
+        return Integer.parseInt(line, 16);
     }
 
     private String readLine() throws IOException {

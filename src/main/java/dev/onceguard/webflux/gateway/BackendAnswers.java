@@ -46,13 +46,13 @@ final class BackendAnswers implements Keeping {
     /** If not, only the backend knows who the caller is, and a replay skips its login. */
     private final boolean callerVerified;
 
-    BackendAnswers(RouteRule rule, ServerHttpRequest request, boolean callerVerified) {
+    BackendAnswers(RouteRule rule, ServerHttpRequest request, boolean callerVerified, String origin) {
         this.rule = rule;
         this.asked = request.getHeaders();
         this.callerVerified = callerVerified;
         this.credentials = credentials(rule, asked);
         this.forwarded = new Forwarded(
-                request.getMethod().name(), request.getPath().value(), callerVerified ? null : credentials, "");
+                request.getMethod().name(), request.getPath().value(), callerVerified ? null : credentials, "", origin);
     }
 
     @Override
@@ -104,11 +104,14 @@ final class BackendAnswers implements Keeping {
     public Replay toReplay(Answer stored) {
         byte[] bytes = stored.bytes();
         boolean bound = bytes.length > HEAD && bytes[0] == Forwarded.BOUND;
-        if (bound ? !MessageDigest.isEqual(Arrays.copyOfRange(bytes, 1, HEAD), credentials.bytes()) : !callerVerified) {
-            throw new IdempotencyException(RefusalCode.DUPLICATE);
-        }
         int start = bound ? HEAD : 0;
-        return readable(Replay.of(new ByteArrayInputStream(bytes, start, bytes.length - start)));
+        Replay replay = Replay.of(new ByteArrayInputStream(bytes, start, bytes.length - start));
+        if (bound ? !MessageDigest.isEqual(Arrays.copyOfRange(bytes, 1, HEAD), credentials.bytes()) : !callerVerified) {
+            // A redirect may have led to the login from which this request has its credentials. Then nothing ran.
+            throw new IdempotencyException(
+                    replay.head().status() / 100 == 3 ? RefusalCode.OUTCOME_UNKNOWN : RefusalCode.DUPLICATE);
+        }
+        return readable(replay);
     }
 
     /** The formula is a stored format. */

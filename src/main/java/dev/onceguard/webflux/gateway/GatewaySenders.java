@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.handler.predicate.HeaderRoutePredicateFactory;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -33,25 +32,26 @@ public final class GatewaySenders {
             return Mono.justOrEmpty(submission);
         }
         return senders.ofForwarded(exchange, Senders.mayCollide(rule.policy().keySource(), submission.key()))
-                .map(sender -> under(rule, sender, exchange.getRequest()).with(Part.HANDLER, choice(exchange)))
+                .map(sender -> under(rule, sender, exchange).with(Part.HANDLER, choice(exchange)))
                 .map(submission::withSender);
     }
 
     /** Whoever asks about a key does not say which of its type's rules took it. */
     Mono<List<Sender>> asking(List<RouteRule> rules, ServerWebExchange exchange, boolean keyMayCollide) {
         return senders.ofForwarded(exchange, keyMayCollide).map(sender -> rules.stream()
-                .map(rule -> under(rule, sender, exchange.getRequest()))
+                .map(rule -> under(rule, sender, exchange))
                 .distinct()
                 .toList());
     }
 
-    private static Sender under(RouteRule rule, Sender sender, ServerHttpRequest request) {
-        String host = Destination.hostOf(request);
+    private static Sender under(RouteRule rule, Sender sender, ServerWebExchange exchange) {
+        String host = Destination.of(exchange).host;
         Sender hosted = ADDRESS.matcher(host).matches() ? sender : sender.with(Part.HOST, List.of(host));
         return rule.credentials() != null && sender.digests().containsKey(Part.CREDENTIALS)
                 ? hosted.with(
                         Part.CREDENTIALS,
-                        List.of(BackendAnswers.credentials(rule, request.getHeaders())
+                        List.of(BackendAnswers.credentials(
+                                        rule, exchange.getRequest().getHeaders())
                                 .text()))
                 : hosted;
     }

@@ -45,6 +45,11 @@ public final class GuardedProxy {
     private final GatewaySenders senders;
     private final Duration timeout;
 
+    boolean hasKey(ServerWebExchange exchange) {
+        return admission.hasKeyHeader(
+                name -> PortableHeaders.values(exchange.getRequest().getHeaders(), name));
+    }
+
     Mono<Void> serve(RouteRule rule, ServerWebExchange exchange, GatewayFilterChain chain) {
         Policy policy = rule.policy();
         HttpHeaders headers = exchange.getRequest().getHeaders();
@@ -52,13 +57,17 @@ public final class GuardedProxy {
             guard.countUnguarded(policy);
             return chain.filter(exchange);
         }
+        TransferCodings.requireKnown(headers);
+        // A page can send a key's header only once the backend has allowed its origin to.
+        String origin = headers.getOrigin() != null && hasKey(exchange) ? headers.getOrigin() : "";
         Cors.prepare(exchange, policy);
         Passage passage = Passage.begin(exchange);
         return exchanges
                 .serve(exchange, policy, guarded -> Mono.zip(
                                 callers.currentCaller().defaultIfEmpty(""), isVerified())
                         .flatMap(caller -> {
-                            BackendAnswers answers = new BackendAnswers(rule, exchange.getRequest(), caller.getT2());
+                            BackendAnswers answers =
+                                    new BackendAnswers(rule, exchange.getRequest(), caller.getT2(), origin);
                             guarded.keepBy(answers);
                             Submission submission = HandlerInspector.unlessHead(
                                     guarded.incoming(),

@@ -3,17 +3,15 @@ package dev.onceguard.webflux.gateway;
 import dev.onceguard.http.routes.RouteRule;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.NettyWriteResponseFilter;
 import org.springframework.core.Ordered;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** Finds the rule for a request. A request that none fits passes through untouched. */
+/** Finds the rule for a request. One that may or may not fit is guarded if it has a key, and any other passes through untouched. */
 @RequiredArgsConstructor
 public final class IdempotentGatewayFilter implements GatewayFilter, Ordered {
     private final List<RouteRule> rules;
@@ -28,9 +26,16 @@ public final class IdempotentGatewayFilter implements GatewayFilter, Ordered {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
         String method = exchange.getRequest().getMethod().name();
-        Supplier<Destination> destination = SingletonSupplier.of(() -> Destination.of(exchange.getRequest()));
         for (RouteRule rule : rules) {
-            if (rule.takes(method) && destination.get().isCoveredBy(rule)) {
+            if (rule.takes(method) && Destination.of(exchange).isCoveredBy(rule)) {
+                return proxy.serve(rule, exchange, chain);
+            }
+        }
+        // Only after all those, so that no rule takes over the keys of one that fits for certain.
+        for (RouteRule rule : rules) {
+            if (rule.takes(method)
+                    && proxy.hasKey(exchange)
+                    && Destination.of(exchange).mayBeCoveredBy(rule)) {
                 return proxy.serve(rule, exchange, chain);
             }
         }

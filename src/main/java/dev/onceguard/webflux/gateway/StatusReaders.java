@@ -1,6 +1,7 @@
 package dev.onceguard.webflux.gateway;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
 import dev.onceguard.http.StoredResponse;
 import dev.onceguard.http.routes.RouteRule;
 import dev.onceguard.record.Sender;
@@ -42,14 +43,19 @@ public final class StatusReaders extends ReactiveStatusRoute.Readers {
         }
         Cors.prepareForOwnAnswer(exchange);
         return proxy.isVerified().map(verified -> answer -> {
+            IdempotencyException refusal = null;
             for (RouteRule rule : rules) {
                 try {
-                    return new BackendAnswers(rule, exchange.getRequest(), verified)
+                    return new BackendAnswers(rule, exchange.getRequest(), verified, "")
                             .toReplay(answer)
                             .head();
                 } catch (IdempotencyException anothers) {
                     // A rule with other credentials may have stored it.
+                    refusal = anothers;
                 }
+            }
+            if (refusal != null && refusal.code() == RefusalCode.OUTCOME_UNKNOWN) {
+                throw refusal;
             }
             return null;
         });

@@ -103,6 +103,6 @@ class BoundAnswerFormatTest {
 
     private static BackendAnswers answers(RouteRule rule, HttpHeaders asked, boolean verified) {
         return new BackendAnswers(
-                rule, MockServerHttpRequest.post("/orders").headers(asked).build(), verified);
+                rule, MockServerHttpRequest.post("/orders").headers(asked).build(), verified, "");
     }
 }
