@@ -13,7 +13,6 @@ import java.lang.reflect.Proxy;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.web.server.ServerWebInputException;
 import reactor.netty.Connection;
@@ -29,7 +28,11 @@ public final class BrokenChunks implements BeanPostProcessor {
     public Object postProcessBeforeInitialization(Object bean, String name) {
         for (Class<?> type = bean.getClass(); type != null; type = type.getSuperclass()) {
             if (type.getName().matches("org\\.springframework\\.boot\\..*\\.NettyReactiveWebServerFactory")) {
-                customize(bean, ClassUtils.getMethod(type, "addServerCustomizers", (Class<?>[]) null));
+                ReflectionUtils.doWithLocalMethods(type, method -> {
+                    if (method.getName().equals("addServerCustomizers")) {
+                        customize(bean, method);
+                    }
+                });
             }
         }
         return bean;

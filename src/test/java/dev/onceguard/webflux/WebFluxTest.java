@@ -57,7 +57,7 @@ class WebFluxTest {
             client.setSoTimeout(30_000);
             client.getOutputStream()
                     .write(
-                            ("POST /empty HTTP/1.1~Host: a~Job: %s~Idempotency-Key: %<s~Transfer-Encoding: chunked~~9~amount=100~0~~")
+                            "POST /empty HTTP/1.1~Host: a~Job: %s~Idempotency-Key: %<s~Transfer-Encoding: chunked~~9~amount=100~0~~"
                                     .formatted(job.id)
                                     .replace("~", "\r\n")
                                     .getBytes(UTF_8));
