@@ -1,7 +1,9 @@
 package dev.onceguard.store.jdbc;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.onceguard.store.BlockingCalls;
 import dev.onceguard.store.PendingCall;
@@ -10,6 +12,8 @@ import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,19 +33,25 @@ final class Batches implements AutoCloseable {
     private static final int LARGEST_WRITE = 16 * 1024;
     /** For the batch before it. So a distant database, a lock or a dead connection costs the next one no more than this. */
     private static final long LONGEST_WAIT_MICROS = 2000;
+    /** A pool may take seconds to find that the connection which it would hand out is dead. So after this, another batch asks too. */
+    private static final long LONGEST_BORROWING_NANOS = MILLISECONDS.toNanos(25);
 
     /** A write, and the steps that make it by itself: from the start, or after a statement that has not written it. */
     record Swap(Write write, Connections.Step<Slot> unseen, Connections.Step<Slot> afterReading) {}
 
     private record Entry(Swap swap, PendingCall<Slot> call) {}
 
-    // A batch that waits for a connection goes on filling, so these stand for some 10,000 writes.
+    // These stand for some 10,000 writes.
     private final BlockingCalls threads = new BlockingCalls(Threads.unqueued("store-batch", 160), false);
     private final Connections connections;
     private final BatchStatement statement;
 
-    // These two, and the entries of the batch that is open, are guarded by this object's lock.
-    private @Nullable Batch open;
+    // The rest is guarded by this object's lock.
+    private final Map<String, Entry> waiting = new LinkedHashMap<>();
+    /** The batches that have no connection yet. Each takes the oldest writes once it has, and together they have room for all. */
+    private int unfilled;
+
+    private long lastBegun;
     private CountDownLatch lastEnded = new CountDownLatch(0);
 
     CompletableFuture<Slot> send(Swap swap) {
@@ -52,25 +62,40 @@ final class Batches implements AutoCloseable {
         Entry entry = new Entry(swap, new PendingCall<>(() -> {}));
         Batch begun;
         synchronized (this) {
-            if (open != null && open.entries.size() < MOST_WRITES) {
-                return open.entries.putIfAbsent(write.id, entry) == null
-                        ? entry.call()
-                        : connections.run(swap.unseen());
+            if (waiting.putIfAbsent(write.id, entry) != null) {
+                return connections.run(swap.unseen());
+            }
+            long now = System.nanoTime();
+            if (waiting.size() <= unfilled * MOST_WRITES && now - lastBegun < LONGEST_BORROWING_NANOS) {
+                return entry.call();
             }
             begun = new Batch(lastEnded);
-            begun.entries.put(write.id, entry);
-            open = begun;
+            unfilled++;
+            lastBegun = now;
             lastEnded = begun.ended;
         }
         begun.start();
         return entry.call();
     }
 
+    /** A batch that got no connection takes only the writes for which the others have no room. */
+    private synchronized List<Entry> fill(boolean connected) {
+        unfilled--;
+        int count = connected ? MOST_WRITES : Math.max(0, waiting.size() - unfilled * MOST_WRITES);
+        List<Entry> taken = new ArrayList<>();
+        for (Iterator<Entry> oldest = waiting.values().iterator();
+                oldest.hasNext() && taken.size() < count;
+                oldest.remove()) {
+            taken.add(oldest.next());
+        }
+        return taken;
+    }
+
     @RequiredArgsConstructor
     private final class Batch {
-        final Map<String, Entry> entries = new LinkedHashMap<>();
         final CountDownLatch ended = new CountDownLatch(1);
         private final CountDownLatch earlierEnded;
+        private volatile @Nullable List<Entry> entries;
 
         /** Its writes are confirmed once its connection is back in the pool. */
         @SuppressWarnings("FutureReturnValueIgnored") // Each entry has its own.
@@ -84,22 +109,16 @@ final class Batches implements AutoCloseable {
                         if (failure == null) {
                             confirmation.run();
                         } else {
-                            shut().forEach(entry -> entry.call().completeExceptionally(failure));
+                            requireNonNullElseGet(entries, () -> fill(false))
+                                    .forEach(entry -> entry.call().completeExceptionally(failure));
                         }
                     });
         }
 
-        /** It takes more for as long as it waits for a connection. */
-        private List<Entry> shut() {
-            synchronized (Batches.this) {
-                open = equals(open) ? null : open;
-                return List.copyOf(entries.values());
-            }
-        }
-
         private Runnable write(Connection connection) throws SQLException {
             List<Entry> wanted =
-                    shut().stream().filter(entry -> entry.call().take()).toList();
+                    fill(true).stream().filter(entry -> entry.call().take()).toList();
+            entries = wanted;
             if (wanted.isEmpty()) {
                 return () -> {};
             }
@@ -107,26 +126,28 @@ final class Batches implements AutoCloseable {
                 Slot held = Connections.repeat(wanted.get(0).swap().unseen(), connection);
                 return () -> wanted.get(0).call().complete(held);
             }
-            Set<String> written;
-            try {
-                written = statement.send(
-                        connection,
-                        wanted.stream().map(entry -> entry.swap().write()).toList());
-            } catch (SQLException e) {
-                if (mayBeCommitted(e, connection)) {
-                    throw e;
-                }
-                written = Set.of();
-            }
-            Set<String> committed = written;
+            Set<String> written = writeTogether(wanted, connection);
             return () -> wanted.forEach(entry -> {
                 Write write = entry.swap().write();
-                if (committed.contains(write.id)) {
+                if (written.contains(write.id)) {
                     entry.call().complete(write.next);
                 } else {
                     goOnAlone(entry);
                 }
             });
+        }
+    }
+
+    private Set<String> writeTogether(List<Entry> entries, Connection connection) throws SQLException {
+        try {
+            return statement.send(
+                    connection,
+                    entries.stream().map(entry -> entry.swap().write()).toList());
+        } catch (SQLException e) {
+            if (mayBeCommitted(e, connection)) {
+                throw e;
+            }
+            return Set.of();
         }
     }
 

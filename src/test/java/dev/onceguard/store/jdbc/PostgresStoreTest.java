@@ -1,6 +1,11 @@
 package dev.onceguard.store.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import dev.onceguard.store.StoreException;
+import dev.onceguard.store.Stages;
+import dev.onceguard.testing.FaultProxy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
@@ -8,12 +13,17 @@ import dev.onceguard.store.Slot.Kind;
 import dev.onceguard.testing.Database;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
 
 @Tag("full")
 class PostgresStoreTest extends ServerContract {
@@ -38,6 +48,48 @@ class PostgresStoreTest extends ServerContract {
                             "SELECT COUNT(DISTINCT CAST(xmin AS TEXT)) FROM onceguard_record WHERE id <> ?",
                             TableRow.id("idempotent:", locked.id())))
                     .isOne();
+        }
+    }
+
+    @Test
+    void aConnectionThatThePoolIsSlowToHandOutHoldsUpNoLaterWrite() {
+        AtomicBoolean slow = new AtomicBoolean();
+        CompletableFuture<Boolean> handedOut = new CompletableFuture<>();
+        DataSource checking = new DelegatingDataSource(pool) {
+            @Override
+            public Connection getConnection() throws SQLException {
+                if (slow.getAndSet(false)) {
+                    handedOut.join();
+                }
+                return super.getConnection();
+            }
+        };
+        try (JdbcStore instance = new JdbcStore(checking, "idempotent:", Duration.ofSeconds(10), false, RETENTION)) {
+            Supplier<CompletableFuture<Slot>> write = () -> instance.swap(id(false), Slot.EMPTY, row(Kind.FINAL), 0);
+            slow.set(true);
+            CompletableFuture<Slot> first = write.get();
+            await().untilFalse(slow);
+
+            await().until(() -> write.get() != null && first.isDone());
+
+            assertThat(first.join()).isInstanceOf(Slot.Row.class);
+            assertThat(database.count("SELECT COUNT(*) FROM onceguard_record")).isLessThan(64);
+        } finally {
+            handedOut.complete(true);
+        }
+    }
+
+    /** The first sending could still land after a second one had been confirmed, and its record had gone again. */
+    @Test
+    void aBatchWhoseConnectionBreaksIsNotSentAgain() {
+        try (FaultProxy network = new FaultProxy(database.port);
+                Crowded instance = new Crowded(database.url(network.port()), Duration.ofSeconds(10))) {
+            List<CompletableFuture<Slot>> replies = instance.queue(ordinary());
+            network.cutAfter.set("onceguard_record");
+            instance.release();
+
+            assertThat(replies).allSatisfy(reply -> assertThatThrownBy(() -> Stages.await(reply))
+                    .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent()).isTrue()));
         }
     }
 
