@@ -98,7 +98,7 @@ class PayPageTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         confirm | true  | Charged once             | 1 | The customer confirmed the payment, …Save ran, …201: the receipt
-        abandon | true  | All undone               | 0 | The customer abandoned the payment, …Charge undone, Reserve undone…
+        abandon | true  | All undone               | 0 | …Charge undone, Reserve undone…
         confirm | false | Charged, with no order   | 1 | The customer confirmed the payment
         abandon | false | Stock is held for nobody | 0 | The customer abandoned the payment
         """)

@@ -47,7 +47,7 @@ function visit() {
     onError: () => learn('unknown'),
   });
   return () => {
-    if (payment?.client === 'sending' || payment?.client === 'unknown') learn('gone');
+    if (payment?.client !== 'answered') learn('gone');
     client.reset();
     client.stop();
     over.abort();
@@ -69,6 +69,8 @@ function show(id, isGuarded) {
   const fault = /** @type {Fault} */ (new FormData(form).get('fault'));
   /** @type {Payment} */
   const payment = { id, fault, guarded: isGuarded, client: 'sending' };
+  // The form sends only its latest payment again.
+  for (const earlier of shown) if (earlier.client !== 'answered') earlier.client = 'gone';
   shown = [payment, ...shown].slice(0, 2);
   return payment;
 }
@@ -110,9 +112,10 @@ const tell = ({ id }, what) => ask(`lab/payments/${id}/${what}`, { method: 'POST
  */
 async function choose(payment, choice) {
   if (choice === 'sendAgain') return form.requestSubmit();
-  await tell(payment, choice === 'confirm' ? 'confirmed' : 'abandoned');
-  // If this fails, the payment's deadline undoes it.
-  if (choice === 'abandon' && payment.guarded) await cancel(STATUS, payment.id).catch(() => {});
+  if (choice === 'confirm') return tell(payment, 'confirmed');
+  // If the cancel fails, the payment still waits, and the visitor can choose again.
+  const given = !payment.guarded || (await cancel(STATUS, payment.id).catch(() => null));
+  if (given) await tell(payment, 'abandoned');
 }
 
 let drawn = '';

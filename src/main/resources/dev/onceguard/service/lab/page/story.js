@@ -84,7 +84,7 @@ export function verdictOf(payment) {
       return saved?.by === 'background' && client === 'gone' ? 'finishedAlone' : 'chargedOnce';
     }
     const chosen = has(payment, 'customer', 'CONFIRMED') || has(payment, 'customer', 'ABANDONED');
-    if (has(payment, 'confirmation', 'WAITING') && !chosen) return 'awaitsConfirmation';
+    if (has(payment, 'confirmation', 'WAITING') && !chosen && state !== 'undoing') return 'awaitsConfirmation';
     if (!guarded && client !== 'unknown' && books.reservations) return charges(payment) ? 'noOrder' : 'stockHeld';
   }
   if (client === 'refused') return 'refused';
