@@ -1,5 +1,9 @@
 package dev.onceguard.http;
 
+import lombok.SneakyThrows;
+import java.lang.invoke.MethodType;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodHandle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -7,21 +11,30 @@ import org.springframework.http.HttpHeaders;
 
 /** Spring 7's {@link HttpHeaders} is no longer a map, so its methods for these jobs do not exist in Spring 6. */
 public final class PortableHeaders {
+    /** Going through all headers for one of them took a tenth of a gateway's time. */
+    private static final MethodHandle GET_OR_EMPTY = getOrEmpty();
+
     private PortableHeaders() {}
 
-    public static List<String> values(HttpHeaders headers, String name) {
-        return headers.getFirst(name) == null
-                ? List.of()
-                : headers.headerSet().stream()
-                        .filter(header -> header.getKey().equalsIgnoreCase(name))
-                        .findFirst()
-                        .map(Map.Entry::getValue)
-                        .orElse(List.of());
+    /** Its parameter is a String in Spring 7, and an Object in Spring 6. */
+    @SneakyThrows(ReflectiveOperationException.class)
+    private static MethodHandle getOrEmpty() {
+        Class<?> name = Map.class.isAssignableFrom(HttpHeaders.class) ? Object.class : String.class;
+        return MethodHandles.publicLookup()
+                .findVirtual(HttpHeaders.class, "getOrEmpty", MethodType.methodType(List.class, name))
+                .asType(MethodType.methodType(List.class, HttpHeaders.class, String.class));
     }
 
+    @SneakyThrows
+    @SuppressWarnings("unchecked") // As that method declares it.
+    public static List<String> values(HttpHeaders headers, String name) {
+        return (List<String>) GET_OR_EMPTY.invokeExact(headers, name);
+    }
+
+    /** A name that was sent in two spellings may stand twice. */
     public static List<String> names(HttpHeaders headers) {
         List<String> names = new ArrayList<>();
-        headers.headerSet().forEach(header -> names.add(header.getKey()));
+        headers.forEach((name, values) -> names.add(name));
         return names;
     }
 
@@ -33,7 +46,7 @@ public final class PortableHeaders {
 
     /** Each header takes the place of any that the target has of its name. */
     public static HttpHeaders copy(HttpHeaders from, HttpHeaders to) {
-        from.headerSet().forEach(header -> to.put(header.getKey(), new ArrayList<>(header.getValue())));
+        from.forEach((name, values) -> to.put(name, new ArrayList<>(values)));
         return to;
     }
 }
