@@ -52,7 +52,7 @@ public final class Admission {
     }
 
     /** Whether the request may have a key, as far as its headers tell. A token can be in its body. */
-    private boolean mayHaveKey(Policy policy, Function<String, List<String>> headers) {
+    public boolean mayHaveKey(Policy policy, Function<String, List<String>> headers) {
         return policy.keySource() != Policy.KeySource.CLIENT || hasKeyHeader(headers);
     }
 

@@ -17,7 +17,7 @@ import org.springframework.util.Assert;
  * @param retention null for the property's
  * @param isStep whether the run is a step, whose failure is presumed to have had an effect unless it is in retryFor
  */
-@Builder
+@Builder(toBuilder = true)
 public record Policy(
         String type,
         KeySource keySource,

@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cloud.gateway.config.HttpClientCustomizer;
 import org.springframework.context.annotation.Bean;
+import org.springframework.util.StringUtils;
 
 /** Rules with hosts and backends of their own. */
 class RulesTest {
@@ -50,7 +51,18 @@ class RulesTest {
             "onceguard.routes[4].paths=/slash/**",
             "onceguard.routes[4].exclude=/slash/b",
             "onceguard.routes[4].upstream=HTTP://127.0.0.1:" + usual.port() + "/",
-            "onceguard.routes[5].paths=/slash/b");
+            "onceguard.routes[5].paths=/slash/b",
+            "onceguard.routes[6].type=ticket",
+            "onceguard.routes[6].hosts=tickets.test",
+            "onceguard.routes[6].paths=/ticket",
+            "onceguard.routes[6].token=true",
+            "onceguard.routes[7].type=like",
+            "onceguard.routes[7].hosts=likes.test",
+            "onceguard.routes[7].paths=/like",
+            "onceguard.routes[7].debounce=1h",
+            "onceguard.routes[8].hosts=admin.test",
+            "onceguard.routes[8].paths=/gift/uploads/**",
+            "onceguard.routes[8].exclude=/gift/uploads/large");
 
     private final Job job = Job.create();
 
@@ -102,6 +114,24 @@ class RulesTest {
 
         assertThat(List.of(call.outcome(), call.outcome())).containsExactly("201", repeat);
         assertThat(status("POST " + target, "a")).isEqualTo("201");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/ticket.json?token=ticket:0123456789abcdef0123456789abcdef, tickets.test, false, 400 400",
+        "/ticket.json, tickets.test, false, 201 201",
+        "/ticket, other.test, true, 201 201",
+        "/like.json, likes.test, false, 201 409",
+        "/like, other.test, true, 201 201",
+        "/gift/uploads/large, admin.test, true, 201 201"
+    })
+    void tokensAndDebouncingFollowOtherPathsButNotOtherHosts(String target, String host, boolean keyed, String statuses)
+            throws IOException {
+        String lines = host + (keyed ? "\r\nIdempotency-Key: " + job.id : "");
+
+        assertThat(status("POST " + target, lines) + " " + status("POST " + target, lines))
+                .isEqualTo(statuses);
+        assertThat(job.runs()).isEqualTo(StringUtils.countOccurrencesOf(statuses, "201"));
     }
 
     @Test

@@ -175,6 +175,13 @@ public record RouteRule(
         check(name, () -> Assert.isTrue(holds, problem));
     }
 
+    /** The same for a request that it may not be meant for, which passes if it has no key. */
+    public RouteRule demandingNoKey() {
+        Policy lenient = policy.toBuilder().required(false).build();
+        return new RouteRule(
+                name, paths, exclude, methods, annotation, lenient, releaseFor, credentials, hosts, upstream);
+    }
+
     /** A handler for GET answers HEAD too. */
     public boolean takes(String method) {
         return methods.contains(method.equals("HEAD") ? "GET" : method);

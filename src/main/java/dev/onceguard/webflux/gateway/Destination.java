@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.http.routes.RouteRule;
+import dev.onceguard.run.Policy;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -92,10 +93,15 @@ public final class Destination {
     }
 
     /**
-     * Whether some backend may. It can have other names than the rule knows. It can take the start of a path for a script, as in {@code
-     * /index.php/orders}, and the end for a format, as in {@code /orders.json}. What the rule excludes stays excluded.
+     * Whether some backend may. It can take the start of a path for a script, as in {@code
+     * /index.php/orders}, and the end for a format, as in {@code /orders.json}. And it can have other names than the rule knows. There only a client's
+     * own key is honoured, since that asks for what the rule does. What any of the rules excludes for this host stays excluded.
      */
-    boolean mayBeCoveredBy(RouteRule rule) {
+    boolean mayBeCoveredBy(RouteRule rule, List<RouteRule> all) {
+        if ((!rule.takesHost(host) && rule.policy().keySource() != Policy.KeySource.CLIENT)
+                || all.stream().anyMatch(other -> belongsTo(other) && !isCoveredBy(other))) {
+            return false;
+        }
         if (readings.stream().anyMatch(rule::namesAny)) {
             return readings.stream().anyMatch(rule::fitsAny);
         }

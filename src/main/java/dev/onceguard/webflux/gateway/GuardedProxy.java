@@ -45,9 +45,9 @@ public final class GuardedProxy {
     private final GatewaySenders senders;
     private final Duration timeout;
 
-    boolean hasKey(ServerWebExchange exchange) {
-        return admission.hasKeyHeader(
-                name -> PortableHeaders.values(exchange.getRequest().getHeaders(), name));
+    boolean mayHaveKey(RouteRule rule, ServerWebExchange exchange) {
+        HttpHeaders headers = exchange.getRequest().getHeaders();
+        return admission.mayHaveKey(rule.policy(), name -> PortableHeaders.values(headers, name));
     }
 
     Mono<Void> serve(RouteRule rule, ServerWebExchange exchange, GatewayFilterChain chain) {
@@ -59,7 +59,10 @@ public final class GuardedProxy {
         }
         TransferCodings.requireKnown(headers);
         // A page can send a key's header only once the backend has allowed its origin to.
-        String origin = headers.getOrigin() != null && hasKey(exchange) ? headers.getOrigin() : "";
+        String origin =
+                headers.getOrigin() != null && admission.hasKeyHeader(name -> PortableHeaders.values(headers, name))
+                        ? headers.getOrigin()
+                        : "";
         Cors.prepare(exchange, policy);
         Passage passage = Passage.begin(exchange);
         return exchanges

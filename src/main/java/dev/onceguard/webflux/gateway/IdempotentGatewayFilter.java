@@ -34,9 +34,9 @@ public final class IdempotentGatewayFilter implements GatewayFilter, Ordered {
         // Only after all those, so that no rule takes over the keys of one that fits for certain.
         for (RouteRule rule : rules) {
             if (rule.takes(method)
-                    && proxy.hasKey(exchange)
-                    && Destination.of(exchange).mayBeCoveredBy(rule)) {
-                return proxy.serve(rule, exchange, chain);
+                    && proxy.mayHaveKey(rule, exchange)
+                    && Destination.of(exchange).mayBeCoveredBy(rule, rules)) {
+                return proxy.serve(rule.demandingNoKey(), exchange, chain);
             }
         }
         return chain.filter(exchange);
