@@ -32,7 +32,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 
-/** The recipe in docs/migrating.md, on stand-ins with the shape of RuoYi's classes. */
+/** The recipe in docs/recipes.md, on stand-ins with the shape of RuoYi's classes. */
 @WebMvcTest(properties = "spring.config.name=none")
 @ContextConfiguration(
         classes = {RuoYiRecipeTest.Users.class, RuoYiRecipeTest.Errors.class, RuoYiRecipeTest.Recipe.class})

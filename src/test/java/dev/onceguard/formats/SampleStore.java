@@ -86,7 +86,7 @@ interface SampleStore extends AutoCloseable {
             }
         }
 
-        /** The places of the times are in docs/formats.md. */
+        /** The places of the times are in docs/formats.md, and for older formats in the README of record.legacy. */
         private static byte[] shifted(byte[] value, long shift) {
             List<Integer> places =
                     switch (value.length < 2 ? 0 : value[0]) {

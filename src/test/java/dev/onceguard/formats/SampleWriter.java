@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 
-/** Has real instances leave a key in every state, kills them, and freezes their store. docs/development.md says how to run it. */
+/** Has real instances leave a key in every state, kills them, and freezes their store. README.md here says how to run it. */
 @RequiredArgsConstructor
 public final class SampleWriter {
     private final Map<String, Sample> samples = new LinkedHashMap<>();

@@ -13,7 +13,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.Assert;
 
-/** Reads formats 1 and 2, which docs/formats.md lists, as the records that they stand for. */
+/** Reads formats 1 and 2, which this package's README lists, as the records that they stand for. */
 public final class Legacy implements EarlierFormats {
     private final FormatOne one;
     private final FormatTwo two;
