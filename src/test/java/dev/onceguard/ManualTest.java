@@ -97,9 +97,8 @@ class ManualTest {
     }
 
     private static Stream<Path> files(String names, String... folders) {
-        return Stream.of(folders)
-                .flatMap(folder -> walk(Path.of(folder)))
-                .filter(file -> name(file).matches(names));
+        return Stream.of(folders).flatMap(folder -> walk(Path.of(folder))).filter(file -> name(file)
+                .matches(names));
     }
 
     private static Stream<Path> walk(Path path) {

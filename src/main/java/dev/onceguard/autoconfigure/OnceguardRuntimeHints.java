@@ -60,7 +60,8 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar, BeanRegistra
         hints.proxies().registerJdkProxy(Idempotent.class);
         LOOKED_FOR.forEach(name -> hints.reflection().registerTypeIfPresent(loader, name));
         hints.reflection()
-                .registerTypeIfPresent(loader, "org.springframework.http.HttpHeaders", MemberCategory.INVOKE_PUBLIC_METHODS);
+                .registerTypeIfPresent(
+                        loader, "org.springframework.http.HttpHeaders", MemberCategory.INVOKE_PUBLIC_METHODS);
         for (String netty :
                 List.of("org.springframework.boot.reactor.netty", "org.springframework.boot.web.embedded.netty")) {
             if (ClassUtils.isPresent(netty + ".NettyServerCustomizer", loader)) {

@@ -1,17 +1,17 @@
 package dev.onceguard.http;
 
-import lombok.SneakyThrows;
-import java.lang.invoke.MethodType;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import lombok.SneakyThrows;
 import org.springframework.http.HttpHeaders;
 
 /** Spring 7's {@link HttpHeaders} is no longer a map, so its methods for these jobs do not exist in Spring 6. */
 public final class PortableHeaders {
-    /** Going through all headers for one of them took a tenth of a gateway's time. */
+    /** The methods that both have go through all headers to give one, which costs a gateway a tenth of its time. */
     private static final MethodHandle GET_OR_EMPTY = getOrEmpty();
 
     private PortableHeaders() {}

@@ -1,16 +1,16 @@
 package dev.onceguard.store.jdbc;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import dev.onceguard.store.StoreException;
-import dev.onceguard.store.Stages;
-import dev.onceguard.testing.FaultProxy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.store.RecordId;
 import dev.onceguard.store.Slot;
 import dev.onceguard.store.Slot.Kind;
+import dev.onceguard.store.Stages;
+import dev.onceguard.store.StoreException;
 import dev.onceguard.testing.Database;
+import dev.onceguard.testing.FaultProxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -89,7 +89,8 @@ class PostgresStoreTest extends ServerContract {
             instance.release();
 
             assertThat(replies).allSatisfy(reply -> assertThatThrownBy(() -> Stages.await(reply))
-                    .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent()).isTrue()));
+                    .isInstanceOfSatisfying(StoreException.class, failure -> assertThat(failure.sent())
+                            .isTrue()));
         }
     }
 
