@@ -36,20 +36,20 @@ class CheckoutController {
     private static final Duration SHOWS_AT_ONCE = Duration.ZERO;
 
     private final Steps steps;
-    private final Shop shop;
+    private final LabShop shop;
 
-    @Idempotent(value = TYPE, finishWithin = "10m", pendingFor = Shop.NeedsConfirmation.class, retention = "1h")
+    @Idempotent(value = TYPE, finishWithin = "10m", pendingFor = LabShop.NeedsConfirmation.class, retention = "1h")
     @PostMapping("/guarded")
     @ResponseStatus(HttpStatus.CREATED)
     Charge guarded(@RequestHeader(KEY) UUID id, @RequestParam("fault") Fault firstFault) {
-        Shop.Purchase purchase = shop.purchase(id, firstFault);
+        LabShop.Purchase purchase = shop.purchase(id, firstFault);
         Step<UUID> reserve = Step.of("reserve", UUID.class)
                 .withOnCrash(OnCrash.RERUN)
                 .withUndo((held, attempt) -> purchase.release(held));
         Step<Charge> charge = Step.of("charge", Charge.class)
                 .withOnCrash(OnCrash.RERUN)
                 .withLookup(attempt -> purchase.find(attempt.derivedKey()), SHOWS_AT_ONCE)
-                .withDeclineFor(List.of(Shop.CardDeclined.class))
+                .withDeclineFor(List.of(LabShop.CardDeclined.class))
                 .withUndo((made, attempt) -> purchase.cancelOrRefund(made));
         Step<Charge> save = Step.of("record", Charge.class).withTransactional(true);
 
@@ -64,7 +64,7 @@ class CheckoutController {
     @PostMapping("/unguarded")
     @ResponseStatus(HttpStatus.CREATED)
     Charge unguarded(@RequestHeader(KEY) UUID id, @RequestParam Fault fault) {
-        Shop.Purchase purchase = shop.purchase(id, fault);
+        LabShop.Purchase purchase = shop.purchase(id, fault);
         PaymentHistory history = purchase.history;
         history.tell("reserve", purchase::reserve);
         Charge made = history.tell(
@@ -73,12 +73,12 @@ class CheckoutController {
         return history.tell("record", () -> purchase.save(made));
     }
 
-    @ExceptionHandler(Shop.CardDeclined.class)
+    @ExceptionHandler(LabShop.CardDeclined.class)
     ProblemDetail declined() {
         return ProblemDetail.forStatusAndDetail(HttpStatus.PAYMENT_REQUIRED, "The card was declined.");
     }
 
-    @ExceptionHandler(Shop.NeedsConfirmation.class)
+    @ExceptionHandler(LabShop.NeedsConfirmation.class)
     @ResponseStatus(HttpStatus.ACCEPTED)
     void pending() {}
 
@@ -87,7 +87,7 @@ class CheckoutController {
         return ProblemDetail.forStatusAndDetail(HttpStatus.GATEWAY_TIMEOUT, "The payment provider did not answer.");
     }
 
-    @ExceptionHandler(Shop.NotSaved.class)
+    @ExceptionHandler(LabShop.NotSaved.class)
     ProblemDetail notSaved() {
         return ProblemDetail.forStatusAndDetail(HttpStatus.SERVICE_UNAVAILABLE, "The order was not saved.");
     }

@@ -25,7 +25,7 @@ import tools.jackson.databind.json.JsonMapper;
 @ConditionalOnBooleanProperty(name = "onceguard.lab.enabled", matchIfMissing = true)
 @RequiredArgsConstructor
 class Network extends OncePerRequestFilter {
-    private final Shop shop;
+    private final LabShop shop;
 
     /** The checkout refuses any other key. */
     @Override

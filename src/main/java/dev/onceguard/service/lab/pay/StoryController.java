@@ -23,9 +23,9 @@ import org.springframework.web.bind.annotation.RestController;
 @RequiredArgsConstructor
 class StoryController {
     /** @param state as the guard gives it, or null if that has no record or cannot say */
-    record Story(@Nullable String state, List<PaymentHistory.Try> tries, Shop.Books books) {}
+    record Story(@Nullable String state, List<PaymentHistory.Try> tries, LabShop.Books books) {}
 
-    private final Shop shop;
+    private final LabShop shop;
     private final Operations operations;
 
     /** The state is read first, so that an end comes with all that led to it. */

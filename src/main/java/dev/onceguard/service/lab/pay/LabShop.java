@@ -16,7 +16,7 @@ import org.springframework.stereotype.Component;
 /** The effects of a checkout, with the faults that a visitor can choose. It knows nothing of the guard. */
 @Component
 @ConditionalOnBooleanProperty(name = "onceguard.lab.enabled", matchIfMissing = true)
-class Shop {
+class LabShop {
     static final class CardDeclined extends RuntimeException {
         private static final long serialVersionUID = 1L;
     }
@@ -40,7 +40,7 @@ class Shop {
     private final PaymentProvider provider;
     private final PaymentProvider slowProvider;
 
-    Shop(JdbcClient sql, Environment environment) {
+    LabShop(JdbcClient sql, Environment environment) {
         this.sql = sql;
         provider = new PaymentProvider(() -> environment.resolveRequiredPlaceholders(STAND_IN), Duration.ofSeconds(10));
         slowProvider = new PaymentProvider(
