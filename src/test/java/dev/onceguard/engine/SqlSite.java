@@ -54,6 +54,10 @@ record SqlSite(Database database) implements Site {
             if (method.getName().startsWith("set")) {
                 settings.add(new Setting(method, arguments));
             }
+            if (method.getName().startsWith("execute") && sql.contains("unnest(")) {
+                // A fault would strike all the cases that share a batch. A refused one has each write go on by itself.
+                throw new SQLException("No batch is taken", "55P03");
+            }
             Link.Sending now = () -> Link.invoke(statement, method, arguments);
             Link.Sending later = () -> {
                 try (Connection another = pool.getConnection();
