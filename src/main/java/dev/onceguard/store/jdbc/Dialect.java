@@ -82,6 +82,19 @@ enum Dialect {
         return this == POSTGRESQL ? "CAST(" + parameter + " AS TEXT)" : parameter;
     }
 
+    /**
+     * The table, for a statement that changes rows by their ids. InnoDB locks all that it looks at, and if left to choose it
+     * may look by another column of the condition. It would then wait for other rows, and hold up inserts beside them.
+     */
+    String byId() {
+        return this == MYSQL ? "onceguard_record FORCE INDEX (PRIMARY)" : "onceguard_record";
+    }
+
+    /** MySQL takes a hint only where it could delete from several tables. */
+    String deleteById() {
+        return (this == MYSQL ? "DELETE onceguard_record FROM " : "DELETE FROM ") + byId();
+    }
+
     /** H2 knows no LIMIT in some of its modes. */
     String first(int rows) {
         return this == MYSQL ? " LIMIT " + rows : " FETCH FIRST " + rows + " ROWS ONLY";

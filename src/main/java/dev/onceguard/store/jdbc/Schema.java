@@ -46,6 +46,7 @@ final class Schema {
                 new ClassPathResource(dialect.schemaFile(), Schema.class.getClassLoader()));
         try {
             script.populate(connection);
+            check(table, Connections.on(connection));
         } catch (ScriptException refused) {
             script.setContinueOnError(true);
             script.populate(connection);
@@ -57,7 +58,6 @@ final class Schema {
                         "The table onceguard_record could not be made: " + cause(refused), refused);
             }
         }
-        check(table, Connections.on(connection));
     }
 
     private static void check(Table table, JdbcTemplate sql) {

@@ -116,7 +116,7 @@ final class Table {
             contend(
                     sql,
                     new Statement(
-                            "DELETE FROM onceguard_record WHERE expires_at < " + now + " AND id IN (?"
+                            dialect.deleteById() + " WHERE expires_at < " + now + " AND id IN (?"
                                     + ", ?".repeat(expired.size() - 1) + ")",
                             expired));
         }

@@ -24,6 +24,8 @@ final class Writes {
     private final Template insert;
     private final Change update;
     private final Change delete;
+    private final Change updateUnexpired;
+    private final Change deleteUnexpired;
 
     Writes(Dialect dialect) {
         String now = dialect.now;
@@ -54,17 +56,19 @@ final class Writes {
                         "CASE WHEN ABS(%s - expires_at) <= :SLACK THEN expires_at ELSE %1$s END".formatted(expiry));
         assignments = all.entrySet().stream()
                 .map(column -> column.getKey() + " = " + column.getValue())
-                .collect(Collectors.joining(", ", "onceguard_record SET ", ""));
+                .collect(Collectors.joining(", ", dialect.byId() + " SET ", ""));
         isSeenToken = "state = 'T' AND token_value = :SEEN AND expires_at <= " + now + " + :SEEN_LIFE";
         isUnexpired = "expires_at > " + now;
 
         insert = Template.of(dialect.quietInsert.formatted("INTO " + columns + " VALUES (" + values + ")"));
-        update = change("UPDATE " + assignments);
-        delete = change("DELETE FROM onceguard_record");
+        update = change("UPDATE " + assignments, "");
+        delete = change(dialect.deleteById(), "");
+        updateUnexpired = change("UPDATE " + assignments, " AND " + isUnexpired);
+        deleteUnexpired = change(dialect.deleteById(), " AND " + isUnexpired);
     }
 
-    private Change change(String verb) {
-        String any = verb + " WHERE id = :ID";
+    private Change change(String verb, String condition) {
+        String any = verb + " WHERE id = :ID" + condition;
         return new Change(
                 Template.of(any), Template.of(any + " AND " + isSeenRow), Template.of(any + " AND " + isSeenToken));
     }
@@ -75,17 +79,19 @@ final class Writes {
 
     /** It takes the place of the row or the token that was seen, whether or not that has expired. For any other slot it inserts. */
     Statement overSeen(Write write) {
-        if (write.seen instanceof Slot.Row) {
-            return change(write).ofRow().of(write);
-        }
-        return write.seen instanceof Slot.Token ? change(write).ofToken().of(write) : insert(write);
+        return over(write, change(write));
     }
 
+    /** As {@link #overSeen}, for a row or a token that has not expired. */
     Statement overUnexpired(Write write) {
-        Statement statement = overSeen(write);
-        return write.seen instanceof Slot.Empty
-                ? statement
-                : new Statement(statement.text() + " AND " + isUnexpired, statement.values());
+        return over(write, write.next instanceof Slot.Empty ? deleteUnexpired : updateUnexpired);
+    }
+
+    private Statement over(Write write, Change change) {
+        if (write.seen instanceof Slot.Row) {
+            return change.ofRow().of(write);
+        }
+        return write.seen instanceof Slot.Token ? change.ofToken().of(write) : insert(write);
     }
 
     /** It takes the place of a row just as that was read. */

@@ -160,6 +160,24 @@ abstract class ServerContract extends JdbcContract {
         }
     }
 
+    /** Statistics of a few large rows make the index of expiry times look cheaper than the primary key. */
+    @Test
+    void aTokenIsSpentBesideALockedRowWhateverTheStatisticsSay() throws SQLException {
+        IntStream.range(0, 8).forEach(i -> put(Slot.Row.ofFinal(i, RETENTION.toMillis(), noise(7000))));
+        try (Connection connection = pool.getConnection()) {
+            Connections.on(connection).execute("ANALYZE " + (database.url().contains("postgres") ? "" : "TABLE ") + "onceguard_record");
+        }
+        empty();
+        RecordId locked = put(row(Kind.RUNNING));
+        List<Swap> spend = List.of(replacing(new Slot.Token("value", 60_000), row(Kind.RUNNING)));
+        try (Crowded instance = new Crowded(database.url(), Duration.ofSeconds(5));
+                Connection transaction = pool.getConnection()) {
+            lock(transaction, locked, false);
+
+            assertWritten(spend, instance.send(spend));
+        }
+    }
+
     static void lock(Connection transaction, RecordId id, boolean byInserting) {
         Connections.on(transaction)
                 .update(
