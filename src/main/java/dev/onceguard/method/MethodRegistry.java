@@ -24,6 +24,15 @@ import org.springframework.util.ReflectionUtils;
 /** Finds the annotation on a method, on the interface method it implements, or inside a composed annotation. */
 @RequiredArgsConstructor
 public final class MethodRegistry {
+    /** Asking an interface for a method that it lacks costs an exception, for each method of each bean. */
+    private static final ClassValue<Boolean> HAS_ANNOTATED_METHOD = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return Stream.of(type.getMethods())
+                    .anyMatch(method -> AnnotatedElementUtils.hasAnnotation(method, Idempotent.class));
+        }
+    };
+
     private final Map<MethodClassKey, Optional<GuardedMethod>> found = new ConcurrentHashMap<>();
     private final Environment environment;
 
@@ -38,6 +47,7 @@ public final class MethodRegistry {
         return Stream.concat(
                         Stream.of(specific),
                         ClassUtils.getAllInterfacesForClassAsSet(beanClass).stream()
+                                .filter(HAS_ANNOTATED_METHOD::get)
                                 .map(type -> ClassUtils.getMethodIfAvailable(
                                         type, specific.getName(), specific.getParameterTypes()))
                                 .filter(Objects::nonNull))
