@@ -23,6 +23,9 @@ class StockController implements StockApi {
     @Override
     @Idempotent(value = "take_stock", token = true)
     public Envelope take(int amount) {
+        if (amount <= 0) {
+            return new Envelope(400, "take at least one");
+        }
         int before = stock.getAndUpdate(now -> now < amount ? now : now - amount);
         return before < amount ? new Envelope(500, "not enough") : new Envelope(200, "left " + (before - amount));
     }

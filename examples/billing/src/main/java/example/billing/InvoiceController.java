@@ -40,6 +40,9 @@ class InvoiceController {
     @Idempotent(value = "pay_invoice", transactional = true)
     @PostMapping("/invoices/{number}/payments")
     Invoice pay(@PathVariable String number, @RequestBody Payment payment) {
+        if (payment.amount() <= 0) {
+            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "The amount must be above zero.");
+        }
         // Writing first locks the row, so two payments cannot both pass the check.
         invoices.addPayment(number, payment.amount());
         Invoice invoice =
