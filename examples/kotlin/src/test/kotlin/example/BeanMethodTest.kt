@@ -62,12 +62,13 @@ class BeanMethodTest(
     fun `a value class is a key`() = test { replayed { desk.byCode(Code(seat)) } }
 
     @Test
-    fun `a failed Result is a returned value, and frees no key`() =
+    fun `a failed Result frees its key, as its exception would`() =
         test {
             venue.failOnce(seat)
 
             assertThat(desk.result(seat).isFailure).isTrue()
-            assertThat(refusal { desk.result(seat) }).isEqualTo(RefusalCode.DUPLICATE)
+            assertThat(desk.result(seat).isSuccess).isTrue()
+            assertThat(venue.calls(seat)).containsExactly("refund", "refund")
         }
 
     @Test

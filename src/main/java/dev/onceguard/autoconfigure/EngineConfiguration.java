@@ -1,5 +1,6 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.Tenants;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.Steps;
@@ -207,8 +208,8 @@ class EngineConfiguration {
             GuardInterceptor interceptor,
             Resumables resumables,
             JsonValues json,
-            Engine engine) {
-        return new FinishingMethods(beans, methods, interceptor, resumables, json, engine);
+            Engine engine, Tenants tenants) {
+        return new FinishingMethods(beans, methods, interceptor, resumables, json, engine, tenants);
     }
 
     @Bean

@@ -1,5 +1,7 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.PendingMark;
+import dev.onceguard.method.Tenants;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
@@ -92,9 +94,14 @@ class MethodConfiguration {
     }
 
     @Bean
-    CallSenders onceguardCallSenders(Senders senders, CallerResolver callers) {
+    Tenants onceguardTenants(ConfigurableListableBeanFactory beans) {
+        return new Tenants(beans);
+    }
+
+    @Bean
+    CallSenders onceguardCallSenders(Senders senders, CallerResolver callers, Tenants tenants) {
         CallerResolver handed = HandedCaller.before(callers);
-        return new CallSenders(withLogin -> senders.ofCall(ThreadOrigin.current(), handed, withLogin));
+        return new CallSenders(withLogin -> senders.ofCall(ThreadOrigin.current(), handed, withLogin), tenants::current);
     }
 
     @Bean
@@ -119,7 +126,7 @@ class MethodConfiguration {
             PolicyRefusals refusals,
             Resumables resumables) {
         return new BeanMethodAdapter(
-                guard, classifiers, expressions, json, HandedCaller.before(callers), senders, refusals, resumables);
+                guard, classifiers, expressions, json, HandedCaller.before(callers), senders, refusals, resumables, new PendingMark(ThreadOrigin::markAsPending));
     }
 
     /** Makes sure that advisors are applied, even with {@code spring.aop.auto=false}. */

@@ -1,5 +1,6 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.Tenants;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.FailureClassifier;
 import dev.onceguard.autoconfigure.ThreadOrigin.PrincipalCallers;
@@ -61,8 +62,8 @@ public class OnceguardAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    Senders onceguardSenders(OnceguardProperties properties, CallerResolver callers) {
-        return new Senders(properties.keyHeaders(), !(callers instanceof PrincipalCallers));
+    Senders onceguardSenders(OnceguardProperties properties, CallerResolver callers, Tenants tenants) {
+ return new Senders(properties.keyHeaders(), !(callers instanceof PrincipalCallers), tenants::current);
     }
 
     /** Ignoring the properties in silence would leave tenants together that their operator believes apart. */

@@ -1,5 +1,6 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.method.Tenants;
 import dev.onceguard.Idempotent;
 import dev.onceguard.method.MethodRegistry;
 import dev.onceguard.store.PrivateField;
@@ -62,6 +63,9 @@ final class OnceguardRuntimeHints implements RuntimeHintsRegistrar, BeanRegistra
         hints.reflection()
                 .registerTypeIfPresent(
                         loader, "org.springframework.http.HttpHeaders", MemberCategory.INVOKE_PUBLIC_METHODS);
+        for (String chooser : List.of(Tenants.ROUTER, Tenants.RESOLVER)) {
+            hints.reflection().registerTypeIfPresent(loader, chooser, MemberCategory.INVOKE_DECLARED_METHODS);
+        }
         for (String netty :
                 List.of("org.springframework.boot.reactor.netty", "org.springframework.boot.web.embedded.netty")) {
             if (ClassUtils.isPresent(netty + ".NettyServerCustomizer", loader)) {

@@ -1,5 +1,7 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.http.OutcomeHeaders;
+import jakarta.servlet.http.HttpServletResponse;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.Origin;
@@ -32,6 +34,12 @@ final class ThreadOrigin {
         return SERVLET ? FromServlet.origin(login) : Origin.outsideRequest(login);
     }
 
+    static void markAsPending() {
+        if (SERVLET) {
+            FromServlet.markAsPending();
+        }
+    }
+
     /** The default caller: the login of the calling thread. */
     @RequiredArgsConstructor
     static final class PrincipalCallers implements CallerResolver {
@@ -54,6 +62,17 @@ final class ThreadOrigin {
     }
 
     private static final class FromServlet {
+        static void markAsPending() {
+            HttpServletResponse response = RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes ? attributes.getResponse() : null;
+            try {
+                if (response != null) {
+                    new OutcomeHeaders(response::getHeader, response::setHeader, response::addHeader).markAsPending();
+                }
+            } catch (IllegalStateException answered) {
+                // The application has passed its request on to this thread, and the container has since taken that back.
+            }
+        }
+
         static Origin origin(@Nullable Principal login) {
             if (!(RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes)) {
                 return Origin.outsideRequest(login);

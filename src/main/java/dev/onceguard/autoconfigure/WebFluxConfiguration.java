@@ -1,5 +1,6 @@
 package dev.onceguard.autoconfigure;
 
+import dev.onceguard.record.Sender;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
@@ -78,7 +79,8 @@ class WebFluxConfiguration {
 
     @Bean
     Senders onceguardWebFluxSenders(OnceguardProperties properties, ReactiveCallerResolver callers) {
-        return new Senders(properties.keyHeaders(), !(callers instanceof ContextCallers));
+        // No thread belongs to a request here, so none has its tenant.
+        return new Senders(properties.keyHeaders(), !(callers instanceof ContextCallers), () -> Sender.NONE);
     }
 
     @Bean

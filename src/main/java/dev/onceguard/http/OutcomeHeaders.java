@@ -26,12 +26,16 @@ public record OutcomeHeaders(
     public void markAsAnswerOf(Run run) {
         Outcome outcome = run.outcome();
         if (outcome == Outcome.PENDING) {
-            mark(PENDING, "true");
-            // For a client that does not know that header.
-            mark(OUTCOME, "unknown");
+            markAsPending();
         } else if (outcome != null && !"unknown".equals(get.apply(OUTCOME))) {
             mark(OUTCOME, outcome.name().toLowerCase(Locale.ROOT));
         }
+    }
+
+    public void markAsPending() {
+        mark(PENDING, "true");
+        // For a client that does not know that header.
+        mark(OUTCOME, "unknown");
     }
 
     public void markAsReplay() {

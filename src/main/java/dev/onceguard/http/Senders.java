@@ -1,5 +1,6 @@
 package dev.onceguard.http;
 
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.CallerResolver;
@@ -35,7 +36,11 @@ public final class Senders {
     /** An application that has one says by itself who is who. */
     private final boolean ownResolver;
 
-    public Senders(List<String> keyHeaders, boolean ownResolver) {
+    /** The tenant that the application has chosen for this thread. */
+    private final Supplier<Sender> chosen;
+
+    public Senders(List<String> keyHeaders, boolean ownResolver, Supplier<Sender> chosen) {
+        this.chosen = chosen;
         this.keyHeaders = keyHeaders.stream().map(Senders::lower).toList();
         this.ownResolver = ownResolver;
     }
@@ -55,9 +60,9 @@ public final class Senders {
     /** The sender of a guarded request, or of a question about its key. */
     public Sender ofRequest(Origin origin, boolean keyMayCollide) {
         if (ownResolver) {
-            return Sender.NONE;
+            return chosen.get();
         }
-        Sender sender = Sender.NONE.with(Part.TENANT, tenant(origin));
+        Sender sender = chosen.get().with(Part.TENANT, tenant(origin));
         if (!keyMayCollide || !goesByCredentials(origin)) {
             return sender;
         }

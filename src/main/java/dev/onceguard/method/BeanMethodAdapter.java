@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import dev.onceguard.run.CurrentWork;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -51,6 +52,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
     private final CallSenders senders;
     private final PolicyRefusals refusals;
     private final Resumables resumables;
+    private final PendingMark pending;
 
     /** Whether the work behind a value of this type can go on after the value is returned. */
     private static boolean isUnfinished(Class<?> type) {
@@ -111,13 +113,22 @@ public final class BeanMethodAdapter implements MethodAdapter {
                 method, invocation.getArguments(), callers, () -> senders.current(CallSenders.countsLogin(method)));
         Resumable resumable = resumables.of(
                 method.work(), method.policy(), invocation.getArguments(), result -> status(method, result));
-        try (ValueCall call = call(method, resumable, invocation::proceed)) {
+        ValueCall call = call(method, resumable, invocation::proceed);
+        try (call) {
             return guard.execute(method.policy(), submission, call);
+        } finally {
+            // Guarded work around it marks its own answer.
+            if (call.isPending() && CurrentWork.outerRun() == null) {
+                pending.set();
+            }
         }
     }
 
     @Override
     public int status(GuardedMethod method, @Nullable Object result) {
+        if (FailedResults.exceptionOf(result) != null) {
+            return 500;
+        }
         return classifiers.isFailure(method.policy().type(), result) ? 400 : 200;
     }
 

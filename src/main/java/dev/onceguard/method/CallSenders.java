@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import java.util.function.Supplier;
 import dev.onceguard.record.Sender;
 import dev.onceguard.record.Sender.Part;
 import dev.onceguard.record.Submission;
@@ -19,6 +20,9 @@ public final class CallSenders {
     private static final ThreadLocal<@Nullable Sender> HANDED = new ThreadLocal<>();
 
     private final OfThread ofThread;
+
+    /** A thread that was handed a sender may since have chosen another tenant, so this is asked at each call. */
+    private final Supplier<Sender> tenant;
 
     /** Runs blocking code for reactive code, on a thread that has neither its request nor its login. */
     public static <T extends @Nullable Object> T as(Sender sender, Callable<T> code) throws Exception {
@@ -61,6 +65,10 @@ public final class CallSenders {
 
     /** It never fails. */
     public Sender current(boolean withLogin) {
+        return ofOrigin(withLogin).and(tenant.get());
+    }
+
+    private Sender ofOrigin(boolean withLogin) {
         Sender handed = HANDED.get();
         if (handed != null) {
             return withLogin ? handed : handed.without(Part.LOGIN);

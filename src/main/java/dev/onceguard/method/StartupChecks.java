@@ -1,5 +1,7 @@
 package dev.onceguard.method;
 
+import org.springframework.util.ReflectionUtils;
+import java.util.stream.Stream;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -60,6 +62,9 @@ public final class StartupChecks implements SmartInitializingSingleton {
                 annotated.forEach(method -> all.add(new BeanMethod(bean, method)));
                 problems.addAll(selfCalls(bean, annotated));
             }
+            if (bean.isGuarded()) {
+                problems.addAll(skippedChecks(bean));
+            }
         }
         problems.addAll(sharedTypes(all));
         Assert.state(problems.isEmpty(), () -> problems.stream().distinct().collect(joining("\n")));
@@ -71,6 +76,17 @@ public final class StartupChecks implements SmartInitializingSingleton {
         method.require(
                 bean.instance() == null || bean.isGuarded(),
                 "its bean was created too early to be proxied. Inject it lazily into whatever post-processor needs it");
+    }
+
+    private List<String> skippedChecks(FoundBean bean) {
+        SkippedChecks checks = new SkippedChecks(beans);
+        return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(bean.type(), ReflectionUtils.USER_DECLARED_METHODS))
+                .flatMap(method -> checks.around(method, bean).stream()
+                        .filter(check -> MethodRegistry.isAnnotated(method, bean.type()) || isGuardedHandler(method, bean.type()))
+                        .map(check -> "A replay of " + ClassUtils.getQualifiedMethodName(method, bean.type()) + " would skip " + check
+                                + ", which seems to check permissions and runs inside the guard. Give it @Order(0), so that it runs for each repeat too."
+                                + " If it is an aspect that must run only with the work, give it @Order(Ordered.LOWEST_PRECEDENCE)."))
+                .toList();
     }
 
     /** A class's annotation or a rule covers requests and not calls, so only a method's own annotation can be bypassed. */

@@ -1,5 +1,6 @@
 package dev.onceguard.method;
 
+import dev.onceguard.run.Outcome;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
@@ -36,6 +37,7 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
     private final Body body;
     private final BufferBudget.Account account;
     private boolean replayed;
+    private boolean pending;
 
     ValueCall(
             JsonValues json,
@@ -117,12 +119,18 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
     @Override
     public void threw(Run run) {
         run.end();
+        pending = run.outcome() == Outcome.PENDING;
+    }
+
+    boolean isPending() {
+        return pending;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Closing an account cannot fail.
     private void report(Run run, @Nullable Object value, @Nullable Throwable thrown) {
-        if (thrown != null) {
-            run.workThrew(thrown);
+        Throwable failure = thrown != null ? thrown : FailedResults.exceptionOf(value);
+        if (failure != null) {
+            run.workThrew(failure);
             return;
         }
         run.workReturned(() -> classifier.isFailure(run.policy().type(), value));

@@ -1,5 +1,9 @@
 package dev.onceguard.webflux;
 
+import org.springframework.web.server.ServerWebExchange;
+import dev.onceguard.http.OutcomeHeaders;
+import dev.onceguard.method.PendingMark;
+import java.util.concurrent.atomic.AtomicBoolean;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
@@ -38,17 +42,30 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
                 .flatMap(who -> Mono.deferContextual(context -> {
                     CompletableFuture<@Nullable T> result = new CompletableFuture<>();
                     context.<BlockingCode>getOrEmpty(BlockingCode.class).ifPresent(work -> work.add(result));
+                    AtomicBoolean pending = new AtomicBoolean();
+                    Callable<@Nullable T> marked = () -> PendingMark.by(() -> pending.set(true), () -> within(context, code));
                     // Not as a Mono's own task, which a cancel would interrupt with its effect half done.
                     GuardThreads.WORK.schedule(() -> {
                         try {
                             result.complete(CarriedCaller.as(
-                                    who.getT1(), () -> CallSenders.as(who.getT2(), () -> within(context, code))));
+                                    who.getT1(), () -> CallSenders.as(who.getT2(), marked)));
                         } catch (Throwable e) {
                             result.completeExceptionally(e);
                         }
                     });
-                    return Mono.fromFuture(result, true);
+                    return Mono.fromFuture(result, true).doOnTerminate(() -> {
+                        if (pending.get()) {
+                            markAsPending(context);
+                        }
+                    });
                 }));
+    }
+
+    private static void markAsPending(ContextView context) {
+        context.<ServerWebExchange>getOrEmpty(ServerWebExchange.class)
+                .map(ServerWebExchange::getResponse)
+                .filter(response -> !response.isCommitted())
+                .ifPresent(response -> OutcomeHeaders.of(response.getHeaders()).markAsPending());
     }
 
     private static <T extends @Nullable Object> T within(ContextView context, Callable<T> code) throws Exception {

@@ -1,5 +1,6 @@
 package dev.onceguard.method.finishing;
 
+import dev.onceguard.method.Tenants;
 import dev.onceguard.engine.Engine;
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardInterceptor;
@@ -26,6 +27,7 @@ public final class FinishingMethods implements SmartInitializingSingleton {
     private final Resumables resumables;
     private final JsonValues json;
     private final Engine engine;
+    private final Tenants tenants;
 
     @Override
     public void afterSingletonsInstantiated() {
@@ -38,7 +40,7 @@ public final class FinishingMethods implements SmartInitializingSingleton {
             return;
         }
         Assert.state(
-                !Tenants.areLost(beans),
+                !tenants.exist() || (Carried.HAS_REGISTRY && CarriedValues.accessors().findAny().isPresent()),
                 "finishWithin cannot take effect: this application chooses its database by tenant, and the background would have none."
                         + " Add io.micrometer:context-propagation, and register the tenant before start-up ends, as in"
                         + " ContextRegistry.getInstance().registerThreadLocalAccessor(\"tenant\", TENANT).");

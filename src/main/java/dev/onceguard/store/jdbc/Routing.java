@@ -12,23 +12,25 @@ import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 public final class Routing {
     private Routing() {}
 
-    public static boolean writesToSeveralDatabases(DataSource dataSource) {
+    /** The router in it, if that writes to several databases. */
+    public static Optional<DataSource> betweenTenants(DataSource dataSource) {
         AbstractRoutingDataSource router;
         try {
             if (!dataSource.isWrapperFor(AbstractRoutingDataSource.class)) {
-                return false;
+                return Optional.empty();
             }
             router = dataSource.unwrap(AbstractRoutingDataSource.class);
         } catch (SQLException | RuntimeException cannotTell) {
-            return false;
+            return Optional.empty();
         }
         return Stream.concat(
-                                router.getResolvedDataSources().values().stream(),
-                                Stream.ofNullable(router.getResolvedDefaultDataSource()))
-                        .flatMap(target -> writableAddress(target).stream())
-                        .distinct()
-                        .count()
-                > 1;
+                        router.getResolvedDataSources().values().stream(),
+                        Stream.ofNullable(router.getResolvedDefaultDataSource()))
+                .flatMap(target -> writableAddress(target).stream())
+                .distinct()
+                .skip(1)
+                .findFirst()
+                .map(second -> router);
     }
 
     /** A target that cannot be asked does not count. If it is a tenant's, its runs get an error at their commit. */

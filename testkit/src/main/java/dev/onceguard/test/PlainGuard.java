@@ -44,7 +44,7 @@ final class PlainGuard {
                 new ResultJudge(List.of()),
                 json,
                 () -> null,
-                new CallSenders(withLogin -> Sender.NONE));
+                new CallSenders(withLogin -> Sender.NONE, () -> Sender.NONE));
         STEPS = new DefaultSteps(ENGINE.steps, json);
     }
 

@@ -1,0 +1,68 @@
+package dev.onceguard.method;
+
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import lombok.RequiredArgsConstructor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.PointcutAdvisor;
+import org.springframework.aop.aspectj.InstantiationModelAwarePointcutAdvisor;
+import org.springframework.aop.aspectj.AspectJPrecedenceInformation;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.annotation.Order;
+
+/**
+ * Finds a check of permissions that runs inside the guard, as any advice with no order does. A replay would skip it. To move such advice
+ * is no cure, since one that has an effect would then have it on each replay. Only its names tell the two kinds apart.
+ */
+@RequiredArgsConstructor
+final class SkippedChecks {
+    private static final Pattern CHECK = Pattern.compile(
+            "[Aa]uth(?!or(?!i))|[Pp]ermi|[Pp]rivilege|[Ss]ecur|\\brole|Role|[Ll]ogin|[Aa]ccessC|[Oo]wnership|Rbac|Acl\\b");
+    private static final Pattern PACKAGES = Pattern.compile("(?<![\\w.])([a-z]\\w*\\.+)+");
+
+    private final ListableBeanFactory beans;
+
+    /** The names of those around a method of this bean. */
+    List<String> around(Method method, FoundBean bean) {
+        return advisorsOf(bean.instance())
+                .dropWhile(advisor -> !(advisor instanceof IdempotentAdvisor))
+                .filter(advisor -> applies(advisor, method, bean.type()) && !isPlaced(advisor))
+                .map(SkippedChecks::name)
+                .filter(CHECK.asPredicate())
+                .toList();
+    }
+
+    /** From the outermost. */
+    private static Stream<Advisor> advisorsOf(@Nullable Object bean) {
+        return bean instanceof Advised proxy
+                ? Stream.concat(Stream.of(proxy.getAdvisors()), advisorsOf(AopProxyUtils.getSingletonTarget(bean)))
+                : Stream.empty();
+    }
+
+    private static boolean applies(Advisor advisor, Method method, Class<?> type) {
+        return !(advisor instanceof PointcutAdvisor some)
+                || (some.getPointcut().getClassFilter().matches(type)
+                        && some.getPointcut().getMethodMatcher().matches(method, type));
+    }
+
+    /** Whether it is an aspect whose author has put it there. */
+    private boolean isPlaced(Advisor advisor) {
+        return advisor instanceof AspectJPrecedenceInformation aspect
+                && beans.containsBean(aspect.getAspectName())
+                && beans.findAnnotationOnBean(aspect.getAspectName(), Order.class) != null;
+    }
+
+    /** An aspect's advisor names its method. Its pointcut is left out, since that names what is advised too. */
+    private static String name(Advisor advisor) {
+        String name = advisor instanceof InstantiationModelAwarePointcutAdvisor
+                ? advisor.toString().replaceFirst("(?s).*advice method \\[[^(]* ([^ (]+\\([^)]*\\)).*", "$1")
+                : advisor.getClass().getName() + " with "
+                        + advisor.getAdvice().getClass().getName();
+        return PACKAGES.matcher(name).replaceAll("");
+    }
+}
