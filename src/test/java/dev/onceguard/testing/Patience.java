@@ -14,5 +14,6 @@ public final class Patience implements Extension {
 
     public Patience() {
         Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
+        Awaitility.setDefaultPollInterval(Duration.ofMillis(20));
     }
 }
