@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.env.MapPropertySource;
 
 /** A Spring Boot application in the test's own JVM, on a real port. */
 public record App(ConfigurableApplicationContext context) implements Server {
@@ -16,6 +17,10 @@ public record App(ConfigurableApplicationContext context) implements Server {
     /** For an application of that source which a test has set up further. */
     public static App start(SpringApplication application, Class<?> source, String... properties) {
         application.setRegisterShutdownHook(false);
+        // Netty would idle for two seconds at each close.
+        application.addInitializers(context -> context.getEnvironment()
+                .getPropertySources()
+                .addLast(new MapPropertySource("test", Map.of("spring.reactor.netty.shutdown-quiet-period", "0"))));
         return new App(application.run(arguments(source, properties).toArray(String[]::new)));
     }
 

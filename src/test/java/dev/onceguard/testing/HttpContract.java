@@ -11,6 +11,7 @@ import dev.onceguard.client.KeyStatus;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
@@ -105,9 +106,14 @@ public abstract class HttpContract {
 
     @Test
     void aDuplicateCanWaitForTheAnswer() {
-        Call call = job.at(server(), "/patient").header("Script", "linger");
-        assertThat(Together.run(4, i -> call.outcome()))
-                .containsExactlyInAnyOrder("201", "201 replay", "201 replay", "201 replay");
+        Call call = job.at(server(), "/patient");
+        CompletableFuture<Reply> first = job.begin(call, "");
+        List<CompletableFuture<Reply>> waiters = List.of(call.start(), call.start(), call.start());
+        await().during(Duration.ofMillis(300)).until(() -> waiters.stream().noneMatch(CompletableFuture::isDone));
+        job.open();
+
+        assertThat(first.join().outcome()).isEqualTo("201");
+        assertThat(waiters).map(waiter -> waiter.join().outcome()).containsOnly("201 replay");
         assertThat(job.runs()).isOne();
     }
 
