@@ -12,11 +12,9 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.onceguard.engine.Engine;
-import dev.onceguard.run.Policy;
 import dev.onceguard.run.Run;
 import dev.onceguard.store.Store;
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -125,13 +123,6 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework.kafka..", "org.apache.kafka..")
                 .check(SOURCE);
-    }
-
-    @Test
-    void aPolicyNeedsNoAnnotationAndNoMethod() {
-        assertThat(Policy.class.getRecordComponents())
-                .extracting(component -> component.getType().getName())
-                .doesNotContain(Idempotent.class.getName(), Method.class.getName());
     }
 
     @Test

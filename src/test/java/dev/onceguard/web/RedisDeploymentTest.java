@@ -90,6 +90,7 @@ class RedisDeploymentTest {
             long before = successor.ask(Jedis::dbSize);
             await().until(() -> app.post("/charge").newKey().outcome().equals("201")
                     && successor.<Long>ask(Jedis::dbSize) > before);
+            assertThat(old.<String>ask(client -> client.info("replication"))).contains("role:master");
         }
     }
 

@@ -179,25 +179,6 @@ class RedisFailoverTest {
     }
 
     @Test
-    void aNewPrimaryIsFollowedWhileTheOldOneStillTakesWrites() {
-        try (RedisSentinel redis = new RedisSentinel();
-                App app = start(redis, "onceguard.lease=30s")) {
-            await().until(() -> app.post("/charge").newKey().outcome(), "201"::equals);
-            RedisProcess old = redis.primary();
-            // The sentinel can neither demote it nor close its sockets.
-            old.ask(client -> client.aclSetUser("default", "-slaveof", "-replicaof", "-client|kill"));
-
-            redis.failOver();
-
-            RedisProcess successor = redis.primary();
-            long before = successor.ask(Jedis::dbSize);
-            await().until(() -> app.post("/charge").newKey().outcome().equals("201")
-                    && successor.<Long>ask(Jedis::dbSize) > before);
-            assertThat(old.<String>ask(client -> client.info("replication"))).contains("role:master");
-        }
-    }
-
-    @Test
     void theDocumentedPlannedFailoverLosesNothing() {
         try (RedisSentinel redis = new RedisSentinel("appendonly yes");
                 App app = start(redis, "onceguard.lease=30s")) {

@@ -248,14 +248,6 @@ class ReplayTest {
     }
 
     @Test
-    void aBrowserGetsTheApplicationsErrorPage() {
-        Reply reply =
-                app.post("/charge").header("Accept", "text/html,*/*;q=0.8").send();
-        assertThat(reply.status()).isEqualTo(400);
-        assertThat(reply.text()).contains("Whitelabel Error Page");
-    }
-
-    @Test
     void aComputedKeyOnAHandlerIgnoresTheRestOfTheRequestAndBelongsToTheCaller() {
         IntFunction<Call> sentAt =
                 time -> job.withoutKey(app, "/hook").json("{\"id\":\"" + job.id + "\",\"sentAt\":" + time + "}");

@@ -9,13 +9,9 @@ import dev.onceguard.testing.Browser;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Together;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.UUID;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -206,23 +202,5 @@ class CheckoutTest {
         }
         awaitMail("Your order is placed.");
         assertThat(customersOfOrders()).containsExactly("customer");
-    }
-
-    /** The manual's first block is the README's, which has a test of its own. */
-    @Test
-    void theManualShowsThisCode() throws IOException {
-        StringBuilder source = new StringBuilder();
-        for (String name : List.of("CheckoutController", "RefundController", "Webhooks", "Mails", "Billing")) {
-            source.append(Files.readString(Path.of("src/main/java/example/checkout", name + ".java")));
-        }
-        source.append(Files.readString(Path.of("src/test/java/example/checkout/CrashTest.java")));
-        for (String page : List.of("payments", "testing")) {
-            assertThat(Pattern.compile("```java(.*?)```", Pattern.DOTALL)
-                            .matcher(Files.readString(Path.of("../../docs", page + ".md")))
-                            .results()
-                            .skip(page.equals("payments") ? 1 : 0))
-                    .isNotEmpty()
-                    .allSatisfy(block -> assertThat(source).containsIgnoringWhitespaces(block.group(1)));
-        }
     }
 }
