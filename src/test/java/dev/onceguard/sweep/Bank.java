@@ -2,6 +2,7 @@ package dev.onceguard.sweep;
 
 import dev.onceguard.Idempotent;
 import dev.onceguard.testing.R2dbc;
+import dev.onceguard.testing.ReactiveServer;
 import dev.onceguard.testing.StoreInterceptor;
 import lombok.RequiredArgsConstructor;
 import org.springframework.beans.factory.ObjectProvider;
@@ -22,7 +23,7 @@ import reactor.core.publisher.Mono;
 
 /** The application under test, with a path for each {@link Shape}. */
 @EnableAutoConfiguration
-@Import({R2dbc.class, OuterFilter.class, Transfers.class, Bank.Handlers.class, Bank.Callers.class, Bystanders.class})
+@Import({ReactiveServer.class, R2dbc.class, OuterFilter.class, Transfers.class, Bank.Handlers.class, Bank.Callers.class, Bystanders.class})
 class Bank {
     @Bean
     static StoreInterceptor storeMoments(ObjectProvider<OuterFilter> filter) {

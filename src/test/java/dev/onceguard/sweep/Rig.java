@@ -4,12 +4,14 @@ import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.FaultProxy;
 import dev.onceguard.testing.R2dbc;
+import dev.onceguard.testing.ReactiveServer;
 import dev.onceguard.testing.RedisProcess;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
 /** The bank on one server, with its Redis behind a proxy, its PostgreSQL, and a client. */
@@ -32,11 +34,12 @@ final class Rig implements AutoCloseable {
     Rig(WebServer server) {
         this.server = server;
         app = App.start(
-                server.application,
-                "spring.main.web-application-type=reactive",
-                "spring.data.redis.url=redis://127.0.0.1:" + proxy.port(),
-                "onceguard.store-timeout=1s",
-                R2dbc.property(ledger.port()));
+                Bank.class,
+                ReactiveServer.properties(
+                        server.name().toLowerCase(Locale.ROOT),
+                        "spring.data.redis.url=redis://127.0.0.1:" + proxy.port(),
+                        "onceguard.store-timeout=1s",
+                        R2dbc.property(ledger.port())));
     }
 
     /** Cancelling the future closes the connection. */

@@ -7,6 +7,7 @@ import dev.onceguard.Step;
 import dev.onceguard.Steps;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
+import dev.onceguard.testing.ReactiveServer;
 import dev.onceguard.testing.Reply;
 import java.util.Map;
 import java.util.UUID;
@@ -14,7 +15,6 @@ import lombok.RequiredArgsConstructor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.ResponseEntity;
@@ -28,7 +28,7 @@ import reactor.core.publisher.Mono;
 class WebFluxGuideTest {
     @AutoClose
     static final App app =
-            App.start(Bookings.class, "spring.main.web-application-type=reactive", "onceguard.store=memory");
+            App.start(Bookings.class, ReactiveServer.properties("netty", "onceguard.store=memory"));
 
     record Booking(String seat) {}
 
@@ -55,7 +55,7 @@ class WebFluxGuideTest {
     }
 
     @EnableAutoConfiguration
-    @Import(Venue.class)
+    @Import({ReactiveServer.class, Venue.class})
     @RestController
     @RequiredArgsConstructor
     static class Bookings {
@@ -94,11 +94,6 @@ class WebFluxGuideTest {
         static ReactiveRefusalRenderer refusals() {
             return (refusal, problem, exchange) -> ResponseEntity.status(problem.getStatus())
                     .body(Map.of("error", refusal.code().code()));
-        }
-
-        @Bean
-        static NettyReactiveWebServerFactory netty() {
-            return new NettyReactiveWebServerFactory();
         }
     }
 

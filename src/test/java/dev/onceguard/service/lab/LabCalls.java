@@ -22,13 +22,18 @@ final class LabCalls {
 
     private LabCalls() {}
 
-    static Call spend(Server server, String strategy) {
+    /** A new token, followed by the parameter that names its strategy. */
+    static String token(Server server, String strategy) {
         String token = server.get("/idempotent/generatorToken?businessType=create_order&strategy=" + strategy)
                 .send()
                 .json()
                 .get("token")
                 .asString();
-        return TokenService.spend(server, token + "&strategy=" + strategy);
+        return token + "&strategy=" + strategy;
+    }
+
+    static Call spend(Server server, String strategy) {
+        return TokenService.spend(server, token(server, strategy));
     }
 
     /** Whether a thread of this JVM is inside the stand-in work. Asking the service would take the track from a race. */

@@ -73,12 +73,7 @@ class LabTest {
     @ParameterizedTest
     @MethodSource("guarded")
     void eachPutsTheTokenBackAfterAFailure(String strategy) {
-        String token = service.get("/idempotent/generatorToken?businessType=pay_order&strategy=" + strategy)
-                        .send()
-                        .json()
-                        .get("token")
-                        .asString()
-                + "&strategy=" + strategy;
+        String token = LabCalls.token(service, strategy);
         assertThat(Stream.of(token + "&fail=true", token, token))
                 .extracting(query -> TokenService.spend(service, query).outcome())
                 .containsExactly("500", "200", "409 duplicate");
