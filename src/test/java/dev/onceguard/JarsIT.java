@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class JarsIT {
@@ -34,6 +35,7 @@ class JarsIT {
     }
 
     @Test
+    @Tag("full")
     void theServiceJarHoldsNoRedisAndRunsOnAConfiguredOne() throws IOException {
         assertThat(entries(BASE + "-exec.jar"))
                 .noneMatch(name -> name.matches(

@@ -8,11 +8,13 @@ import dev.onceguard.testing.SharedRedis;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 
 /** Several applications on one store. */
+@Tag("full")
 class KeyPrefixTest {
     @AutoClose
     private final Database database = new Database("h2");

@@ -5,7 +5,9 @@ import dev.onceguard.testing.ReactiveServer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
+@Tag("full")
 class WebFluxContractTest {
     @AutoClose
     static final App netty = startOn("netty");

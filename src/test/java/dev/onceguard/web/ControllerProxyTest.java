@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,6 +39,7 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 /** A rule makes no proxy of a controller that a proxy would break. */
 @ExtendWith(OutputCaptureExtension.class)
 @SuppressWarnings("UnusedMethod") // Spring calls them.
+@Tag("full")
 class ControllerProxyTest {
     @AutoClose
     private static App app;

@@ -13,6 +13,7 @@ import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Sends each request to a guarded handler and to its unguarded twin, on both containers and at both ends of the filter chain. */
 @ParameterizedClass
 @CsvSource({"tomcat, 2147483647", "jetty, 2147483647", "tomcat, -50", "jetty, -50"})
+@Tag("full")
 class DifferentialTest {
     private static final String FILE = "--b\r\nContent-Disposition: form-data; name=";
     private static App app;

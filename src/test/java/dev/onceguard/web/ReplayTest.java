@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -139,6 +140,7 @@ class ReplayTest {
     }
 
     @Test
+    @Tag("full")
     void aLeaseIsRenewedWhileTheWorkRuns() {
         try (App owner = App.start(
                 GuardedApp.class,
@@ -188,6 +190,7 @@ class ReplayTest {
     }
 
     @Test
+    @Tag("full")
     void aRecordEndsWithItsRetention() {
         Call call = job.at(app, "/brief");
         call.send();

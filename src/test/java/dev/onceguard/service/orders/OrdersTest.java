@@ -11,12 +11,14 @@ import dev.onceguard.testing.SharedRedis;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
 
+@Tag("full")
 class OrdersTest {
     @AutoClose
     static final App service = App.start(OnceguardApplication.class, SharedRedis.property(), "payments.timeout=3s");

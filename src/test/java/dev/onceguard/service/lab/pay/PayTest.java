@@ -10,11 +10,13 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.SharedRedis;
 import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
+@Tag("full")
 class PayTest {
     @AutoClose
     static final App service = App.start(OnceguardApplication.class, SharedRedis.property());
