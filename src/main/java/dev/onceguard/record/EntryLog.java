@@ -60,7 +60,11 @@ public record EntryLog(List<UUID> pages, List<Map<String, StepEntry>> paged, Map
 
     /** In the order in which their steps first began. */
     public List<StepEntry> all() {
-        Map<String, StepEntry> all = paged.isEmpty() ? recent : joined(List.of(joined(paged), recent));
+        if (paged.isEmpty()) {
+            return List.copyOf(recent.values());
+        }
+        Map<String, StepEntry> all = joined(paged);
+        all.putAll(recent);
         return List.copyOf(all.values());
     }
 
