@@ -37,6 +37,7 @@ import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,7 @@ public final class MongoStore implements RecordStore, AutoCloseable {
     private static final FindOneAndUpdateOptions STAMPED =
             new FindOneAndUpdateOptions().upsert(true).returnDocument(ReturnDocument.AFTER);
 
+    private final MongoDatabase database;
     private final MongoCollection<BsonDocument> rows;
     private final IndexMaker indexMaker;
 
@@ -61,12 +63,12 @@ public final class MongoStore implements RecordStore, AutoCloseable {
      * @param timeout the longest that one command may take, since an interrupt does not end the driver's wait for a reply
      */
     public MongoStore(MongoDatabase database, Duration timeout) {
-        rows = database.getCollection("onceguard_record", BsonDocument.class)
-                .withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
+        this.database = database.withCodecRegistry(MongoClientSettings.getDefaultCodecRegistry())
                 .withReadPreference(ReadPreference.primary())
                 .withReadConcern(ReadConcern.LOCAL)
                 .withWriteConcern(WriteConcern.MAJORITY.withJournal(true))
                 .withTimeout(timeout.toMillis(), MILLISECONDS);
+        rows = this.database.getCollection("onceguard_record", BsonDocument.class);
         indexMaker = new IndexMaker(rows);
     }
 
@@ -121,7 +123,9 @@ public final class MongoStore implements RecordStore, AutoCloseable {
     @Override
     public List<String> due(int count) {
         // The time is asked for first, because a partial index cannot serve a comparison with $$NOW.
-        return ids(lte("dueAt", date(read("").now())), "dueAt", count);
+        BsonDocument hello = new BsonDocument("hello", new BsonInt32(1));
+        Instant now = call(() -> time(database.runCommand(hello, BsonDocument.class), "localTime"));
+        return ids(lte("dueAt", date(now)), "dueAt", count);
     }
 
     private List<String> ids(Bson filter, String order, int count) {
