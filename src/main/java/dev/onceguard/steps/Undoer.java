@@ -67,7 +67,7 @@ public final class Undoer {
             }
             if (!(e instanceof IdempotencyException)) {
                 log.warn(
-                        "An undo of " + progress.policy.type() + " failed, and will be tried again. Its record is "
+                        "An undo of " + progress.policy.type() + " failed, so its effect may still stand. Its record is "
                                 + progress.claim.id().opaque(),
                         e);
             }
@@ -105,8 +105,8 @@ public final class Undoer {
         return reached;
     }
 
-    @SuppressWarnings({"unchecked", "NullAway", "FutureReturnValueIgnored"
-    }) // The result is the step's own, and the next write carries the change.
+    // The result is the step's own, and the next write carries the change.
+    @SuppressWarnings({"unchecked", "NullAway", "FutureReturnValueIgnored"})
     private void undo(Progress progress, StepEntry entry) throws Throwable {
         String name = entry.name();
         Progress.Reached reached = reached(progress, entry);

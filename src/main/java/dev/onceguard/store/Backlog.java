@@ -47,16 +47,16 @@ public final class Backlog implements AutoCloseable {
     public static CompletableFuture<?> ifUnconfirmed(CompletableFuture<?> call, Runnable keep) {
         return call.exceptionally(failure -> {
             keep.run();
-            log.warn("The end of a run is not stored yet and will be sent again: "
+            log.warn("A write, such as the end of a run, is not confirmed yet and will be sent again: "
                     + StoreException.from(failure, true).getMessage());
             return null;
         });
     }
 
-    /** Keeps the release of a claim that got no reply, without making its caller wait for the store again. */
-    public void sendLater(RecordId id, Supplier<CompletableFuture<?>> release) {
+    /** Keeps a write that nobody waits for, such as the release of a claim that got no reply. A full backlog drops it. */
+    public void sendLater(RecordId id, Supplier<CompletableFuture<?>> step) {
         if (size.get() < MOST_ABANDONED_CLAIMS) {
-            keep(id, release, () -> {});
+            keep(id, step, () -> {});
         }
     }
 
@@ -81,7 +81,7 @@ public final class Backlog implements AutoCloseable {
         if (System.nanoTime() - write.since() <= PATIENCE.toNanos()) {
             return write.step().get();
         }
-        log.error("Gave up on a completion or release that the store refused for an hour");
+        log.error("Gave up on a write that the store has not confirmed for an hour");
         return NOTHING_OWED;
     }
 
@@ -115,7 +115,7 @@ public final class Backlog implements AutoCloseable {
     public void close() {
         timer.close();
         if (size() > 0) {
-            log.error(size() + " writes were never stored; their keys may answer outcome_unknown");
+            log.error(size() + " writes were never confirmed; their keys may answer outcome_unknown");
         }
     }
 }
