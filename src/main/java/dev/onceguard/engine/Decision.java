@@ -23,7 +23,7 @@ import lombok.extern.apachecommons.CommonsLog;
  */
 @CommonsLog
 record Decision(
-        Bid bid, Found before, @With Found latest, @With Answer answer) {
+        Bid bid, Found before, Found latest, @With Answer answer) {
     /** With the answer that the record itself holds. */
     static Decision of(Claim claim, Records.Outcome outcome) {
         Found met = outcome.before();

@@ -22,8 +22,11 @@ public final class Ownership {
     private Ownership() {}
 
     static boolean isClaimedBy(OperationRecord found, UUID attempt) {
-        return found.isHeldBy(attempt)
-                || (found.phase() == Phase.SPENT && found.owner().equals(attempt));
+        return found.isHeldBy(attempt) || isSpentBy(found, attempt);
+    }
+
+    private static boolean isSpentBy(OperationRecord found, UUID attempt) {
+        return found.phase() == Phase.SPENT && found.owner().equals(attempt);
     }
 
     /** What a claim writes once it is {@link Bid#GRANTED}. */
@@ -106,7 +109,7 @@ public final class Ownership {
 
     /** Puts back a token that this attempt has spent by hand. Returns null for any other record. */
     public static @Nullable OperationRecord putBack(OperationRecord found, UUID attempt, long now) {
-        return found.phase() == Phase.SPENT && found.owner().equals(attempt) ? released(found, now) : null;
+        return isSpentBy(found, attempt) ? released(found, now) : null;
     }
 
     /** Applies the change and renews the lease, or returns null if the record is no longer the claim's. */

@@ -56,10 +56,13 @@ public final class Settling {
         Assert.isTrue(
                 record.hold() != OperationRecord.Hold.HALTED,
                 "It has stopped at a decline, or has left its path. To call that step, post go_on");
-        Assert.isTrue(
-                !Schedule.undoesNext(record.withReason(null), now),
-                "Its finishWithin has run out, so its next try undoes it");
-        return due(record.withReason(null), now);
+        OperationRecord next = record.withReason(null);
+        requireTimeLeft(next, now);
+        return due(next, now);
+    }
+
+    private static void requireTimeLeft(OperationRecord record, long now) {
+        Assert.isTrue(!Schedule.undoesNext(record, now), "Its finishWithin has run out, so its next try undoes it");
     }
 
     /** Lets the next try call a step that was declined, or one that it comes to before it has reached today's effects. */
@@ -71,7 +74,7 @@ public final class Settling {
         for (StepEntry effect : record.is(OperationRecord.Mark.OFF_PATH) ? record.effects() : List.<StepEntry>of()) {
             next = next.with(effect.marked(StepEntry.Mark.WAIVED));
         }
-        Assert.isTrue(!Schedule.undoesNext(next, now), "Its finishWithin has run out, so its next try undoes it");
+        requireTimeLeft(next, now);
         return Ownership.released(Schedule.hurried(next), now);
     }
 

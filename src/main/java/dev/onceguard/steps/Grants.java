@@ -51,6 +51,6 @@ public final class Grants {
             long deadline = found.now() + requireNonNull(policy.finishWithin()).toMillis();
             planning = record -> Schedule.planned(record, arguments, deadline);
         }
-        return new Progress(new Keeper(services, claim, found, planning), policy, claim);
+        return new Progress(new Keeper(services, claim, found, planning), policy);
     }
 }

@@ -72,10 +72,10 @@ final class Progress {
     /** Whether the source of a value to remember is running. */
     volatile boolean remembering;
 
-    Progress(Keeper keeper, Policy policy, Claim claim) {
+    Progress(Keeper keeper, Policy policy) {
         this.keeper = keeper;
         this.policy = policy;
-        this.claim = claim;
+        this.claim = keeper.claim();
         unreached = new ArrayDeque<>(keeper.view().effects());
         unreached.stream().filter(effect -> !effect.is(StepEntry.Mark.WAIVED)).forEach(awaited::add);
     }

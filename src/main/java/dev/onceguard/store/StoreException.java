@@ -37,6 +37,11 @@ public final class StoreException extends RuntimeException {
         return new StoreException(text.replaceAll("[0-9a-fA-F]{32}", "[hidden]"), sent);
     }
 
+    /** As {@link #from}, for a step that was not sent, whatever the cause says of its own. */
+    public static StoreException unsent(Throwable cause) {
+        return new StoreException(String.valueOf(from(cause, false).getMessage()), false);
+    }
+
     /** Whether the store may have applied the step, or may yet. */
     public boolean sent() {
         return sent;

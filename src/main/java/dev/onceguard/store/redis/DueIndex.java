@@ -1,6 +1,5 @@
 package dev.onceguard.store.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.store.RecordId;
@@ -56,10 +55,7 @@ final class DueIndex {
                 ? completedFuture(true)
                 : run(Script.HINT, hint, isRunning(next) ? dueIn(next) : Math.max(GRACE, dueIn(next)), ANY, "G")
                         .exceptionally(failure -> {
-                            throw new StoreException(
-                                    String.valueOf(
-                                            StoreException.from(failure, false).getMessage()),
-                                    false);
+                            throw StoreException.unsent(failure);
                         });
     }
 
@@ -159,6 +155,6 @@ final class DueIndex {
     }
 
     private CompletableFuture<String> run(Script script, Object... arguments) {
-        return runner.run(ScriptCall.of(script, List.of(key), arguments)).thenApply(reply -> new String(reply, UTF_8));
+        return runner.ask(script, List.of(key), arguments);
     }
 }

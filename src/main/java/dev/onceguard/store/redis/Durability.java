@@ -85,7 +85,7 @@ final class Durability implements AutoCloseable {
     Durability(RedisConnectionFactory factory, ScriptRunner runner, String prefix, Duration storeTimeout) {
         this.runner = runner;
         this.primaries = new Primaries(factory, prefix, route -> ask(Script.IDENTIFY, route));
-        // No release's scan finds it, since the name of a record has braces.
+        // No scan finds it, since the name of a record has braces.
         this.mark = prefix + "durable";
         // Finding the shards takes hundreds of calls, which may have to share a small pool.
         this.timeout = storeTimeout.multipliedBy(5);
@@ -136,9 +136,7 @@ final class Durability implements AutoCloseable {
                         next.complete(found);
                     } else {
                         // Whatever became of the look, no call that waits for it has been sent.
-                        String why = String.valueOf(
-                                StoreException.from(failure, false).getMessage());
-                        next.completeExceptionally(new StoreException(why, false));
+                        next.completeExceptionally(StoreException.unsent(failure));
                     }
                 });
         return next;

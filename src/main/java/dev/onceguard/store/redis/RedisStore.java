@@ -1,5 +1,6 @@
 package dev.onceguard.store.redis;
 
+import static dev.onceguard.store.redis.Driver.Command.bytes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -147,7 +148,7 @@ public final class RedisStore implements Store {
                                 ? Slot.Row.read(format, reply, now, life)
                                 : Optional.<Slot.Row>empty())
                         .map(Slot.class::cast)
-                        .orElseGet(() -> new Slot.Other(Slot.Layout.REDIS, bytes(whole), Map.of(), now, life));
+                        .orElseGet(() -> new Slot.Other(Slot.Layout.REDIS, rest(whole), Map.of(), now, life));
             }
         };
     }
@@ -213,14 +214,10 @@ public final class RedisStore implements Store {
         return new ScriptCall(script, keyCount, all, room > SMALL_REPLY && room != WHOLE ? room : 0);
     }
 
-    private static byte[] bytes(ByteBuffer buffer) {
+    private static byte[] rest(ByteBuffer buffer) {
         byte[] all = new byte[buffer.remaining()];
         buffer.get(all);
         return all;
-    }
-
-    private static byte[] bytes(Object text) {
-        return text.toString().getBytes(UTF_8);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.onceguard.store.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -12,18 +10,15 @@ import java.util.stream.Stream;
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared; the drivers take it as it is.
 record ScriptCall(Script script, int keyCount, byte[][] keysAndArguments, int replySize) {
-    ScriptCall(Script script, int keyCount, byte[][] keysAndArguments) {
-        this(script, keyCount, keysAndArguments, 0);
-    }
-
     /** A call whose keys and arguments are all text. */
     static ScriptCall of(Script script, List<String> keys, Object... arguments) {
         return new ScriptCall(
                 script,
                 keys.size(),
                 Stream.concat(keys.stream(), Stream.of(arguments))
-                        .map(text -> text.toString().getBytes(UTF_8))
-                        .toArray(byte[][]::new));
+                        .map(Driver.Command::bytes)
+                        .toArray(byte[][]::new),
+                0);
     }
 
     /** About how many bytes it moves, there and back. A tiny call counts as 1 KB, so a limit on bytes also limits calls. */

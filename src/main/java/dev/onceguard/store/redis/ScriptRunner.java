@@ -1,6 +1,9 @@
 package dev.onceguard.store.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.util.Assert;
@@ -9,6 +12,11 @@ import org.springframework.util.ClassUtils;
 /** Carries a script to Redis and its reply back. */
 interface ScriptRunner extends AutoCloseable {
     CompletableFuture<byte[]> run(ScriptCall call);
+
+    /** For a script whose keys, arguments and reply are all text. */
+    default CompletableFuture<String> ask(Script script, List<String> keys, Object... arguments) {
+        return run(ScriptCall.of(script, keys, arguments)).thenApply(reply -> new String(reply, UTF_8));
+    }
 
     @Override
     void close();

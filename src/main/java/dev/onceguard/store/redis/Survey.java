@@ -1,6 +1,5 @@
 package dev.onceguard.store.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.store.RecordId;
@@ -30,7 +29,7 @@ final class Survey implements AutoCloseable {
             String prefix,
             BiFunction<RecordId, Integer, CompletableFuture<Slot>> find) {
         this.runner = runner;
-        this.primaries = new Primaries(factory, prefix, route -> ask(Script.IDENTIFY, List.of(route)));
+        this.primaries = new Primaries(factory, prefix, route -> runner.ask(Script.IDENTIFY, List.of(route)));
         this.prefix = prefix;
         this.find = find;
     }
@@ -39,7 +38,7 @@ final class Survey implements AutoCloseable {
         return primaries
                 .routes()
                 .thenCompose(routes -> Stages.all(routes.stream()
-                        .map(route -> ask(Script.CHECK, List.of(route)))
+                        .map(route -> runner.ask(Script.CHECK, List.of(route)))
                         .toList()))
                 .thenApply(replies -> {
                     if (replies.contains("N")) {
@@ -79,7 +78,7 @@ final class Survey implements AutoCloseable {
         String at = cursor.isEmpty() ? "0" : cursor.substring(cursor.indexOf('-') + 1);
         return (cursor.isEmpty() ? primaries.discover() : primaries.lastDiscovered()).thenCompose(servers -> {
             Assert.isTrue(server < servers.routes().size(), "The servers have changed since that cursor. List again");
-            return ask(Script.SCAN, List.of(servers.routes().get(server)), at, prefix + "{" + names + "}", count)
+            return runner.ask(Script.SCAN, List.of(servers.routes().get(server)), at, prefix + "{" + names + "}", count)
                     .thenCompose(text -> {
                         List<String> reply = List.of(text.split(" "));
                         int next = reply.get(0).equals("0") ? server + 1 : server;
@@ -97,7 +96,7 @@ final class Survey implements AutoCloseable {
         List<List<String>> groups = together && !keys.isEmpty()
                 ? List.of(keys)
                 : keys.stream().map(List::of).toList();
-        return Stages.all(groups.stream().map(group -> ask(Script.OPEN, group)).toList())
+        return Stages.all(groups.stream().map(group -> runner.ask(Script.OPEN, group)).toList())
                 .thenCompose(replies -> read(
                         replies.stream().flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, " "))),
                         RedisStore.GLANCE));
@@ -112,10 +111,6 @@ final class Survey implements AutoCloseable {
     private RecordId recordId(String key) {
         String name = key.substring(prefix.length() + 1, key.length() - 1);
         return new RecordId(name.contains(":") && name.startsWith(prefix) ? name.substring(prefix.length()) : name);
-    }
-
-    private CompletableFuture<String> ask(Script script, List<String> keys, Object... arguments) {
-        return runner.run(ScriptCall.of(script, keys, arguments)).thenApply(reply -> new String(reply, UTF_8));
     }
 
     @Override
