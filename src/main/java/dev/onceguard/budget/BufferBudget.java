@@ -68,7 +68,7 @@ public final class BufferBudget {
         /** Null until the first take, which most calls never make. */
         private volatile Cleaner.@Nullable Cleanable cleanup;
 
-        public boolean tryTake(long bytes) {
+        boolean tryTake(long bytes) {
             return take(bytes, false);
         }
 

@@ -177,6 +177,7 @@ public final class Census implements AutoCloseable {
         return store.await(target -> target.swap(RECORD, seen, next, Store.WHOLE));
     }
 
+    /** The closed timer stays, so that a gauge which is read later starts no other. */
     @Override
     public synchronized void close() {
         start();

@@ -21,19 +21,19 @@ public record EntryLog(List<UUID> pages, List<Map<String, StepEntry>> paged, Map
     public static final EntryLog EMPTY = of(List.of(), Map.of());
 
     /** As a record or a page holds it, with none of its pages read. */
-    public static EntryLog of(List<UUID> pages, Map<String, StepEntry> recent) {
+    static EntryLog of(List<UUID> pages, Map<String, StepEntry> recent) {
         return new EntryLog(pages, List.of(), recent);
     }
 
-    public boolean isEmpty() {
+    boolean isEmpty() {
         return recent.isEmpty() && pages.isEmpty();
     }
 
-    public @Nullable UUID lastPage() {
+    @Nullable UUID lastPage() {
         return CollectionUtils.lastElement(pages);
     }
 
-    public @Nullable StepEntry find(String name) {
+    @Nullable StepEntry find(String name) {
         StepEntry entry = recent.get(name);
         for (int i = paged.size() - 1; entry == null && i >= 0; i--) {
             entry = paged.get(i).get(name);

@@ -57,7 +57,7 @@ public final class Keyring {
 
     /** Returns the head as it is, and then the parts, sealed as one. They open only with the same context. */
     @SneakyThrows(GeneralSecurityException.class)
-    public byte[] seal(byte[] head, String context, byte[]... parts) {
+    byte[] seal(byte[] head, String context, byte[]... parts) {
         byte[] nonce = new byte[NONCE_BYTES];
         RANDOM.nextBytes(nonce);
         int size = head.length

@@ -196,7 +196,7 @@ public record OperationRecord(
         return withMarks(plus(marks, mark));
     }
 
-    public OperationRecord unmarked(Mark mark) {
+    OperationRecord unmarked(Mark mark) {
         return withMarks(minus(marks, mark));
     }
 
@@ -244,7 +244,7 @@ public record OperationRecord(
         return hold == Hold.RUNNING && now < leaseEnd;
     }
 
-    public boolean hasLapsed(long now) {
+    boolean hasLapsed(long now) {
         return hold == Hold.RUNNING && now >= leaseEnd;
     }
 

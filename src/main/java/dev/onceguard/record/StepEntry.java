@@ -64,7 +64,7 @@ public record StepEntry(
         return withMarks(OperationRecord.plus(marks, mark));
     }
 
-    public StepEntry unmarked(Mark mark) {
+    StepEntry unmarked(Mark mark) {
         return withMarks(OperationRecord.minus(marks, mark));
     }
 

@@ -88,7 +88,7 @@ public record Submission(
     }
 
     /** Whether a token of this value is this caller's to spend. */
-    public boolean maySpend(String tokenValue) {
+    boolean maySpend(String tokenValue) {
         return tokenValue.equals(ANYONE) || tokenValue.equals(spender());
     }
 

@@ -24,7 +24,7 @@ public final class Causes {
     }
 
     /** Its class and superclasses, by which an exception is known whose library may be absent. */
-    public static Stream<Class<?>> classesOf(Throwable thrown) {
+    static Stream<Class<?>> classesOf(Throwable thrown) {
         return Stream.<Class<?>>iterate(thrown.getClass(), Objects::nonNull, Class::getSuperclass);
     }
 

@@ -33,8 +33,7 @@ public final class Memory {
             progress.returned(Step.of(name), null);
             return known.value();
         }
-        // A step of this name was an effect to an earlier version of the work, and only a person knows what became of
-        // it.
+        // To an earlier version of the work this name was a step, and only a person knows what became of its effect.
         if (record.phase() != Phase.FORWARD || (entry != null && entry.mayHaveEffect())) {
             throw progress.stop(progress.waitForPerson());
         }

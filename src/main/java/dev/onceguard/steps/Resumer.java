@@ -110,7 +110,7 @@ public final class Resumer {
                 }
             }
         } catch (Throwable e) {
-            // The store or its record has logged that, and the record says when the next try is due.
+            // The store or the try has logged that, and the record says when the next try is due.
             log.debug("A try in the background ended with " + e.getClass().getName());
         }
         return true;

@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 
-/** The record of one run of an undo, which is its step's entry in the record. Only the undo's own thread uses it. */
+/** What one run of an undo writes, which is its step's entry in the record. Only the undo's own thread uses it. */
 @RequiredArgsConstructor
 final class UndoRecord implements RunRecord {
     private final Keeper keeper;

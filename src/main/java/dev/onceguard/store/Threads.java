@@ -34,8 +34,7 @@ public final class Threads {
     public static ThreadFactory named(String job) {
         AtomicInteger count = new AtomicInteger();
         return task -> {
-            // A thread serves every request, so it must not inherit one's thread-locals, such as the tenant of a
-            // DataSource.
+            // It serves every request, so it must not inherit one's thread-locals, such as a DataSource's tenant.
             Thread thread = new Thread(null, task, "onceguard-" + job + "-" + count.incrementAndGet(), 0, false);
             thread.setDaemon(true);
             return thread;
@@ -43,7 +42,7 @@ public final class Threads {
     }
 
     /** A pool whose threads exist only while there is work. */
-    public static ThreadPoolExecutor pool(String job, int threads, int queue) {
+    static ThreadPoolExecutor pool(String job, int threads, int queue) {
         var pool = new ThreadPoolExecutor(threads, threads, 30, SECONDS, new LinkedBlockingQueue<>(queue), named(job));
         pool.allowCoreThreadTimeOut(true);
         return pool;

@@ -63,8 +63,7 @@ public final class OldSteps implements EarlierSteps, AutoCloseable {
         } else if (old.state().isInDoubt()) {
             // A transactional step that was still running has been rolled back.
             if (!rules.commitsItsEntry() || old.state() == RecordState.IN_DOUBT) {
-                // What is left of the old record's life is what is left of the retention in which it may be called
-                // again.
+                // It may be called again only for as long as the old record would have lasted.
                 action.accept(entry(
                         rules,
                         record.tries(),

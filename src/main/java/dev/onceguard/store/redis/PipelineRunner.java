@@ -63,8 +63,7 @@ final class PipelineRunner implements ScriptRunner {
                 if (link == null) {
                     again(SOON, new TimeoutException("No primary is known yet"));
                 } else {
-                    // A large call's second try goes alone, so that it cannot go down again with one that Redis
-                    // rejects.
+                    // A large call's second try goes alone, so that one which Redis rejects cannot take it down.
                     long size = lostSockets > 0 && call.isLarge() ? Link.MOST_BYTES : call.size();
                     link.send(command(), size, this::mayGo).whenComplete(this::receive);
                 }

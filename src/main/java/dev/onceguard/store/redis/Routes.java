@@ -76,8 +76,7 @@ final class Routes implements AutoCloseable {
         try {
             look();
         } catch (Exception e) {
-            // The primaries that are known go on serving. If none is, calls wait for a slow answer, but not after a
-            // refusal.
+            // Known primaries go on serving. With none, calls wait for a slow answer, but not after a refusal.
             lastFailure = e instanceof TimeoutException ? null : e;
         }
     }
@@ -107,8 +106,7 @@ final class Routes implements AutoCloseable {
 
     private Wire connect(Route route) throws Exception {
         if (route.lane() != Lane.SENTINEL && !isCluster) {
-            // A primary that was replaced while it was down comes back taking writes. Only on Cluster does it find out
-            // first.
+            // A primary that was replaced while it was down comes back taking writes, except on Cluster.
             look();
         }
         Wire wire = driver.connect(route.node(), route.lane() == Lane.SENTINEL);

@@ -70,8 +70,7 @@ final class Topology {
             layout.primaries().add(primary);
             range.subList(3, range.size()).forEach(replica -> replicas.add(node(replica)));
         }
-        // The primaries are connected already. They take turns, since one that is cut off from the others knows no
-        // news.
+        // The primaries are connected already. They take turns, since one that is cut off knows no news.
         informers.clear();
         informers.addAll(layout.primaries());
         Collections.shuffle(informers);
