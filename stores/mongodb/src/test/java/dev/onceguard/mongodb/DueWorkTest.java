@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoDatabase;
 import dev.onceguard.spi.Row;
+import dev.onceguard.testing.MongoProcess;
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
