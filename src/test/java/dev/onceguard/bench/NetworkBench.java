@@ -78,7 +78,7 @@ final class NetworkBench {
         List<Double> millis = new ArrayList<>();
         for (long end = System.nanoTime() + seconds * 1_000_000_000L; System.nanoTime() < end; ) {
             long start = System.nanoTime();
-            assertThat(app.post("/body").newKey().outcome()).isEqualTo("200");
+            assertThat(app.post("/body/guarded").json("[]").newKey().outcome()).isEqualTo("200");
             millis.add((System.nanoTime() - start) / 1e6);
         }
         return millis;
