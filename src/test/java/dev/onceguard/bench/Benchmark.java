@@ -129,7 +129,7 @@ public final class Benchmark {
                 "spring.data.redis.client-type=jedis",
                 "spring.autoconfigure.exclude=" + OnceguardAutoConfiguration.class.getName())) {
             new Comparison()
-                    .add("no library", () -> Wrk.run(bare, "/plain", "new", 64, Comparison.SECONDS_EACH))
+                    .add("no library", () -> Wrk.run(bare, "/plain", "new", 64))
                     .add("with library", bench::plain)
                     .print();
         }
@@ -139,8 +139,8 @@ public final class Benchmark {
         try (Database database = LedgerApp.database("postgresql");
                 AppProcess app = start(LedgerApp.class, database.with())) {
             Comparison comparison = new Comparison(4)
-                    .add("unguarded", () -> Wrk.run(app, "/unguarded", "new", 64, Comparison.SECONDS_EACH))
-                    .add("transactional", () -> Wrk.run(app, "/row", "new", 64, Comparison.SECONDS_EACH));
+                    .add("unguarded", () -> Wrk.run(app, "/unguarded", "new", 64))
+                    .add("transactional", () -> Wrk.run(app, "/row", "new", 64));
             comparison.print();
             await().until(() -> database.count(
                             "SELECT (SELECT COUNT(*) FROM effects WHERE attempt > 0) - COUNT(*) FROM onceguard_record WHERE state = 'F'")

@@ -47,7 +47,7 @@ final class FinishingBench {
     }
 
     private static Wrk load(Server app, String path) {
-        return Wrk.run(app, path, "new", 16, Comparison.SECONDS_EACH);
+        return Wrk.run(app, path, "new", 16);
     }
 
     static void cost() {

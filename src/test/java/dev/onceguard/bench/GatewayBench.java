@@ -58,6 +58,6 @@ final class GatewayBench {
     }
 
     private static Wrk load(Server gateway, String path, String mode) {
-        return Wrk.run(gateway, path, mode, CONNECTIONS, Comparison.SECONDS_EACH);
+        return Wrk.run(gateway, path, mode, CONNECTIONS);
     }
 }

@@ -26,11 +26,6 @@ import redis.clients.jedis.Jedis;
 /** Loads on one JVM and one Redis. Each checks that the work ran as often as it should, and left its records. */
 final class RedisBench implements AutoCloseable {
 
-    @SneakyThrows
-    private static String order() {
-        return Files.readString(Path.of("bench/order.json"));
-    }
-
     private static final String ORDER = order();
 
     final RedisProcess redis = new RedisProcess();
@@ -57,6 +52,11 @@ final class RedisBench implements AutoCloseable {
                         .toArray(String[]::new));
     }
 
+    @SneakyThrows
+    private static String order() {
+        return Files.readString(Path.of("bench/order.json"));
+    }
+
     Wrk plain() {
         return load("unguarded", "/plain", "new");
     }
@@ -79,7 +79,7 @@ final class RedisBench implements AutoCloseable {
     private Wrk load(String name, String path, String mode) {
         Duration jvm = app.cpu();
         Duration store = redis.cpu();
-        Wrk load = Wrk.run(app, path, mode, connections, Comparison.SECONDS_EACH);
+        Wrk load = Wrk.run(app, path, mode, connections);
         note(name + ": JVM CPU microseconds per request", app.cpu().minus(jvm).toNanos() / 1e3 / load.requests());
         note(
                 name + ": Redis CPU microseconds per request",

@@ -67,12 +67,12 @@ final class ReleaseBench {
     }
 
     private static Wrk replay(AppProcess app) {
-        return RedisBench.replay(app, () -> Wrk.run(app, "/guarded", "replay", 64, Comparison.SECONDS_EACH));
+        return RedisBench.replay(app, () -> Wrk.run(app, "/guarded", "replay", 64));
     }
 
     private static Wrk ran(AppProcess app, String path, String mode, int requestsForRun) {
         long before = RedisBench.runs(app);
-        Wrk load = Wrk.run(app, path, mode, 64, Comparison.SECONDS_EACH);
+        Wrk load = Wrk.run(app, path, mode, 64);
         assertThat(RedisBench.runs(app) - before)
                 .as("runs")
                 .isGreaterThanOrEqualTo(load.requests() / requestsForRun - 64);
@@ -81,7 +81,7 @@ final class ReleaseBench {
 
     private static Wrk first(AppProcess app, RedisCluster cluster) {
         cluster.nodes.forEach(node -> node.ask(Jedis::flushAll));
-        Wrk load = Wrk.run(app, "/guarded", "new", 64, Comparison.SECONDS_EACH);
+        Wrk load = Wrk.run(app, "/guarded", "new", 64);
         assertThat(cluster.nodes.stream()
                         .mapToLong(node -> node.ask(Jedis::dbSize))
                         .sum())

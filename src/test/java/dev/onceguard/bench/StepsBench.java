@@ -49,7 +49,7 @@ final class StepsBench {
     }
 
     private static Wrk load(Server app, int connections) {
-        return Wrk.run(app, "/checkout", "new", connections, Comparison.SECONDS_EACH);
+        return Wrk.run(app, "/checkout", "new", connections);
     }
 
     static void many() {

@@ -15,21 +15,17 @@ record Wrk(long requests, double perSecond, double p50Millis, double p99Millis) 
     static int mostConnections = Integer.MAX_VALUE;
 
     /** The modes are those of bench/load.lua. */
-    static Wrk run(Server server, String path, String mode, int connections, int seconds) {
-        return run(server, path, mode, connections, seconds, Path.of("bench", "order.json"));
-    }
-
-    static Wrk run(Server server, String path, String mode, int connections, Path body) {
-        return run(server, path, mode, connections, Comparison.SECONDS_EACH, body);
+    static Wrk run(Server server, String path, String mode, int connections) {
+        return run(server, path, mode, connections, Path.of("bench", "order.json"));
     }
 
     @SneakyThrows
-    private static Wrk run(Server server, String path, String mode, int connections, int seconds, Path body) {
+    static Wrk run(Server server, String path, String mode, int connections, Path body) {
         Process wrk = new ProcessBuilder(
                         "wrk",
                         "-t1",
                         "-c" + Math.min(connections, mostConnections),
-                        "-d" + seconds + "s",
+                        "-d" + Comparison.SECONDS_EACH + "s",
                         "--timeout",
                         "10s",
                         "-s",

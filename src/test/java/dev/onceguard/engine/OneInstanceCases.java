@@ -12,7 +12,6 @@ import dev.onceguard.Step;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.Together;
-import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -67,7 +66,7 @@ final class OneInstanceCases {
 
     private static String timeOutAfterCharge(Order order) {
         order.effect("charge");
-        throw new UncheckedIOException(new SocketTimeoutException("The provider is slow"));
+        throw Order.timeout();
     }
 
     /** One of them is held before its first step until the other seven have their answers. */

@@ -40,20 +40,13 @@ class BackgroundTest {
                         .toArray(String[]::new));
     }
 
-    private static Shop abandon(App app, Shop shop) {
-        shop.next("save", "busy");
-        assertThat(app.post("/checkout").key(shop.job.id).json(shop.cart("")).outcome())
-                .isEqualTo("409 in_progress");
-        return shop;
-    }
-
     @Test
     void anInstanceFinishesWhatItHasTheMethodForAndLeavesTheRestToAnother(CapturedOutput log) {
         List<Shop> checkouts;
         Shop desk = new Shop().next("save", "busy");
         try (App front = shop("onceguard.finishing.threads=0")) {
             checkouts =
-                    Stream.generate(() -> abandon(front, new Shop())).limit(20).toList();
+                    Stream.generate(() -> new Shop().abandon(front, "checkout", "busy")).limit(20).toList();
             assertThatThrownBy(() -> front.bean(ShopApp.Desk.class).pay(new ShopApp.Cart(desk.job.id, ""), Map.of()))
                     .isInstanceOf(IdempotencyException.class);
         }
@@ -79,7 +72,7 @@ class BackgroundTest {
     @Test
     void aShutdownWaitsForTheTryThatIsUnderWay() {
         App app = shop("spring.lifecycle.timeout-per-shutdown-phase=60s");
-        Shop shop = abandon(app, new Shop().next("ship", "pause"));
+        Shop shop = new Shop().next("ship", "pause").abandon(app, "checkout", "busy");
         Finisher finisher = app.bean(Finisher.class);
         await().until(() -> shop.job.runs() == 1);
 

@@ -63,12 +63,7 @@ class DeclaredTypesTest {
 
     @Test
     void aComputedKeyIsNotDated() {
-        assertThat(app.bean(Worker.class).place(twoDaysOld())).isOne();
-        assertThat(operations.cancel("place_order", null, twoDaysOld()).state()).isEqualTo(State.CANCELLED);
-    }
-
-    private static String twoDaysOld() {
-        long then = System.currentTimeMillis() - Duration.ofDays(2).toMillis();
-        return new UUID((then << 16) | 0x7000, UUID.randomUUID().getLeastSignificantBits()).toString();
+        assertThat(app.bean(Worker.class).place(Keys.madeAgo(Duration.ofDays(2)))).isOne();
+        assertThat(operations.cancel("place_order", null, Keys.madeAgo(Duration.ofDays(2))).state()).isEqualTo(State.CANCELLED);
     }
 }

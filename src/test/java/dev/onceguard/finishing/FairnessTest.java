@@ -26,13 +26,6 @@ class FairnessTest {
     @AutoClose
     private final RedisProcess redis = new RedisProcess();
 
-    private static Shop abandon(App app, String type, String... saves) {
-        Shop shop = new Shop().next("save", saves);
-        assertThat(app.post("/" + type).key(shop.job.id).json(shop.cart("")).outcome())
-                .isEqualTo("409 in_progress");
-        return shop;
-    }
-
     @ParameterizedTest
     @ValueSource(strings = {"redis", "postgresql", "memory"})
     void triesThatHangHoldUpNeitherTheirOwnTypeNorAnother(String store) {
@@ -41,17 +34,17 @@ class FairnessTest {
                         store.equals("postgresql")
                                 ? database.with()
                                 : new String[] {redis.property(), "onceguard.store=" + store})) {
-            List<Shop> hanging = Stream.generate(() -> abandon(app, "checkout", "busy", "pause"))
+            List<Shop> hanging = Stream.generate(() -> new Shop().abandon(app, "checkout", "busy", "pause"))
                     .limit(4)
                     .toList();
             await().until(() -> hanging.stream().allMatch(shop -> shop.job.runs() == 1));
-            Shop same = abandon(app, "checkout", "busy");
+            Shop same = new Shop().abandon(app, "checkout", "busy");
             await().until(() -> same.standing().size() == 4);
 
-            List<Shop> many = Stream.generate(() -> abandon(app, "checkout", "busy", "pause"))
+            List<Shop> many = Stream.generate(() -> new Shop().abandon(app, "checkout", "busy", "pause"))
                     .limit(200)
                     .toList();
-            Shop other = abandon(app, "typed", "busy");
+            Shop other = new Shop().abandon(app, "typed", "busy");
             await().until(() -> other.standing().size() == 4);
 
             assertThat(many).as("they have not all had their turn").anyMatch(shop -> shop.job.runs() == 0);
@@ -66,7 +59,7 @@ class FairnessTest {
         Shop shop;
         try (App front = ShopApp.start(
                 new String[] {redis.property()}, "onceguard.key-prefix=shop:", "onceguard.finishing.threads=0")) {
-            shop = abandon(front, "checkout", "busy");
+            shop = new Shop().abandon(front, "checkout", "busy");
             new StoredOperation(front, "checkout", shop.job.id).age(Duration.ofMinutes(1));
         }
         assertThat(redis.<Long>ask(client -> client.del("shop:due3"))).isOne();
@@ -85,12 +78,9 @@ class FairnessTest {
                     events.add(ended);
                 }
             });
-            Shop shop = abandon(app, "checkout", "busy", "pause");
+            Shop shop = new Shop().abandon(app, "checkout", "busy", "pause");
             await().until(() -> shop.job.runs() == 1);
-            StoredOperation stored = new StoredOperation(app, "checkout", shop.job.id);
-            stored.change(stored.id(), row -> row.withAge(
-                            row.age() + Duration.ofHours(2).toMillis())
-                    .withVersion(row.version() + 1));
+            new StoredOperation(app, "checkout", shop.job.id).hang(Duration.ofHours(2));
 
             await().until(() -> events.size() == 1);
             shop.job.open();

@@ -166,9 +166,7 @@ abstract class NeedContract extends StoryContract {
         CompletableFuture<Reply> hanging = pause(pay("checkout"));
         assertThat(stored("checkout").listed()).isEmpty();
 
-        stored("checkout").change(stored("checkout").id(), row -> row.withAge(
-                        row.age() + Duration.ofHours(2).toMillis())
-                .withVersion(row.version() + 1));
+        stored("checkout").hang(Duration.ofHours(2));
 
         assertThat(need()).isEqualTo("running overdue");
         assertThat(stored("checkout").listed()).containsExactly("unfinished running");

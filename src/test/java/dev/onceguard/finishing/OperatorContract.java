@@ -75,9 +75,7 @@ abstract class OperatorContract extends NeedContract {
         step = stored("undo").shown().at("/steps/2");
         assertThat(actions(step)).containsExactly("done");
 
-        app.post(StoredOperation.ENDPOINT + "/" + step.get("id").asString())
-                .json("{\"resolution\":\"done\",\"result\":\"\\\"saved\\\"\"}")
-                .send();
+        supply(step, "saved");
 
         assertThat(pay("undo").outcome()).isEqualTo("201");
         assertThat(shop.calls).containsOnlyOnce("save");
@@ -136,12 +134,6 @@ abstract class OperatorContract extends NeedContract {
         assertThat(Stream.of("?state=broken", "?from=yesterday", "?millis=x")
                         .map(query -> app.get(StoredOperation.ENDPOINT + query).outcome()))
                 .containsOnly("400");
-    }
-
-    private String supply(JsonNode step, String text) {
-        return app.post(StoredOperation.ENDPOINT + "/" + step.get("id").asString())
-                .json("{\"resolution\":\"done\",\"result\":\"\\\"" + text + "\\\"\"}")
-                .outcome();
     }
 
     @Test

@@ -1,9 +1,11 @@
 package dev.onceguard.finishing;
 
 import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.Attempt;
 import dev.onceguard.Step;
+import dev.onceguard.testing.App;
 import dev.onceguard.testing.Job;
 import java.io.EOFException;
 import java.io.IOException;
@@ -62,6 +64,13 @@ final class Shop {
     /** The body of a request for this shop. */
     String cart(String card) {
         return "{\"shop\":\"" + job.id + "\",\"card\":\"" + card + "\"}";
+    }
+
+    /** Sends a first try that stops after an effect, and so is left to the background. */
+    Shop abandon(App app, String type, String... saves) {
+        next("save", saves);
+        assertThat(app.post("/" + type).key(job.id).json(cart("")).outcome()).isEqualTo("409 in_progress");
+        return this;
     }
 
     List<String> standing() {

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import tools.jackson.databind.JsonNode;
 
 /** A shop on one store. Its background is off, so that a test says when time passes and when a try is made. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -61,6 +62,13 @@ abstract class ShopContract {
 
     void background(String type) {
         after(Duration.ofMinutes(5), stored(type));
+    }
+
+    /** As an operator, says that the step is done and has that result. */
+    String supply(JsonNode step, String text) {
+        return app.post(StoredOperation.ENDPOINT + "/" + step.get("id").asString())
+                .json("{\"resolution\":\"done\",\"result\":\"\\\"" + text + "\\\"\"}")
+                .outcome();
     }
 
     Call ask(String method, String type) {

@@ -174,10 +174,7 @@ abstract class UndoingContract extends ShopContract {
         StoredOperation stored = stored("checkout");
         assertThat(stored.listed()).containsExactly("inDoubt voucher in_doubt", "unfinished stuck");
 
-        app.post("/actuator/onceguard/"
-                        + stored.listedIn("inDoubt").get(0).get("id").asString())
-                .json("{\"resolution\":\"done\",\"result\":\"\\\"" + shop.keys.get(1) + "\\\"\"}")
-                .send();
+        supply(stored.listedIn("inDoubt").get(0), shop.keys.get(1));
         background("checkout");
 
         assertThat(shop.standing()).isEmpty();

@@ -1,5 +1,6 @@
 package dev.onceguard.steps;
 
+import static dev.onceguard.steps.StoredOperation.ENDPOINT;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -116,7 +117,6 @@ abstract class StepsContract {
         }
     }
 
-    static final String ENDPOINT = "/actuator/onceguard";
     static final Step<Charge> CHARGE = Step.of("charge", Charge.class);
 
     App app;

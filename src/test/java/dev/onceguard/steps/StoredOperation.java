@@ -86,6 +86,11 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
                 .withVersion(seen.version() + 1));
     }
 
+    /** As if its try had hung for that long, with its lease renewed. */
+    public void hang(Duration time) {
+        change(id, seen -> seen.withAge(seen.age() + time.toMillis()).withVersion(seen.version() + 1));
+    }
+
     public JsonNode shown() {
         return app.get(ENDPOINT + "?type=" + type + "&key=" + key).send().json();
     }
