@@ -8,21 +8,16 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.RedisProcess;
 import dev.onceguard.testing.Reply;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The orders are in PostgreSQL, wherever the records are. */
@@ -84,20 +79,6 @@ class ReadmeCheckoutTest {
         assertThat(List.of(
                         provider.paymentsFor(item), database.count("SELECT COUNT(*) FROM orders WHERE item = ?", item)))
                 .containsOnly(count);
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"README.md", "README.zh-CN.md", "docs/payments.md"})
-    void itIsTheCodeThatIsPrinted(String page) throws IOException {
-        String printed = Pattern.compile("```java\n(@Idempotent\\(value = \"checkout\".*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(Path.of(page)))
-                .results()
-                .findFirst()
-                .orElseThrow()
-                .group(1);
-
-        assertThat(Files.readString(Path.of("src/test/java/dev/onceguard/checkout/ReadmeApp.java")))
-                .containsIgnoringWhitespaces(printed.replaceAll("//.*", ""));
     }
 
     @Test

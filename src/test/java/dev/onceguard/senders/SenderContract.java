@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 
-/** Two parties who send the same key and request are kept apart, and one who retries is not. Each store runs it on both stacks. */
+/** Two parties who send the same key and request are kept apart, and one who retries is not. Each kind of store runs it on both stacks. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @ExtendWith(OutputCaptureExtension.class)
 abstract class SenderContract {

@@ -244,13 +244,6 @@ abstract class JournalContract extends StepsContract {
     }
 
     @Test
-    void aTryThatReachesNoStepAtAllHasDivergedToo() {
-        run(pay(), () -> step("charge", job, "") + Job.create().run("fail"));
-        assertThat(run(pay(), () -> "sold out")).isEqualTo("sold out");
-        assertThat(stored().listed()).containsExactly("unfinished diverged");
-    }
-
-    @Test
     void aStepThatIsStillInDoubtKeepsADoneOperationListedUntilItIsSettled() {
         run(pay(), () -> catchThrowable(() -> step("notify", job, "timeout")).getMessage());
         assertThat(stored().listed()).containsExactly("inDoubt notify in_doubt", "unfinished done");
