@@ -55,7 +55,9 @@ final class ForeignWorkCase {
 
     private void run() {
         String key = Base64.getEncoder().encodeToString(new byte[32]);
-        try (App sealing = start(null, "onceguard.encryption.keys=" + key, "onceguard.finishing.threads=0")) {
+        // Each first try would log its stack trace. The next instance turns the log on again.
+        try (App sealing = start(
+                null, "onceguard.encryption.keys=" + key, "onceguard.finishing.threads=0", "logging.level.root=OFF")) {
             IntStream.range(0, count).forEach(i -> begin(sealing, "sealed " + i));
         }
         Link link = new Link();

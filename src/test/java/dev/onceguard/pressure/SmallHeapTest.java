@@ -27,8 +27,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import lombok.SneakyThrows;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
@@ -39,6 +42,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("full")
 @ParameterizedClass
 @ValueSource(strings = {"lettuce", "jedis", "jdbc"})
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class SmallHeapTest {
     private static final int MEGABYTE = 1 << 20;
     private static final String NO_ROOM = "503 store_unavailable";
@@ -168,6 +172,8 @@ class SmallHeapTest {
         return socket;
     }
 
+    /** It is last, so that the others run in the minute before the first purge. */
+    @Order(Integer.MAX_VALUE)
     @Test
     void thePurgeTakesMoreExpiredAnswersThanTheHeapHolds() {
         assumeThat(store).isEqualTo("jdbc");

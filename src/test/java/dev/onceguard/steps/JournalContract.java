@@ -181,7 +181,7 @@ abstract class JournalContract extends StepsContract {
     /** Starts a try, and returns once it waits for the job to be opened. */
     CompletableFuture<Object> pause(Callable<String> work) {
         CompletableFuture<Object> paused = Together.background(() -> run(pay(), work));
-        await().until(() -> job.runs() == 1);
+        await().pollInterval(Duration.ofMillis(5)).until(() -> job.runs() == 1);
         return paused;
     }
 

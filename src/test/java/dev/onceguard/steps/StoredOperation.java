@@ -67,7 +67,7 @@ public record StoredOperation(App app, String type, String key, RecordId id) {
     }
 
     public void change(RecordId name, Function<Slot.Row, Slot> change) {
-        await().until(() -> {
+        await().pollInterval(Duration.ofMillis(5)).until(() -> {
             Slot.Row seen = (Slot.Row) slot(name);
             Slot next = change.apply(seen);
             return app.bean(Engine.class)
