@@ -29,6 +29,7 @@ import javax.sql.DataSource;
 import lombok.RequiredArgsConstructor;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
@@ -61,6 +62,7 @@ import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.module.SimpleModule;
 
 /** What a try in the background has of its request. Each first try fails after its charge. */
+@Tag("full")
 class BackgroundContextTest {
     private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
     private static final ThreadLocal<String> TOKEN = new ThreadLocal<>();

@@ -19,6 +19,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import lombok.RequiredArgsConstructor;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Import;
@@ -28,6 +29,7 @@ import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Mono;
 
 /** A decline in work whose steps nothing could undo: it is reactive, or has no key. */
+@Tag("full")
 class UnfollowedDeclineTest {
     @AutoClose
     static final App app = App.start(Shop.class, "onceguard.store=memory", "spring.main.web-application-type=reactive");

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.onceguard.testing.Database;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 
+@Tag("full")
 class JdbcSealingTest extends SealingContract {
     @AutoClose
     private final Database database = new Database("h2");

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.onceguard.testing.RedisProcess;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 
+@Tag("full")
 class RedisSealingTest extends SealingContract {
     @AutoClose
     private final RedisProcess redis = new RedisProcess();

@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.TestInstance;
@@ -88,6 +89,7 @@ abstract class EngineContract {
         });
     }
 
+    @Tag("full")
     @Test
     void replayingAndUndoingTenTimesTheStepsTakesTenTimesTheCallsAndBytes() {
         Link.Traffic few = replayAndUndo(manySteps() / 10);

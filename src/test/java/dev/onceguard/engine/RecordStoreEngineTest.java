@@ -1,6 +1,9 @@
 package dev.onceguard.engine;
 
+import org.junit.jupiter.api.Tag;
+
 /** Its store costs nothing, so it has the largest numbers. */
+@Tag("full")
 class RecordStoreEngineTest extends EngineContract {
     @Override
     Site site() {

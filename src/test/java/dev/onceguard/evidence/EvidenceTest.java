@@ -15,7 +15,6 @@ import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
-import dev.onceguard.testing.ReactiveServer;
 import dev.onceguard.testing.Reply;
 import dev.onceguard.testing.SharedRedis;
 import java.io.IOException;
@@ -23,31 +22,32 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.web.server.ResponseStatusException;
 
 /** A failure frees its key, unless there is evidence of an effect. Its answer tells the client which. */
-@ParameterizedClass
-@ValueSource(strings = {"mvc", "netty"})
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class EvidenceTest {
-    private static Callee callee;
-    private static Database database;
-    private static App app;
+    private Callee callee;
+    private Database database;
+    private App app;
+    private Job job;
 
-    @Parameter
-    String server;
+    App startWith(String[] properties) {
+        return App.start(ScriptedApps.Mvc.class, properties);
+    }
 
-    private final Job job = Job.create();
-
-    @BeforeParameterizedClassInvocation
-    static void start(String server) {
+    @BeforeAll
+    void start() {
         callee = new Callee();
         database = LedgerApp.database("h2");
         String[] properties = database.with(
@@ -59,13 +59,18 @@ class EvidenceTest {
                 "onceguard.routes[0].type=ruled",
                 "onceguard.routes[0].paths=/ruled",
                 "onceguard.routes[0].retry-for=java.lang.IllegalStateException");
-        app = server.equals("mvc")
-                ? App.start(ScriptedApps.Mvc.class, properties)
-                : App.start(ScriptedApps.WebFlux.class, ReactiveServer.properties(server, properties));
+        app = startWith(properties);
     }
 
-    @AfterParameterizedClassInvocation
-    static void stop() {
+    @BeforeEach
+    void newJob() {
+        job = Job.create();
+    }
+
+    @AfterAll
+    void stop() {
+        // The level is the whole JVM's, and a later test may read the log.
+        app.bean(LoggingSystem.class).setLogLevel(LoggingSystem.ROOT_LOGGER_NAME, LogLevel.WARN);
         app.close();
         callee.close();
         database.close();

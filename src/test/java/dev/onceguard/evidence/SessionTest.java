@@ -9,6 +9,7 @@ import dev.onceguard.testing.Job;
 import jakarta.servlet.http.HttpSession;
 import java.util.List;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.session.FlushMode;
@@ -18,6 +19,7 @@ import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
 
 /** Spring Session commits on the work's thread, whenever the work touches its session. */
+@Tag("full")
 class SessionTest {
     @EnableAutoConfiguration
     @EnableJdbcHttpSession(flushMode = FlushMode.IMMEDIATE)

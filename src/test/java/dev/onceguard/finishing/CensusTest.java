@@ -30,6 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The gauge of what is not settled. */
+@Tag("full")
 class CensusTest {
     @AutoClose
     private final RedisProcess redis = new RedisProcess();
@@ -76,7 +77,6 @@ class CensusTest {
         }
     }
 
-    @Tag("full")
     @ParameterizedTest
     @ValueSource(strings = {"postgresql", "redis", "memory"})
     void tenThousandThatKeepFailingAreCountedOnceEach(String store) {

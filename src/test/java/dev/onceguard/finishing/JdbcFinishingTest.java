@@ -12,9 +12,11 @@ import dev.onceguard.run.LedgerApp;
 import dev.onceguard.testing.Database;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
+@Tag("full")
 class JdbcFinishingTest extends OperatorContract {
     @AutoClose
     private final Database database = LedgerApp.database(kind());

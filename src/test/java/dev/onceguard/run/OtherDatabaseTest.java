@@ -11,6 +11,7 @@ import dev.onceguard.testing.App;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -26,6 +27,7 @@ import org.springframework.transaction.annotation.TransactionManagementConfigure
 import org.springframework.transaction.annotation.Transactional;
 
 /** An application whose transactions are on another database than its records. */
+@Tag("full")
 class OtherDatabaseTest {
     @EnableAutoConfiguration
     static class Elsewhere {

@@ -19,6 +19,7 @@ import java.util.Map;
 import javax.sql.DataSource;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,6 +38,7 @@ import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /** An application with a database for each tenant. Its records are in the default one. */
+@Tag("full")
 class RoutingDataSourceTest {
     private static final ThreadLocal<String> TENANT = new InheritableThreadLocal<>();
 

@@ -7,9 +7,11 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.SharedRedis;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** It also tries each cure, which no store has a say in, on records from before the cure. */
+@Tag("full")
 class RedisSendersTest extends SharedStoreContract {
     @Override
     String[] store() {

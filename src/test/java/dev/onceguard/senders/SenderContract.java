@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -81,6 +82,7 @@ abstract class SenderContract {
                     .containsExactly("200", REFUSED);
         }
 
+        @Tag("full")
         @Test
         void theBackgroundIsRefusedWhatItsRequestWasRefused() {
             Job job = newOrder();

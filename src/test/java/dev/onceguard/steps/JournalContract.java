@@ -32,6 +32,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -153,6 +154,7 @@ abstract class JournalContract extends StepsContract {
         assertThat(attempts).hasSize(2);
     }
 
+    @Tag("full")
     @Test
     void aLookupThatStartedTooEarlyIsNotBelievedHoweverLongItTakes() {
         Step<Charge> step = CHARGE.withLookup(

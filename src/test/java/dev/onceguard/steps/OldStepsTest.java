@@ -21,9 +21,11 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Version 0.2.0 kept each step in a record of its own. The samples hold its bytes; here such a record changes under a try. */
+@Tag("full")
 class OldStepsTest {
     private static final Step<String> CHARGE = Step.of("charge", String.class);
 

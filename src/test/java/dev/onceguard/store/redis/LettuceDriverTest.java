@@ -9,6 +9,7 @@ import dev.onceguard.testing.RedisProcess;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.springframework.data.redis.connection.RedisConfiguration;
@@ -20,6 +21,7 @@ import redis.clients.jedis.args.ClientType;
 import redis.clients.jedis.params.ClientKillParams;
 
 /** The guard's own Lettuce client goes where the application's does, and leaves that one alone. */
+@Tag("full")
 class LettuceDriverTest {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
 

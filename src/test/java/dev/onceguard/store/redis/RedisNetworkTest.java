@@ -30,6 +30,7 @@ import redis.clients.jedis.args.ClientType;
 import redis.clients.jedis.params.ClientKillParams;
 
 /** The guard's connections on a network that is slow, narrow or forgetful. */
+@Tag("full")
 @ParameterizedClass
 @ValueSource(strings = {"jedis", "lettuce"})
 class RedisNetworkTest {
@@ -217,7 +218,6 @@ class RedisNetworkTest {
         assertFails(set("refused", 1), false);
     }
 
-    @Tag("full")
     @Test
     void aSocketThatWasDroppedSilentlyIsClosedAtTheTimeoutAndTheNextCallOpensAnother() {
         connect(Duration.ofSeconds(3));
