@@ -1,12 +1,12 @@
 package dev.onceguard.engine;
 
-import static org.awaitility.Awaitility.await;
-
 import dev.onceguard.testing.Together;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.DynamicTest;
 
 /** Cases that mostly wait for leases and retentions, and so run side by side. */
@@ -30,6 +30,11 @@ final class Cases {
 
     List<DynamicTest> tests() {
         return tests;
+    }
+
+    /** Dozens of cases poll over HTTP at once, so they do it slowly enough to leave the instances time for their leases. */
+    static ConditionFactory await() {
+        return Awaitility.await().pollInterval(Duration.ofMillis(100));
     }
 
     /** Fails as soon as the assertion does, within that time or at its end. */

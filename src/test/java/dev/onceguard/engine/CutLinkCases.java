@@ -3,11 +3,11 @@ package dev.onceguard.engine;
 import static dev.onceguard.engine.Cases.IN_PROGRESS;
 import static dev.onceguard.engine.Cases.OUTCOME_UNKNOWN;
 import static dev.onceguard.engine.Cases.UNAVAILABLE;
+import static dev.onceguard.engine.Cases.await;
 import static dev.onceguard.engine.Cases.throughout;
 import static dev.onceguard.engine.Instances.BRIEF;
 import static dev.onceguard.engine.Instances.TAKEOVER;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.IdempotencyGuard;

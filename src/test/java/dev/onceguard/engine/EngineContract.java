@@ -1,7 +1,7 @@
 package dev.onceguard.engine;
 
+import static dev.onceguard.engine.Cases.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Step;
 import java.util.List;

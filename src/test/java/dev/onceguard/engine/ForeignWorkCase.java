@@ -1,9 +1,9 @@
 package dev.onceguard.engine;
 
+import static dev.onceguard.engine.Cases.await;
 import static dev.onceguard.engine.Cases.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.Idempotent;

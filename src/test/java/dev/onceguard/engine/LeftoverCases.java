@@ -1,9 +1,9 @@
 package dev.onceguard.engine;
 
 import static dev.onceguard.engine.Cases.IN_PROGRESS;
+import static dev.onceguard.engine.Cases.await;
 import static dev.onceguard.engine.Instances.BRIEF;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.List;

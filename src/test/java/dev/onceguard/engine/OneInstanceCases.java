@@ -2,11 +2,11 @@ package dev.onceguard.engine;
 
 import static dev.onceguard.engine.Cases.IN_PROGRESS;
 import static dev.onceguard.engine.Cases.OUTCOME_UNKNOWN;
+import static dev.onceguard.engine.Cases.await;
 import static dev.onceguard.engine.Cases.throughout;
 import static dev.onceguard.engine.Instances.BRIEF;
 import static dev.onceguard.engine.Instances.LEASE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Step;
 import dev.onceguard.testing.App;

@@ -1,8 +1,8 @@
 package dev.onceguard.engine;
 
+import static dev.onceguard.engine.Cases.await;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.OperationEnded;
 import dev.onceguard.Step;

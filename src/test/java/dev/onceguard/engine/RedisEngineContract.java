@@ -2,8 +2,8 @@ package dev.onceguard.engine;
 
 import static dev.onceguard.engine.Cases.IN_PROGRESS;
 import static dev.onceguard.engine.Cases.UNAVAILABLE;
+import static dev.onceguard.engine.Cases.await;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.onceguard.Steps;
 import dev.onceguard.testing.Reply;

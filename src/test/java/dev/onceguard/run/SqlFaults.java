@@ -156,6 +156,7 @@ abstract class SqlFaults extends TransactionalTest {
         AtomicInteger turn = new AtomicInteger(job.id.hashCode() & 1);
         return await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(100))
                 .ignoreExceptionsInstanceOf(IOException.class)
                 .until(
                         () -> {
