@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
@@ -79,6 +80,15 @@ record Backends(List<RouteRule> rules, String usual) {
                 // This is only for the metrics, and java.net.URI takes no underscore in a host.
                 .uri(backend.replace('_', '-'))
                 .filters(guard.only(rule -> backendOf(rule, usual).equals(backend)), relay.apply(backend));
+    }
+
+    /** Those of the backends that have a rule, in one order and one spelling. */
+    static String addresses(List<RouteRule> rules, String usual) {
+        return rules.stream()
+                .map(rule -> backendOf(rule, usual))
+                .distinct()
+                .sorted()
+                .collect(Collectors.joining(","));
     }
 
     private static String backendOf(RouteRule rule, String usual) {

@@ -7,6 +7,7 @@ import dev.onceguard.webflux.gateway.IdempotentGatewayFilterFactory;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpServerCodec;
 import java.util.List;
+import java.util.Map;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -15,7 +16,9 @@ import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 import org.springframework.cloud.gateway.config.GatewayProperties;
 import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.util.Assert;
 import reactor.netty.http.client.HttpClient;
 
@@ -23,6 +26,11 @@ import reactor.netty.http.client.HttpClient;
 @SpringBootApplication(proxyBeanMethods = false)
 @EnableConfigurationProperties(ProxySettings.class)
 public class GatewayApplication {
+    private static final String NAME = "spring.application.name";
+
+    /** As in application.yml. */
+    private static final String USUAL_NAME = "onceguard-gateway";
+
     public static void main(String[] args) {
         SpringApplication.run(GatewayApplication.class, args);
     }
@@ -35,11 +43,29 @@ public class GatewayApplication {
                 "The stand-alone gateway can use onceguard.store=redis or onceguard.store=memory, and no other store");
     }
 
+    /**
+     * The application's name keeps two applications on one store apart, and every gateway comes with the same. So its backends are
+     * added to that. The text is a stored format.
+     */
+    @Bean
+    static BeanFactoryPostProcessor nameByBackends(ConfigurableEnvironment environment) {
+        return beans -> {
+            if (USUAL_NAME.equals(environment.getProperty(NAME))) {
+                String name = USUAL_NAME + " for "
+                        + Backends.addresses(rules(environment), environment.getProperty("onceguard.upstream", ""));
+                environment.getPropertySources().addFirst(new MapPropertySource("nameByBackends", Map.of(NAME, name)));
+            }
+        };
+    }
+
+    private static List<RouteRule> rules(Environment environment) {
+        List<RouteRule> rules = RouteRule.configured(environment, RouteSettings::inGateway);
+        return rules.isEmpty() ? List.of(RouteRule.forEveryKey(RouteSettings.GATEWAY)) : rules;
+    }
+
     @Bean
     Backends backends(Environment environment, ProxySettings settings) {
-        List<RouteRule> rules = RouteRule.configured(environment, RouteSettings::inGateway);
-        return new Backends(
-                rules.isEmpty() ? List.of(RouteRule.forEveryKey(RouteSettings.GATEWAY)) : rules, settings.upstream());
+        return new Backends(rules(environment), settings.upstream());
     }
 
     @Bean

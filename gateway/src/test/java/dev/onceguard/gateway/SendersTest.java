@@ -114,6 +114,36 @@ class SendersTest {
     }
 
     @Test
+    void aGatewayOfAnotherBackendGetsNothingUnlessAKeyPrefixSaysThatTheyShare() {
+        Call order = job.at(gateway, "/orders");
+        assertThat(order.outcome()).isEqualTo("201");
+        try (Backend another = new Backend()) {
+            String upstream = "onceguard.upstream=" + Gateways.address(another.port());
+            try (App other = start(upstream)) {
+                assertThat(List.of(
+                                order.at(other.port()),
+                                other.get("/status/gateway").key(job.id)))
+                        .extracting(Call::outcome)
+                        .containsOnly(REFUSED);
+            }
+            try (App sharing = start(upstream, "onceguard.key-prefix=idempotent:")) {
+                assertThat(order.at(sharing.port()).outcome()).isEqualTo("201 replay");
+            }
+        }
+        assertThat(job.runs()).isOne();
+    }
+
+    @Test
+    void gatewaysOfOneBackendShareTheirRecordsHoweverItsAddressIsSpelt() {
+        try (App other = start("onceguard.upstream=HTTP://127.0.0.1:" + backend.port() + "/")) {
+            Call order = job.at(gateway, "/orders");
+            assertThat(List.of(order, order.at(other.port())))
+                    .extracting(Call::outcome)
+                    .containsExactly("201", "201 replay");
+        }
+    }
+
+    @Test
     void hostsCanHaveKeysOfTheirOwn() throws IOException {
         try (App cured = start("onceguard.caller.headers=Host")) {
             assertThat(List.of(
