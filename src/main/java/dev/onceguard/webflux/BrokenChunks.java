@@ -27,7 +27,8 @@ public final class BrokenChunks implements BeanPostProcessor {
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
         for (Class<?> type = bean.getClass(); type != null; type = type.getSuperclass()) {
-            if (type.getName().matches("org\\.springframework\\.boot\\..*\\.NettyReactiveWebServerFactory")) {
+            if (type.getName().startsWith("org.springframework.boot.")
+                    && type.getName().endsWith(".NettyReactiveWebServerFactory")) {
                 ReflectionUtils.doWithLocalMethods(type, method -> {
                     if (method.getName().equals("addServerCustomizers")) {
                         customize(bean, method);

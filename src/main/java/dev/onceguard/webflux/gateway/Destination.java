@@ -95,11 +95,10 @@ public final class Destination {
     /**
      * Whether some backend may. It can take the start of a path for a script, as in {@code
      * /index.php/orders}, and the end for a format, as in {@code /orders.json}. And it can have other names than the rule knows. There only a client's
-     * own key is honoured, since that asks for what the rule does. What any of the rules excludes for this host stays excluded.
+     * own key is honoured, since that asks for what the rule does.
      */
-    boolean mayBeCoveredBy(RouteRule rule, List<RouteRule> all) {
-        if ((!rule.takesHost(host) && rule.policy().keySource() != Policy.KeySource.CLIENT)
-                || all.stream().anyMatch(other -> belongsTo(other) && !isCoveredBy(other))) {
+    boolean mayBeCoveredBy(RouteRule rule) {
+        if (!rule.takesHost(host) && rule.policy().keySource() != Policy.KeySource.CLIENT) {
             return false;
         }
         if (readings.stream().anyMatch(rule::namesAny)) {
@@ -108,6 +107,11 @@ public final class Destination {
         return withoutScript()
                 .flatMap(path -> Stream.of(path, withoutFormat(path)))
                 .anyMatch(path -> rule.fitsAny(spellings(path)));
+    }
+
+    /** Whether a rule for this host names the path, and excludes it. */
+    boolean isExcludedByAny(List<RouteRule> rules) {
+        return rules.stream().anyMatch(rule -> belongsTo(rule) && !isCoveredBy(rule));
     }
 
     /** A script is the first segment that has a dot. The folders before it may be part of the route. */

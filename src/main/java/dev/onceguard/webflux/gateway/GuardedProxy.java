@@ -19,6 +19,8 @@ import dev.onceguard.webflux.GuardedExchange;
 import dev.onceguard.webflux.ReactiveCallerResolver;
 import dev.onceguard.webflux.RefusalWriter;
 import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import lombok.extern.apachecommons.CommonsLog;
@@ -46,23 +48,29 @@ public final class GuardedProxy {
     private final Duration timeout;
 
     boolean mayHaveKey(RouteRule rule, ServerWebExchange exchange) {
-        HttpHeaders headers = exchange.getRequest().getHeaders();
-        return admission.mayHaveKey(rule.policy(), name -> PortableHeaders.values(headers, name));
+        return admission.mayHaveKey(rule.policy(), headersOf(exchange));
+    }
+
+    private static Function<String, List<String>> headersOf(ServerWebExchange exchange) {
+        return name -> PortableHeaders.values(exchange.getRequest().getHeaders(), name);
     }
 
     Mono<Void> serve(RouteRule rule, ServerWebExchange exchange, GatewayFilterChain chain) {
+        if (admission.demandsGuard(rule.policy(), headersOf(exchange))) {
+            return serveGuarded(rule, exchange, chain);
+        }
+        guard.countUnguarded(rule.policy());
+        return chain.filter(exchange);
+    }
+
+    /** For a request that needs a key or may have one. */
+    Mono<Void> serveGuarded(RouteRule rule, ServerWebExchange exchange, GatewayFilterChain chain) {
         Policy policy = rule.policy();
         HttpHeaders headers = exchange.getRequest().getHeaders();
-        if (!admission.demandsGuard(policy, name -> PortableHeaders.values(headers, name))) {
-            guard.countUnguarded(policy);
-            return chain.filter(exchange);
-        }
         TransferCodings.requireKnown(headers);
         // A page can send a key's header only once the backend has allowed its origin to.
         String origin =
-                headers.getOrigin() != null && admission.hasKeyHeader(name -> PortableHeaders.values(headers, name))
-                        ? headers.getOrigin()
-                        : "";
+                headers.getOrigin() != null && admission.hasKeyHeader(headersOf(exchange)) ? headers.getOrigin() : "";
         Cors.prepare(exchange, policy);
         Passage passage = Passage.begin(exchange);
         return exchanges

@@ -3,7 +3,6 @@ package dev.onceguard.webflux.gateway;
 import dev.onceguard.http.routes.RouteRule;
 import java.util.List;
 import java.util.function.Predicate;
-import lombok.RequiredArgsConstructor;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.NettyWriteResponseFilter;
@@ -12,10 +11,19 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** Finds the rule for a request. One that may or may not fit is guarded if it has a key, and any other passes through untouched. */
-@RequiredArgsConstructor
 public final class IdempotentGatewayFilter implements GatewayFilter, Ordered {
     private final List<RouteRule> rules;
+
+    /** The same rules, for a request that they may not be meant for. */
+    private final List<RouteRule> lenient;
+
     private final GuardedProxy proxy;
+
+    IdempotentGatewayFilter(List<RouteRule> rules, GuardedProxy proxy) {
+        this.rules = rules;
+        this.lenient = rules.stream().map(RouteRule::demandingNoKey).toList();
+        this.proxy = proxy;
+    }
 
     /** Around the filter that writes the backend's response, and those that rewrite it. */
     @Override
@@ -32,11 +40,13 @@ public final class IdempotentGatewayFilter implements GatewayFilter, Ordered {
             }
         }
         // Only after all those, so that no rule takes over the keys of one that fits for certain.
-        for (RouteRule rule : rules) {
+        for (RouteRule rule : lenient) {
             if (rule.takes(method)
                     && proxy.mayHaveKey(rule, exchange)
-                    && Destination.of(exchange).mayBeCoveredBy(rule, rules)) {
-                return proxy.serve(rule.demandingNoKey(), exchange, chain);
+                    && Destination.of(exchange).mayBeCoveredBy(rule)) {
+                return Destination.of(exchange).isExcludedByAny(rules)
+                        ? chain.filter(exchange)
+                        : proxy.serveGuarded(rule, exchange, chain);
             }
         }
         return chain.filter(exchange);
