@@ -57,7 +57,8 @@ final class RefusedMessages {
         if (refusal.retryable()) {
             log.warn(waits + "It is tried every second.");
         } else if (refusal.code() == RefusalCode.OUTCOME_UNKNOWN) {
-            log.error(waits + "It needs a person: settle its run at /actuator/onceguard, and it goes on by itself.");
+            log.error(waits + "It needs a person: settle its run at /actuator/onceguard, and it goes on by itself."
+                    + " If its record expires first, after onceguard.unfinished-retention, it runs again.");
         } else if (isDone(refusal)) {
             log.error(
                     waits + "It needs a person: the listener does not say which message of its batch was the duplicate."
