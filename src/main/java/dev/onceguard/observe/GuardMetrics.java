@@ -14,20 +14,14 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
 
 /** The guard's meters. */
+@RequiredArgsConstructor
 public final class GuardMetrics implements MeterBinder {
     private final Engine engine;
     private final GuardEvents events;
     private final BufferBudget budget;
-    private final Census census;
-
-    public GuardMetrics(Engine engine, GuardEvents events, BufferBudget budget) {
-        this.engine = engine;
-        this.events = events;
-        this.budget = budget;
-        this.census = engine.census;
-    }
 
     @Override
     public void bindTo(MeterRegistry registry) {
@@ -43,7 +37,7 @@ public final class GuardMetrics implements MeterBinder {
                 .register(registry);
         Descriptions.LISTED.forEach(state -> unsettled(registry, state, "person"));
         List.of("lapsed", "unfinished", "undoing").forEach(state -> unsettled(registry, state, "background"));
-        Gauge.builder("onceguard.unsettled.age", census, Census::secondsSinceCount)
+        Gauge.builder("onceguard.unsettled.age", engine.census, Census::secondsSinceCount)
                 .description("Time since onceguard.unsettled was last counted")
                 .baseUnit("seconds")
                 .register(registry);
@@ -97,7 +91,7 @@ public final class GuardMetrics implements MeterBinder {
     }
 
     private void unsettled(MeterRegistry registry, String state, String waitsFor) {
-        Gauge.builder("onceguard.unsettled", census, counts -> counts.count(state, waitsFor))
+        Gauge.builder("onceguard.unsettled", engine.census, counts -> counts.count(state, waitsFor))
                 .description("Operations in the operator's lists, in the whole store")
                 .tags("state", state, "waits_for", waitsFor)
                 .register(registry);

@@ -20,12 +20,9 @@ function isJson(text) {
 
 /** The words for what it will do. @param {Entry} entry @param {Entry} target @param {Action} action */
 export function will(entry, target, action) {
-  const undoes = `will.${label(target, action)}.undoes`;
-  const name = target.undoesAfter?.includes(action) && undoes in TEXTS ? undoes : `will.${label(target, action)}`;
-  return [
-    name,
-    ...(action !== 'erase' && !entry.finishBy && entry.state === 'undoing' && target.step ? ['byRetry'] : []),
-  ];
+  const usual = `will.${label(target, action)}`;
+  const name = target.undoesAfter?.includes(action) && `${usual}.undoes` in TEXTS ? `${usual}.undoes` : usual;
+  return !entry.finishBy && entry.state === 'undoing' && target.step ? [name, 'byRetry'] : [name];
 }
 
 /**

@@ -49,13 +49,13 @@ record WatchedRecord(Engine engine, RecordId id) {
     }
 
     Optional<String> failure() {
-        return Optional.of(find().record().failure()).filter(name -> !name.isEmpty());
+        return Optional.of(record().failure()).filter(name -> !name.isEmpty());
     }
 
     /** A result is written a few milliseconds after its step has returned. */
     void awaitResultOf(String step) {
         long start = System.nanoTime();
-        while (Optional.ofNullable(find().record().entry(step))
+        while (Optional.ofNullable(record().entry(step))
                 .filter(entry -> entry.state() == StepEntry.State.DONE)
                 .isEmpty()) {
             Assert.state(System.nanoTime() - start < SECONDS.toNanos(30), "The store did not record a step");

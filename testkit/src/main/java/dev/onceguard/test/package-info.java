@@ -1,4 +1,7 @@
-/** API: the tests that a store must pass. Extend {@link dev.onceguard.test.RecordStoreContract}. */
+/**
+ * API for tests: {@link dev.onceguard.test.CrashKit} and {@link dev.onceguard.test.TestSteps} for work with steps, and {@link
+ * dev.onceguard.test.RecordStoreContract} for a store.
+ */
 @NullMarked
 package dev.onceguard.test;
 
