@@ -1,6 +1,5 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.method.Tenants;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.DoubtResolver;
 import dev.onceguard.Steps;
@@ -14,6 +13,7 @@ import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.DefaultSteps;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.method.Tenants;
 import dev.onceguard.method.finishing.Carried;
 import dev.onceguard.method.finishing.EndListeners;
 import dev.onceguard.method.finishing.FinishingMethods;
@@ -208,7 +208,8 @@ class EngineConfiguration {
             GuardInterceptor interceptor,
             Resumables resumables,
             JsonValues json,
-            Engine engine, Tenants tenants) {
+            Engine engine,
+            Tenants tenants) {
         return new FinishingMethods(beans, methods, interceptor, resumables, json, engine, tenants);
     }
 

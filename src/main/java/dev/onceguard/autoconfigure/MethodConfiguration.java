@@ -1,7 +1,5 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.method.PendingMark;
-import dev.onceguard.method.Tenants;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
@@ -14,8 +12,10 @@ import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.IdempotentAdvisor;
 import dev.onceguard.method.MethodAdapter;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.method.PendingMark;
 import dev.onceguard.method.PolicyRefusals;
 import dev.onceguard.method.StartupChecks;
+import dev.onceguard.method.Tenants;
 import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.run.BusinessTypes;
@@ -101,7 +101,8 @@ class MethodConfiguration {
     @Bean
     CallSenders onceguardCallSenders(Senders senders, CallerResolver callers, Tenants tenants) {
         CallerResolver handed = HandedCaller.before(callers);
-        return new CallSenders(withLogin -> senders.ofCall(ThreadOrigin.current(), handed, withLogin), tenants::current);
+        return new CallSenders(
+                withLogin -> senders.ofCall(ThreadOrigin.current(), handed, withLogin), tenants::current);
     }
 
     @Bean
@@ -126,7 +127,15 @@ class MethodConfiguration {
             PolicyRefusals refusals,
             Resumables resumables) {
         return new BeanMethodAdapter(
-                guard, classifiers, expressions, json, HandedCaller.before(callers), senders, refusals, resumables, new PendingMark(ThreadOrigin::markAsPending));
+                guard,
+                classifiers,
+                expressions,
+                json,
+                HandedCaller.before(callers),
+                senders,
+                refusals,
+                resumables,
+                new PendingMark(ThreadOrigin::markAsPending));
     }
 
     /** Makes sure that advisors are applied, even with {@code spring.aop.auto=false}. */

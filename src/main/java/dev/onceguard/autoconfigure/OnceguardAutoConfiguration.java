@@ -1,12 +1,12 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.method.Tenants;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.FailureClassifier;
 import dev.onceguard.autoconfigure.ThreadOrigin.PrincipalCallers;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.Senders;
 import dev.onceguard.method.CallSenders;
+import dev.onceguard.method.Tenants;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.webflux.CarriedCaller;
 import org.springframework.beans.factory.ObjectProvider;
@@ -63,7 +63,7 @@ public class OnceguardAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     Senders onceguardSenders(OnceguardProperties properties, CallerResolver callers, Tenants tenants) {
- return new Senders(properties.keyHeaders(), !(callers instanceof PrincipalCallers), tenants::current);
+        return new Senders(properties.keyHeaders(), !(callers instanceof PrincipalCallers), tenants::current);
     }
 
     /** Ignoring the properties in silence would leave tenants together that their operator believes apart. */

@@ -1,8 +1,8 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.method.Tenants;
 import dev.onceguard.Idempotent;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.method.Tenants;
 import dev.onceguard.store.PrivateField;
 import java.lang.reflect.Method;
 import java.util.List;

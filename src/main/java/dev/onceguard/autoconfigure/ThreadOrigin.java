@@ -1,11 +1,11 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.http.OutcomeHeaders;
-import jakarta.servlet.http.HttpServletResponse;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.http.CallerNames;
 import dev.onceguard.http.Origin;
+import dev.onceguard.http.OutcomeHeaders;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.security.Principal;
 import java.util.Collections;
 import lombok.RequiredArgsConstructor;
@@ -63,13 +63,17 @@ final class ThreadOrigin {
 
     private static final class FromServlet {
         static void markAsPending() {
-            HttpServletResponse response = RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes ? attributes.getResponse() : null;
+            HttpServletResponse response =
+                    RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes
+                            ? attributes.getResponse()
+                            : null;
             try {
                 if (response != null) {
                     new OutcomeHeaders(response::getHeader, response::setHeader, response::addHeader).markAsPending();
                 }
             } catch (IllegalStateException answered) {
-                // The application has passed its request on to this thread, and the container has since taken that back.
+                // The application has passed its request on to this thread, and the container has since taken that
+                // back.
             }
         }
 

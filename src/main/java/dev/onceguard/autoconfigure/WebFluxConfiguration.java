@@ -1,6 +1,5 @@
 package dev.onceguard.autoconfigure;
 
-import dev.onceguard.record.Sender;
 import dev.onceguard.CallerResolver;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.engine.Guard;
@@ -11,6 +10,7 @@ import dev.onceguard.http.routes.Demands;
 import dev.onceguard.http.routes.GuardedHandlers;
 import dev.onceguard.http.routes.HandlerInspector;
 import dev.onceguard.method.PolicyRefusals;
+import dev.onceguard.record.Sender;
 import dev.onceguard.webflux.BrokenChunks;
 import dev.onceguard.webflux.CaptureWebFilter;
 import dev.onceguard.webflux.CaptureWebFilter.RecaptureMapping;

@@ -22,8 +22,7 @@ import lombok.extern.apachecommons.CommonsLog;
  * @param answer what a repeat gets, if the work has ended
  */
 @CommonsLog
-record Decision(
-        Bid bid, Found before, Found latest, @With Answer answer) {
+record Decision(Bid bid, Found before, Found latest, @With Answer answer) {
     /** With the answer that the record itself holds. */
     static Decision of(Claim claim, Records.Outcome outcome) {
         Found met = outcome.before();

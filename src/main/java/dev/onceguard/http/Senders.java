@@ -1,6 +1,5 @@
 package dev.onceguard.http;
 
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.onceguard.CallerResolver;
@@ -14,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 

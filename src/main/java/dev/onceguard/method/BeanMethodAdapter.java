@@ -1,6 +1,5 @@
 package dev.onceguard.method;
 
-import dev.onceguard.run.CurrentWork;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -12,6 +11,7 @@ import dev.onceguard.method.finishing.Resumables;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.record.Sender;
 import dev.onceguard.record.Submission;
+import dev.onceguard.run.CurrentWork;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.run.Resumable;
 import dev.onceguard.run.WorkMethod;

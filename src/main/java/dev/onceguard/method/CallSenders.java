@@ -1,11 +1,11 @@
 package dev.onceguard.method;
 
-import java.util.function.Supplier;
 import dev.onceguard.record.Sender;
 import dev.onceguard.record.Sender.Part;
 import dev.onceguard.record.Submission;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,5 @@
 package dev.onceguard.method;
 
-import org.springframework.util.ReflectionUtils;
-import java.util.stream.Stream;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -16,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -23,6 +22,7 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.stereotype.Controller;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** Stops start-up for an annotation that cannot take effect, and learns the business types that annotations name. */
 @RequiredArgsConstructor
@@ -81,11 +81,15 @@ public final class StartupChecks implements SmartInitializingSingleton {
     private List<String> skippedChecks(FoundBean bean) {
         SkippedChecks checks = new SkippedChecks(beans);
         return Stream.of(ReflectionUtils.getUniqueDeclaredMethods(bean.type(), ReflectionUtils.USER_DECLARED_METHODS))
-                .flatMap(method -> checks.around(method, bean).stream()
-                        .filter(check -> MethodRegistry.isAnnotated(method, bean.type()) || isGuardedHandler(method, bean.type()))
-                        .map(check -> "A replay of " + ClassUtils.getQualifiedMethodName(method, bean.type()) + " would skip " + check
-                                + ", which seems to check permissions and runs inside the guard. Give it @Order(0), so that it runs for each repeat too."
-                                + " If it is an aspect that must run only with the work, give it @Order(Ordered.LOWEST_PRECEDENCE)."))
+                .flatMap(
+                        method -> checks.around(method, bean).stream()
+                                .filter(check -> MethodRegistry.isAnnotated(method, bean.type())
+                                        || isGuardedHandler(method, bean.type()))
+                                .map(
+                                        check -> "A replay of " + ClassUtils.getQualifiedMethodName(method, bean.type())
+                                                + " would skip " + check
+                                                + ", which seems to check permissions and runs inside the guard. Give it @Order(0), so that it runs for each repeat too."
+                                                + " If it is an aspect that must run only with the work, give it @Order(Ordered.LOWEST_PRECEDENCE)."))
                 .toList();
     }
 

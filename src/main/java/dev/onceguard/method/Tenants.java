@@ -50,7 +50,7 @@ public final class Tenants implements SmartInitializingSingleton {
                 .filter(Objects::nonNull)
                 .toArray();
         String digest = chosen.length == 0 ? null : ArgumentDigest.of(chosen);
-        return digest == null ? Sender.NONE : Sender.NONE.with(Sender.Part.HOST, List.of(digest));
+        return digest == null ? Sender.NONE : Sender.NONE.with(Sender.Part.PLACE, List.of(digest));
     }
 
     private List<Supplier<@Nullable Object>> choosers() {

@@ -1,12 +1,12 @@
 package dev.onceguard.method;
 
-import dev.onceguard.run.Outcome;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.run.GuardedCall;
+import dev.onceguard.run.Outcome;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.run.Resumable;
 import dev.onceguard.run.Run;

@@ -29,11 +29,13 @@ public record EntryLog(List<UUID> pages, List<Map<String, StepEntry>> paged, Map
         return recent.isEmpty() && pages.isEmpty();
     }
 
-    @Nullable UUID lastPage() {
+    @Nullable
+    UUID lastPage() {
         return CollectionUtils.lastElement(pages);
     }
 
-    @Nullable StepEntry find(String name) {
+    @Nullable
+    StepEntry find(String name) {
         StepEntry entry = recent.get(name);
         for (int i = paged.size() - 1; entry == null && i >= 0; i--) {
             entry = paged.get(i).get(name);

@@ -47,7 +47,10 @@ public record Sender(Map<Part, Long> digests) {
                 "another handler, which a header has chosen",
                 "Give each of those handlers a business type of its own"),
         /** A gateway's host, or the tenant for which an application has chosen its database. */
-        HOST(8, "another host or another tenant's database", "Put the tenant into the caller's name, as onceguard.caller.headers=Host does, or outside a handler into the key. If a routing DataSource only has replicas, make their pools read-only"),
+        PLACE(
+                8,
+                "another host or another tenant's database",
+                "Put the tenant into the caller's name, as onceguard.caller.headers=Host does, or outside a handler into the key. If a routing DataSource only has replicas, make their pools read-only"),
         LOGIN(8, "another login with other arguments", "Put #caller into the key, or give the method a fingerprint"),
         /** Counts only together with the login. */
         ARGUMENTS(4, "", "");

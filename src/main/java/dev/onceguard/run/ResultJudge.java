@@ -19,8 +19,8 @@ public final class ResultJudge {
                     return true;
                 }
             } catch (Throwable e) {
-                log.error("A FailureClassifier threw " + e.getClass().getName() + ", so it finds no failure in a run of "
-                        + type);
+                log.error("A FailureClassifier threw " + e.getClass().getName()
+                        + ", so it finds no failure in a run of " + type);
             }
         }
         return false;

@@ -67,7 +67,8 @@ public final class Undoer {
             }
             if (!(e instanceof IdempotencyException)) {
                 log.warn(
-                        "An undo of " + progress.policy.type() + " failed, so a step's effect may still stand. Its record is "
+                        "An undo of " + progress.policy.type()
+                                + " failed, so a step's effect may still stand. Its record is "
                                 + progress.claim.id().opaque(),
                         e);
             }

@@ -1,20 +1,20 @@
 package dev.onceguard.webflux;
 
-import org.springframework.web.server.ServerWebExchange;
-import dev.onceguard.http.OutcomeHeaders;
-import dev.onceguard.method.PendingMark;
-import java.util.concurrent.atomic.AtomicBoolean;
 import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.TokenResult;
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.method.CallSenders;
+import dev.onceguard.method.PendingMark;
 import dev.onceguard.run.CurrentWork;
 import dev.onceguard.webflux.GuardSubscriber.BlockingCode;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
@@ -43,12 +43,12 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
                     CompletableFuture<@Nullable T> result = new CompletableFuture<>();
                     context.<BlockingCode>getOrEmpty(BlockingCode.class).ifPresent(work -> work.add(result));
                     AtomicBoolean pending = new AtomicBoolean();
-                    Callable<@Nullable T> marked = () -> PendingMark.by(() -> pending.set(true), () -> within(context, code));
+                    Callable<@Nullable T> marked =
+                            () -> PendingMark.by(() -> pending.set(true), () -> within(context, code));
                     // Not as a Mono's own task, which a cancel would interrupt with its effect half done.
                     GuardThreads.WORK.schedule(() -> {
                         try {
-                            result.complete(CarriedCaller.as(
-                                    who.getT1(), () -> CallSenders.as(who.getT2(), marked)));
+                            result.complete(CarriedCaller.as(who.getT1(), () -> CallSenders.as(who.getT2(), marked)));
                         } catch (Throwable e) {
                             result.completeExceptionally(e);
                         }

@@ -47,8 +47,9 @@ class BackgroundTest {
         List<Shop> checkouts;
         Shop desk = new Shop().next("save", "busy");
         try (App front = shop("onceguard.finishing.threads=0")) {
-            checkouts =
-                    Stream.generate(() -> new Shop().abandon(front, "checkout", "busy")).limit(20).toList();
+            checkouts = Stream.generate(() -> new Shop().abandon(front, "checkout", "busy"))
+                    .limit(20)
+                    .toList();
             assertThatThrownBy(() -> front.bean(ShopApp.Desk.class).pay(new ShopApp.Cart(desk.job.id, ""), Map.of()))
                     .isInstanceOf(IdempotencyException.class);
         }

@@ -63,7 +63,11 @@ class DeclaredTypesTest {
 
     @Test
     void aComputedKeyIsNotDated() {
-        assertThat(app.bean(Worker.class).place(Keys.madeAgo(Duration.ofDays(2)))).isOne();
-        assertThat(operations.cancel("place_order", null, Keys.madeAgo(Duration.ofDays(2))).state()).isEqualTo(State.CANCELLED);
+        assertThat(app.bean(Worker.class).place(Keys.madeAgo(Duration.ofDays(2))))
+                .isOne();
+        assertThat(operations
+                        .cancel("place_order", null, Keys.madeAgo(Duration.ofDays(2)))
+                        .state())
+                .isEqualTo(State.CANCELLED);
     }
 }

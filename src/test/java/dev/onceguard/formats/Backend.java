@@ -39,6 +39,8 @@ final class Backend implements Server {
     AppProcess gateway(Path root, Frozen frozen, SampleStore store) {
         Stream<String> own = Stream.of(
                 "onceguard.lease=3s",
+                // The backend has another port each time.
+                "onceguard.key-prefix=idempotent:",
                 "onceguard.store-timeout=20s",
                 "management.endpoint.onceguard.access=unrestricted");
         return GatewayJar.builtIn(

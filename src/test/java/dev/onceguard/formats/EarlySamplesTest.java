@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import lombok.SneakyThrows;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,6 +47,7 @@ import tools.jackson.databind.JsonNode;
  */
 @ParameterizedClass
 @ValueSource(strings = {"redis", "sql"})
+@Tag("full")
 class EarlySamplesTest {
     private static final String UPLOAD =
             "--x\r\nContent-Disposition: form-data; name=file; filename=a.txt\r\n\r\nbytes\r\n--x\r\nContent-Disposition: form-data; name=note\r\n\r\ntext\r\n--x--\r\n";

@@ -21,7 +21,7 @@ import tools.jackson.databind.json.JsonMapper;
  * @param kind one of {@link SampleStore#KINDS}, or {@code gateway} for a gateway's Redis
  */
 record Frozen(String folder, String kind, boolean sealed) {
-    static final List<String> FOLDERS = List.of("format-2");
+    static final List<String> FOLDERS = List.of("format-2", "format-3");
 
     /** How long the samples have been lying in their store when a test opens them. Short leases and deadlines have passed. */
     private static final Duration DOWNTIME = Duration.ofSeconds(5);

@@ -7,11 +7,13 @@ import dev.onceguard.testing.App;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
 
 /** An instance that lacks the encryption key of the sealed samples. */
+@Tag("full")
 class MissingKeyTest {
     private static final Map<String, String> REFUSALS = Map.of(
             "response", "409 duplicate",

@@ -92,6 +92,7 @@ interface SampleStore extends AutoCloseable {
                     switch (value.length < 2 ? 0 : value[0]) {
                         case 1 -> value[1] == 'D' ? List.of() : List.of(56, 85);
                         case 2 -> List.of(26);
+                        case 3 -> value[1] == 'F' ? List.of() : List.of(26);
                         default -> List.of();
                     };
             ByteBuffer bytes = ByteBuffer.wrap(value);

@@ -67,7 +67,8 @@ class PendingMarkTest {
 
     @Test
     void underWebFlux() {
-        assertOnlyTheWaitIsMarked(App.start(Reactive.class, ReactiveServer.properties("netty", "onceguard.store=memory")));
+        assertOnlyTheWaitIsMarked(
+                App.start(Reactive.class, ReactiveServer.properties("netty", "onceguard.store=memory")));
     }
 
     private static void assertOnlyTheWaitIsMarked(App app) {

@@ -38,7 +38,8 @@ class TenantsTest {
             };
             DataSource north = new DriverManagerDataSource("jdbc:h2:mem:north");
             router.setDefaultTargetDataSource(north);
-            router.setTargetDataSources(Map.of("north", north, "south", new DriverManagerDataSource("jdbc:h2:mem:south")));
+            router.setTargetDataSources(
+                    Map.of("north", north, "south", new DriverManagerDataSource("jdbc:h2:mem:south")));
             return router;
         }
 
@@ -74,7 +75,10 @@ class TenantsTest {
 
         assertThat(order.header("Shop", "north").send().text()).isEqualTo("north");
         assertThat(order.header("Shop", "south").outcome()).isEqualTo("409 outcome_unknown");
-        assertThat(APP.get("/status/order").key("order-1").header("Shop", "south").outcome())
+        assertThat(APP.get("/status/order")
+                        .key("order-1")
+                        .header("Shop", "south")
+                        .outcome())
                 .isEqualTo("409 outcome_unknown");
         assertThat(order.header("Shop", "north").outcome()).isEqualTo("200 replay");
     }

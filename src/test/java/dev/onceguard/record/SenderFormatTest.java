@@ -16,7 +16,7 @@ class SenderFormatTest {
     @ValueSource(
             strings = {
                 "APPLICATION TENANT CREDENTIALS SESSION HANDLER",
-                "APPLICATION TENANT CREDENTIALS HANDLER HOST",
+                "APPLICATION TENANT CREDENTIALS HANDLER PLACE",
                 "APPLICATION TENANT LOGIN ARGUMENTS"
             })
     void aSenderComesBackWholeFromThirtyBytes(String parts) throws IOException {

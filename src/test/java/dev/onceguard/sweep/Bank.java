@@ -23,7 +23,15 @@ import reactor.core.publisher.Mono;
 
 /** The application under test, with a path for each {@link Shape}. */
 @EnableAutoConfiguration
-@Import({ReactiveServer.class, R2dbc.class, OuterFilter.class, Transfers.class, Bank.Handlers.class, Bank.Callers.class, Bystanders.class})
+@Import({
+    ReactiveServer.class,
+    R2dbc.class,
+    OuterFilter.class,
+    Transfers.class,
+    Bank.Handlers.class,
+    Bank.Callers.class,
+    Bystanders.class
+})
 class Bank {
     @Bean
     static StoreInterceptor storeMoments(ObjectProvider<OuterFilter> filter) {

@@ -27,8 +27,7 @@ import reactor.core.publisher.Mono;
 /** The Java examples of docs/webflux.md. */
 class WebFluxGuideTest {
     @AutoClose
-    static final App app =
-            App.start(Bookings.class, ReactiveServer.properties("netty", "onceguard.store=memory"));
+    static final App app = App.start(Bookings.class, ReactiveServer.properties("netty", "onceguard.store=memory"));
 
     record Booking(String seat) {}
 

@@ -83,8 +83,11 @@ class AspectsTest {
 
     @Test
     void soDoesAPlainAdvisor() {
-        runner.withBean(Advisor.class, () -> new DefaultPointcutAdvisor(
-                        AnnotationMatchingPointcut.forMethodAnnotation(Idempotent.class), new AuthorizationInterceptor()))
+        runner.withBean(
+                        Advisor.class,
+                        () -> new DefaultPointcutAdvisor(
+                                AnnotationMatchingPointcut.forMethodAnnotation(Idempotent.class),
+                                new AuthorizationInterceptor()))
                 .run(context -> assertThat(context).getFailure().hasMessageContaining("AuthorizationInterceptor"));
     }
 
@@ -100,8 +103,7 @@ class AspectsTest {
 
     @Test
     void otherAdviceAndACheckOfAnUnguardedMethodAreLeftAlone() {
-        runner.withBean(LogAspect.class)
-                .withBean(LoginBonusAspect.class)
-                .run(context -> assertThat(context).hasNotFailed());
+        runner.withBean(LogAspect.class).withBean(LoginBonusAspect.class).run(context -> assertThat(context)
+                .hasNotFailed());
     }
 }

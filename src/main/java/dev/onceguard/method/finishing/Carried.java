@@ -9,7 +9,8 @@ import org.springframework.util.ClassUtils;
 
 /** One thing that a call's thread has, and that a try in the background gets too. It is stored beside the arguments. */
 public interface Carried {
-    boolean HAS_REGISTRY = ClassUtils.isPresent("io.micrometer.context.ContextRegistry", Carried.class.getClassLoader());
+    boolean HAS_REGISTRY =
+            ClassUtils.isPresent("io.micrometer.context.ContextRegistry", Carried.class.getClassLoader());
 
     /** It is stored. It begins with #, which no parameter's does. */
     String name();

@@ -1,11 +1,11 @@
 package dev.onceguard.method.finishing;
 
-import dev.onceguard.method.Tenants;
 import dev.onceguard.engine.Engine;
 import dev.onceguard.method.FoundBean;
 import dev.onceguard.method.GuardInterceptor;
 import dev.onceguard.method.GuardedMethod;
 import dev.onceguard.method.MethodRegistry;
+import dev.onceguard.method.Tenants;
 import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.store.Store;
 import dev.onceguard.store.StoreException;
@@ -40,7 +40,9 @@ public final class FinishingMethods implements SmartInitializingSingleton {
             return;
         }
         Assert.state(
-                !tenants.exist() || (Carried.HAS_REGISTRY && CarriedValues.accessors().findAny().isPresent()),
+                !tenants.exist()
+                        || (Carried.HAS_REGISTRY
+                                && CarriedValues.accessors().findAny().isPresent()),
                 "finishWithin cannot take effect: this application chooses its database by tenant, and the background would have none."
                         + " Add io.micrometer:context-propagation, and register the tenant before start-up ends, as in"
                         + " ContextRegistry.getInstance().registerThreadLocalAccessor(\"tenant\", TENANT).");

@@ -96,7 +96,9 @@ final class Survey implements AutoCloseable {
         List<List<String>> groups = together && !keys.isEmpty()
                 ? List.of(keys)
                 : keys.stream().map(List::of).toList();
-        return Stages.all(groups.stream().map(group -> runner.ask(Script.OPEN, group)).toList())
+        return Stages.all(groups.stream()
+                        .map(group -> runner.ask(Script.OPEN, group))
+                        .toList())
                 .thenCompose(replies -> read(
                         replies.stream().flatMap(names -> Stream.of(StringUtils.tokenizeToStringArray(names, " "))),
                         RedisStore.GLANCE));

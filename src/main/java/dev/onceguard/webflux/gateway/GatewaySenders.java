@@ -46,7 +46,7 @@ public final class GatewaySenders {
 
     private static Sender under(RouteRule rule, Sender sender, ServerWebExchange exchange) {
         String host = Destination.of(exchange).host;
-        Sender hosted = ADDRESS.matcher(host).matches() ? sender : sender.with(Part.HOST, List.of(host));
+        Sender hosted = ADDRESS.matcher(host).matches() ? sender : sender.with(Part.PLACE, List.of(host));
         return rule.credentials() != null && sender.digests().containsKey(Part.CREDENTIALS)
                 ? hosted.with(
                         Part.CREDENTIALS,

@@ -27,7 +27,7 @@ const looks = (entry) => JSON.stringify({ ...entry, expiresAt: 0, nextTryAt: 0, 
 
 /** @param {Entry} listed @param {OnChange} onChange */
 export async function open(listed, onChange) {
-  const { dialog, closed } = openDialog(`row-${listed.record}`);
+  const { dialog, closed } = openDialog(`row-${listed.record}${listed.endedAt ?? ''}`);
   const news = make('div', { role: 'status', className: 'news' });
   let entry = listed;
   /** Why the last look failed. Nothing is offered on what may be out of date. @type {unknown} */

@@ -165,7 +165,8 @@ abstract class ServerContract extends JdbcContract {
     void aTokenIsSpentBesideALockedRowWhateverTheStatisticsSay() throws SQLException {
         IntStream.range(0, 8).forEach(i -> put(Slot.Row.ofFinal(i, RETENTION.toMillis(), noise(7000))));
         try (Connection connection = pool.getConnection()) {
-            Connections.on(connection).execute("ANALYZE " + (database.url().contains("postgres") ? "" : "TABLE ") + "onceguard_record");
+            Connections.on(connection)
+                    .execute("ANALYZE " + (database.url().contains("postgres") ? "" : "TABLE ") + "onceguard_record");
         }
         empty();
         RecordId locked = put(row(Kind.RUNNING));
