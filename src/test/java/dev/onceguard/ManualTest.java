@@ -1,24 +1,22 @@
 package dev.onceguard;
 
+import static dev.onceguard.manual.Manual.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.onceguard.manual.Check;
+import dev.onceguard.manual.Manual;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The manual's links lead somewhere, and its Java and Kotlin are taken from code that is tested. */
+/** The manual's links lead somewhere, each of its snippets has a check, and its Java and Kotlin are taken from code that is tested. */
 class ManualTest {
-    private static final Set<String> GENERATED = Set.of("target", "node_modules");
     private static final Pattern LINK = Pattern.compile("(?:]\\(|<img src=\")(?!\\w+:)([^)\"\\s]+)");
     private static final Pattern HEADING = Pattern.compile("^#+ (.*)", Pattern.MULTILINE);
-    private static final Pattern SNIPPET = Pattern.compile("```(?:java|kotlin)\\R(.*?)```", Pattern.DOTALL);
 
     /** Strings are matched too, so that the slashes of a URL or a path begin no comment. */
     private static final Pattern STRING_OR_COMMENT =
@@ -26,7 +24,7 @@ class ManualTest {
 
     @Test
     void everyLinkAndAnchorResolves() {
-        assertThat(pages().flatMap(page -> find(LINK, prose(page))
+        assertThat(Manual.pages().flatMap(page -> find(LINK, prose(page))
                         .filter(link -> !resolves(page, link))
                         .map(link -> page + ": " + link)))
                 .as("links that lead nowhere")
@@ -34,23 +32,25 @@ class ManualTest {
     }
 
     @Test
-    void everySnippetIsTakenFromTestedCode() {
-        List<String> sources = files(".*\\.(java|kt)", "examples", "testkit/src", "stores", "clients", "src")
-                .map(file -> bare(read(file)))
-                .toList();
-        List<String> snippets =
-                pages().flatMap(page -> find(SNIPPET, read(page))).toList();
-
-        assertThat(snippets).isNotEmpty();
-        assertThat(snippets.stream().filter(snippet -> !standsInOneOf(sources, snippet)))
-                .as("snippets that no source file has")
+    void everySnippetHasACheck() {
+        assertThat(Manual.snippets().filter(snippet -> Stream.of(Check.values())
+                        .noneMatch(check -> check.takes(snippet))))
+                .as("snippets that no check takes")
+                .isEmpty();
+        assertThat(Manual.pages().filter(page -> prose(page).matches("(?s).*(```|~~~).*")))
+                .as("pages with a fence that is not read as a snippet")
                 .isEmpty();
     }
 
-    private static Stream<Path> pages() {
-        return Stream.concat(
-                list(Path.of(".")).filter(file -> name(file).matches("(README.*|CHANGELOG)\\.md")),
-                files(".*\\.md", "docs", "gateway", "stores", "clients", "src"));
+    @Test
+    void javaAndKotlinAreTakenFromTestedCode() {
+        List<String> sources = Manual.files(".*\\.(java|kt)", "examples", "testkit/src", "stores", "clients", "src")
+                .map(file -> bare(read(file)))
+                .toList();
+
+        assertThat(Check.SOURCE.snippets().stream().filter(snippet -> !standsInOneOf(sources, snippet.text())))
+                .as("snippets that no source file has")
+                .isEmpty();
     }
 
     private static boolean resolves(Path page, String link) {
@@ -89,41 +89,10 @@ class ManualTest {
     }
 
     private static String prose(Path page) {
-        return read(page).replaceAll("(?s)```.*?```", "");
+        return read(page).replaceAll("(?ms)^( *)```\\w*\\R.*?^\\1```", "");
     }
 
     private static Stream<String> find(Pattern pattern, String text) {
         return pattern.matcher(text).results().map(match -> match.group(1));
-    }
-
-    private static Stream<Path> files(String names, String... folders) {
-        return Stream.of(folders).flatMap(folder -> walk(Path.of(folder))).filter(file -> name(file)
-                .matches(names));
-    }
-
-    private static Stream<Path> walk(Path path) {
-        return Files.isDirectory(path)
-                ? list(path).filter(child -> !GENERATED.contains(name(child))).flatMap(ManualTest::walk)
-                : Stream.of(path);
-    }
-
-    private static String name(Path file) {
-        return file.getFileName().toString();
-    }
-
-    private static Stream<Path> list(Path folder) {
-        try (Stream<Path> children = Files.list(folder)) {
-            return children.toList().stream();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private static String read(Path file) {
-        try {
-            return Files.readString(file);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }
