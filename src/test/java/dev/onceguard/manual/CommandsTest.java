@@ -114,8 +114,7 @@ class CommandsTest {
             }
             List<String> properties =
                     new ArrayList<>(settingsOf("docs/runbook.md", "management").properties());
-            properties.addAll(List.of(
-                    redis.property(), "spring.data.redis.username=onceguard", "spring.data.redis.password=PASSWORD"));
+            properties.add("spring.data.redis.url=redis://onceguard:PASSWORD@127.0.0.1:" + redis.port);
             try (App shop = App.start(OnCallShop.class, acceptingNoLoss(properties))) {
                 assertThat(checkout(shop, "first", "none").outcome()).isEqualTo("200");
                 checkout(shop, "second", "save").send();
@@ -145,6 +144,8 @@ class CommandsTest {
                 shop.post("/mend?step=save").send();
                 await().until(() -> list(shop).findValues("key").isEmpty());
                 assertThat(checkout(shop, "third", "charge").onceEnded().text()).contains("ch_1");
+                String clients = redis.ask(client -> client.clientList());
+                assertThat(clients).contains("user=onceguard");
                 List<?> denied = redis.ask(client -> client.aclLog());
                 assertThat(denied).as("what Redis has denied").isEmpty();
             }
