@@ -51,7 +51,7 @@ final class Descriptions {
         shown.put("state", state.code());
         shown.put("expiresAt", time(System.currentTimeMillis() + record.expiresAt() - found.now()));
         boolean named = !record.submission().type().isEmpty();
-        if (LISTED.contains(state.code())) {
+        if (state.isListed || state == RecordState.RUNNING) {
             Need need = found.need();
             shown.put("needsPerson", need != Need.NONE);
             if (need != Need.NONE) {
