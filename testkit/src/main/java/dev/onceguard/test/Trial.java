@@ -319,6 +319,17 @@ final class Trial {
         return record().record().effects().stream().anyMatch(effect -> effect.is(StepEntry.Mark.DECLINED));
     }
 
+    /** Only a store in the application's own database knows whether a transaction that was cut off has committed. */
+    boolean waitsForLostCommit() {
+        return isListed()
+                && steps.stream()
+                        .filter(Step::transactional)
+                        .map(step -> record().record().entry(step.name()))
+                        .anyMatch(entry -> entry != null
+                                && (entry.state() == StepEntry.State.BEGUN || entry.isUndoInDoubt())
+                                && !entry.is(StepEntry.Mark.SETTLES_ITSELF));
+    }
+
     boolean isListed() {
         return record().isListed();
     }
