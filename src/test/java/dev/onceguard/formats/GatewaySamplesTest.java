@@ -27,7 +27,7 @@ class GatewaySamplesTest {
                 Backend backend = new Backend();
                 AppProcess gateway = backend.gateway(Path.of("."), frozen, store)) {
             gateway.ready();
-            assertReplaysToAnnAlone(gateway, "done", "/orders/2");
+            assertReplaysToAnnAlone(frozen, gateway, "done", "/orders/2");
 
             JsonNode doubts = gateway.actuator("GET", "onceguard").send().json().get("inDoubt");
             assertThat(doubts)
@@ -45,17 +45,19 @@ class GatewaySamplesTest {
                                 .json("{\"resolution\":\"done\",\"status\":201,\"location\":\"/orders/9\"}")
                                 .outcome())
                         .isEqualTo("200");
-                assertReplaysToAnnAlone(gateway, key, "/orders/9");
+                assertReplaysToAnnAlone(frozen, gateway, key, "/orders/9");
             }
             assertThat(backend.keys).isEmpty();
         }
     }
 
-    private static void assertReplaysToAnnAlone(AppProcess gateway, String key, String location) {
+    private static void assertReplaysToAnnAlone(Frozen frozen, AppProcess gateway, String key, String location) {
         Call anns = Backend.order(gateway, key, "ann", "201");
         Reply replay = anns.send();
         assertThat(List.of(replay.outcome(), replay.header("Location"))).containsExactly("201 replay", location);
         assertThat(anns.json("{}").outcome()).isEqualTo("422 key_reused");
-        assertThat(Backend.order(gateway, key, "bob", "201").outcome()).isEqualTo("409 duplicate");
+        // Only from format 3 on does a record know its sender.
+        assertThat(Backend.order(gateway, key, "bob", "201").outcome())
+                .isEqualTo(frozen.folder().equals("format-2") ? "409 duplicate" : "409 outcome_unknown");
     }
 }
