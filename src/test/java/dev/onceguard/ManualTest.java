@@ -33,8 +33,8 @@ class ManualTest {
 
     @Test
     void everySnippetHasACheck() {
-        assertThat(Manual.snippets().filter(snippet -> Stream.of(Check.values())
-                        .noneMatch(check -> check.takes(snippet))))
+        assertThat(Manual.snippets()
+                        .filter(snippet -> Stream.of(Check.values()).noneMatch(check -> check.takes(snippet))))
                 .as("snippets that no check takes")
                 .isEmpty();
         assertThat(Manual.pages().filter(page -> prose(page).matches("(?s).*(```|~~~).*")))

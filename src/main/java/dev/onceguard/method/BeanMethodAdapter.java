@@ -73,6 +73,7 @@ public final class BeanMethodAdapter implements MethodAdapter {
 
     @Override
     public void check(GuardedMethod method) {
+        FailedResults.checkFields();
         method.require(
                 method.policy().replayFor().isEmpty(),
                 "it is no HTTP handler, so it has no status for replayFor. Remove that, and return a value that describes the failure");

@@ -26,6 +26,7 @@ public final class DefaultSteps implements Steps {
     private final StepGuard guard;
     private final JsonValues json;
     private final Set<Type> checked = ConcurrentHashMap.newKeySet();
+    private final Set<Class<?>> checkedUndos = ConcurrentHashMap.newKeySet();
 
     @Override
     @SuppressWarnings({"unchecked", "NullAway"}) // The value is the work's own T, or was read back as one.
@@ -68,6 +69,21 @@ public final class DefaultSteps implements Steps {
 
     @SneakyThrows
     private @Nullable Object execute(Step<?> step, Type type, Callable<?> work) {
+        checkUndo(step);
         return guard.execute(step, type, work);
+    }
+
+    /** The rollback of a later step detaches every entity of the request, and an undo's changes to one would then be lost. */
+    private void checkUndo(Step<?> step) {
+        Step.Undo<?> undo = step.undo();
+        if (undo != null && step.transactional() && !checkedUndos.contains(undo.getClass())) {
+            Class<?> entity = PlainData.entityHeldBy(undo.getClass());
+            Misuse.unless(
+                    entity == null,
+                    () -> "The undo of the step \"" + step.name() + "\" holds the JPA entity "
+                            + requireNonNull(entity).getName()
+                            + ". It may be detached by then, and its changes would never be written. Hold its id, and load it in the undo.");
+            checkedUndos.add(undo.getClass());
+        }
     }
 }

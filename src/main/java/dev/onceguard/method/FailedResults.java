@@ -1,10 +1,7 @@
 package dev.onceguard.method;
 
-import static java.util.Objects.requireNonNull;
-
-import java.lang.reflect.Field;
+import dev.onceguard.store.PrivateField;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ReflectionUtils;
 
 /** Kotlin's {@code runCatching} returns the exception that the work threw. It is known by name, as Kotlin is optional. */
 final class FailedResults {
@@ -12,19 +9,16 @@ final class FailedResults {
 
     /** Returns null for anything but a failed {@code kotlin.Result}, boxed or not. */
     static @Nullable Throwable exceptionOf(@Nullable Object returned) {
-        if (returned == null) {
-            return null;
+        if (returned != null && PrivateField.KOTLIN_RESULT.isIn(returned)) {
+            return exceptionOf(PrivateField.KOTLIN_RESULT.read(returned));
         }
-        return switch (returned.getClass().getName()) {
-            case "kotlin.Result" -> exceptionOf(field(returned, "value"));
-            case "kotlin.Result$Failure" -> (Throwable) field(returned, "exception");
-            default -> null;
-        };
+        return returned != null && PrivateField.KOTLIN_FAILURE.isIn(returned)
+                ? (Throwable) PrivateField.KOTLIN_FAILURE.read(returned)
+                : null;
     }
 
-    private static @Nullable Object field(Object owner, String name) {
-        Field field = requireNonNull(ReflectionUtils.findField(owner.getClass(), name));
-        ReflectionUtils.makeAccessible(field);
-        return ReflectionUtils.getField(field, owner);
+    static void checkFields() {
+        PrivateField.KOTLIN_RESULT.checkIfPresent();
+        PrivateField.KOTLIN_FAILURE.checkIfPresent();
     }
 }

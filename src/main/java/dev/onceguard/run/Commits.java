@@ -8,6 +8,7 @@ public final class Commits {
     private volatile boolean wentThrough;
     private volatile boolean failed;
     private volatile boolean shelters;
+    private volatile boolean forbidden;
 
     Commits() {}
 
@@ -36,7 +37,20 @@ public final class Commits {
         shelters = true;
     }
 
-    boolean wentThrough() {
+    /** The work runs only to make an answer, and any commit from here on would be its second. */
+    public void forbid() {
+        forbidden = true;
+    }
+
+    /** Call it before a read-write transaction commits. If it throws, that rolls back. */
+    public void requireAllowed() {
+        Misuse.unless(
+                !forbidden,
+                () ->
+                        "The work has finished before, so a commit after its last step would be a second one. Put a write in a step, and make a read readOnly.");
+    }
+
+    public boolean wentThrough() {
         return wentThrough;
     }
 

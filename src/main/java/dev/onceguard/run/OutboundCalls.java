@@ -52,7 +52,7 @@ public final class OutboundCalls {
         }
     }
 
-    boolean mayHaveArrived() {
+    public boolean mayHaveArrived() {
         return arrived;
     }
 

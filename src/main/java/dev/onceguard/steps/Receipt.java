@@ -7,7 +7,9 @@ import dev.onceguard.RefusalCode;
 import dev.onceguard.record.Edit;
 import dev.onceguard.record.Ownership;
 import dev.onceguard.record.Records;
+import dev.onceguard.run.Evidence;
 import dev.onceguard.run.GuardedCall;
+import dev.onceguard.run.Misuse;
 import dev.onceguard.run.Resumable;
 import dev.onceguard.run.WorkEnd;
 import dev.onceguard.store.Answer;
@@ -44,9 +46,17 @@ final class Receipt implements SteppedRecord {
             }
         } catch (Exception e) {
             log.warn("An operation of " + progress.policy.type() + " is done, but its answer could not be made: "
-                    + e.getClass().getName());
+                    + (e instanceof Misuse ? e.getMessage() : e.getClass().getName()));
         }
         throw new IdempotencyException(RefusalCode.DUPLICATE);
+    }
+
+    /** The background has run the code after the last step, so whatever that commits stands already. */
+    @Override
+    public void stepReturned(Evidence ofWork) {
+        if (progress.hasReachedEveryEffect()) {
+            ofWork.commits.forbid();
+        }
     }
 
     /** Later repeats get the same answer. */

@@ -47,14 +47,16 @@ public final class StepGuard {
         Progress.Reached reached = new Progress.Reached(
                 step, type, StepRules.of(step, type != Void.class, own != null && own.commitsRecords()), own, work);
         progress.reached(reached);
+        Object result;
         try {
-            Object result = runner.run(progress, reached);
+            result = runner.run(progress, reached);
             progress.returned(step, result);
-            return result;
         } catch (Throwable e) {
             operation.evidence().innerWorkThrew(e);
             throw e;
         }
+        ((SteppedRecord) operation.record()).stepReturned(operation.evidence());
+        return result;
     }
 
     public @Nullable Object remember(String name, Type type, Callable<?> source) throws Throwable {

@@ -12,6 +12,7 @@ import dev.onceguard.record.StepMoves;
 import dev.onceguard.record.StepRules;
 import dev.onceguard.run.Causes;
 import dev.onceguard.run.Cutoff;
+import dev.onceguard.run.Evidence;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.RunRecord;
 import dev.onceguard.run.Verdict;
@@ -40,6 +41,9 @@ final class StepRecord implements RunRecord {
 
     private @Nullable Runnable ifCommitted;
     private @Nullable Attempt attempt;
+
+    /** What the guard sees of its call. */
+    final Evidence evidence = Evidence.apart();
 
     StepRecord(Progress progress, Progress.Reached reached) {
         this.progress = progress;
@@ -116,12 +120,8 @@ final class StepRecord implements RunRecord {
         }
         long now = keeper.now();
         Throwable thrown = ending.thrown();
-        // No rollback takes back a call to another system, and a key or a lookup says that this step makes one.
-        boolean cutOff = ending.work() == WorkEnd.UNKNOWN
-                && begun.is(StepEntry.Mark.SETTLES_ITSELF)
-                && thrown != null
-                && Cutoff.of(thrown) == Cutoff.CALL;
-        if (ending.verdict() == Verdict.RELEASED && !cutOff) {
+        if (ending.verdict() == Verdict.RELEASED
+                && !(ending.work() == WorkEnd.UNKNOWN && outlastsRollback(begun, thrown))) {
             boolean isFinal = thrown != null && Causes.include(thrown, declineFor);
             return keeper.note(
                     record -> StepMoves.withoutEffect(
@@ -135,5 +135,12 @@ final class StepRecord implements RunRecord {
             log.warn("A step of " + keeper.view().submission().type() + " ended in doubt, and must be settled");
         }
         return keeper.note(record -> StepMoves.ended(record, step.name(), now), null);
+    }
+
+    /** No rollback takes back another transaction, or a call to another system. A key or a lookup says that this step makes such a call. */
+    private boolean outlastsRollback(StepEntry entry, @Nullable Throwable thrown) {
+        return evidence.commits.wentThrough()
+                || (entry.is(StepEntry.Mark.SETTLES_ITSELF)
+                        && (evidence.calls.mayHaveArrived() || (thrown != null && Cutoff.of(thrown) == Cutoff.CALL)));
     }
 }

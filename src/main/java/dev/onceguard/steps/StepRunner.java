@@ -103,6 +103,7 @@ public final class StepRunner {
                     step,
                     found == null ? reached.transactions() : null,
                     record,
+                    record.evidence,
                     reached.type(),
                     trace,
                     () -> {
@@ -134,7 +135,15 @@ public final class StepRunner {
 
     /** Runs a step's undo, in a transaction if the step has one. */
     void undo(Progress progress, Progress.Reached reached, UndoRecord record, Callable<?> undo) throws Throwable {
-        perform(progress, reached.step(), reached.transactions(), record, Void.class, trace(progress, reached), undo);
+        perform(
+                progress,
+                reached.step(),
+                reached.transactions(),
+                record,
+                Evidence.apart(),
+                Void.class,
+                trace(progress, reached),
+                undo);
     }
 
     private Trace trace(Progress progress, Progress.Reached reached) {
@@ -148,6 +157,7 @@ public final class StepRunner {
             Step<?> step,
             @Nullable Transactions own,
             RunRecord record,
+            Evidence evidence,
             Type type,
             Trace trace,
             Callable<?> code)
@@ -159,7 +169,7 @@ public final class StepRunner {
                     record,
                     call,
                     trace,
-                    Evidence.apart(),
+                    evidence,
                     requireNonNullElse(own, transactions));
         }
     }

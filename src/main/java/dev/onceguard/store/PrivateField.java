@@ -8,7 +8,7 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * Every private field of Spring's or Netty's that the library reads, for want of a getter. Whoever will read one checks it at
+ * Every private field of Spring's, Netty's or Kotlin's that the library reads, for want of a getter. Whoever will read one checks it at
  * start-up, so that a version that has renamed it stops the application there, and not in the middle of a run.
  */
 @RequiredArgsConstructor
@@ -26,6 +26,8 @@ public enum PrivateField {
     R2DBC_SAVEPOINT_COUNT("org.springframework.r2dbc.connection.ConnectionHolder", "savepointCounter"),
     R2DBC_SAVEPOINT_NAME(Owners.R2DBC_TRANSACTION, "savepointName"),
     R2DBC_CONNECTION(Owners.R2DBC_TRANSACTION, "connectionHolder"),
+    KOTLIN_RESULT("kotlin.Result", "value"),
+    KOTLIN_FAILURE("kotlin.Result$Failure", "exception"),
     KAFKA_ERROR_HANDLER(Owners.KAFKA_FACTORY, "commonErrorHandler"),
     KAFKA_ROLLBACK_PROCESSOR(Owners.KAFKA_FACTORY, "afterRollbackProcessor");
 

@@ -59,6 +59,9 @@ public final class CommitListener implements TransactionExecutionListener {
     @Override
     public void beforeCommit(TransactionExecution transaction) {
         if (transaction.isNewTransaction() && RunsInTransaction.isTransactionOpen()) {
+            if (!transaction.isReadOnly() && !isSpringSessions(transaction)) {
+                Evidence.current().commits.requireAllowed();
+            }
             // Runs that began in another before-commit callback have missed their own.
             RunsInTransaction runs = RunsInTransaction.current();
             if (runs != null) {

@@ -51,6 +51,7 @@ final class PlainStepTransactions implements Transactions {
         @Override
         public void flush() {
             requireNonNull(status).flush();
+            AbortedTransactions.requireNone();
         }
 
         @Override

@@ -124,13 +124,13 @@ abstract class UndoingContract extends ShopContract {
 
     @Test
     void workThatCatchesBeingStoppedCanStillRunNoStep() {
-        shop.next("charge", "decline").next("undo reserve", "busy");
+        shop.next("charge", "decline").next("undo voucher", "busy");
         pay("undo", "voucher").send();
         shop.calls.clear();
 
         assertThat(pay("undo", "voucher").outcome()).isEqualTo(IN_PROGRESS);
 
-        assertThat(shop.calls).containsExactly("caught IdempotencyException", "undo reserve");
+        assertThat(shop.calls).containsExactly("caught IdempotencyException", "undo voucher", "undo reserve");
     }
 
     @Test

@@ -69,7 +69,8 @@ class CommandsTest {
     void theFirstApplicationReplaysAfterARestart() {
         List<Snippet> snippets = Check.START.snippetsIn("sh", "sh");
         List<String> command = List.of(snippets.get(1).text().split(" ", -1));
-        try (RedisProcess redis = new RedisProcess(Programs.onPath(command.get(0)), command.subList(1, command.size()))) {
+        try (RedisProcess redis =
+                new RedisProcess(Programs.onPath(command.get(0)), command.subList(1, command.size()))) {
             String[] properties = acceptingNoLoss(settingsOf("docs/start.md", "redis")
                     .with("localhost:6379", "127.0.0.1:" + redis.port)
                     .properties());
@@ -81,7 +82,8 @@ class CommandsTest {
                 assertThat(first).startsWith("HTTP/1.1 200").doesNotContain(REPLAYED);
                 assertThat(at(app, 8080, snippets.get(0))).contains(REPLAYED, first.substring(first.indexOf('{')));
 
-                String request = Check.CONTRACT.snippetsIn("http", "json").get(0).text();
+                String request =
+                        Check.CONTRACT.snippetsIn("http", "json").get(0).text();
                 assertThat(List.of(send(app, request), send(app, request))).containsExactly("200", "200 replay");
             }
         }
@@ -215,7 +217,8 @@ class CommandsTest {
             assertThat(at(gateway, 8084, snippets.get(0))).startsWith("HTTP/1.1 201");
             assertThat(at(gateway, 8084, snippets.get(0))).contains(REPLAYED);
             assertThat(backend.schemes()).hasSize(1);
-            String logged = snippets.get(3).text().replaceAll("\\d+ms", "\\\\d+ms").replaceAll("[\\w-]{22}", ".{22}");
+            String logged =
+                    snippets.get(3).text().replaceAll("\\d+ms", "\\\\d+ms").replaceAll("[\\w-]{22}", ".{22}");
             await().untilAsserted(() -> assertThat(gateway.output()).containsPattern(logged));
 
             Call broken = gateway.post("/broken").key("doubt");
@@ -233,14 +236,17 @@ class CommandsTest {
 
             int port = Ports.free();
             Process nginx = nginx(
-                    folder,
-                    snippets.get(2).with("443 ssl", "127.0.0.1:" + port).with(":8084", ":" + gateway.port()));
+                    folder, snippets.get(2).with("443 ssl", "127.0.0.1:" + port).with(":8084", ":" + gateway.port()));
             try {
                 Call order = Call.to(port, "POST", "/orders").key("balanced");
-                await().atMost(Patience.START).ignoreException(ConnectException.class).until(() -> {
-                    assertThat(nginx.isAlive()).as(Manual.read(folder.resolve("log"))).isTrue();
-                    return order.outcome().equals("201 replay");
-                });
+                await().atMost(Patience.START)
+                        .ignoreException(ConnectException.class)
+                        .until(() -> {
+                            assertThat(nginx.isAlive())
+                                    .as(Manual.read(folder.resolve("log")))
+                                    .isTrue();
+                            return order.outcome().equals("201 replay");
+                        });
                 assertThat(backend.schemes()).endsWith("http");
             } finally {
                 nginx.destroyForcibly().onExit().join();

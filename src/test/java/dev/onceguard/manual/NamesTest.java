@@ -40,8 +40,9 @@ import tools.jackson.databind.json.JsonMapper;
 /** The manual's settings bind, and its poms and build commands name what there is. */
 class NamesTest {
     private static final String OWN = "<artifactId>(onceguard[\\w-]*)</artifactId>";
-    private static final String VERSION =
-            find(OWN.replaceAll("[()]", "") + "\\s*<version>(.*?)<", read(Path.of("pom.xml"))).get(0);
+    private static final String VERSION = find(
+                    OWN.replaceAll("[()]", "") + "\\s*<version>(.*?)<", read(Path.of("pom.xml")))
+            .get(0);
 
     private static final Set<String> SPRING_PROPERTIES = new HashSet<>();
 
@@ -101,7 +102,8 @@ class NamesTest {
             assertThat(find("(?m)(?:^| )(\\./mvnw|\\.ci/\\w+|\\w+/run) ", text))
                     .allSatisfy(script -> assertThat(Path.of(script)).exists());
             assertThat(find("(?: -f |-jar (?=\\S+/target))(\\S+?)(?:/target| )", text))
-                    .allSatisfy(project -> assertThat(Path.of(project, "pom.xml")).exists());
+                    .allSatisfy(
+                            project -> assertThat(Path.of(project, "pom.xml")).exists());
             assertThat(find(" -P(\\w+)", text)).allMatch(profile -> pom.contains("<id>" + profile + "</id>"));
             assertThat(find("(?:test='?|\\.ci/java [a-z.]+)(\\w+)", text)).allMatch(tests::contains);
             assertThat(find("onceguard[a-z-]*-([\\d.]*\\d)", text)).allMatch(VERSION::equals);
@@ -126,9 +128,9 @@ class NamesTest {
                 "onceguard",
                 Bindable.of(OnceguardProperties.class),
                 new NoUnboundElementsBindHandler(BindHandler.DEFAULT));
-        binder.bind(GatewayProperties.PREFIX, GatewayProperties.class).ifBound(properties -> assertThat(
-                        properties.getRoutes())
-                .allMatch(route -> route.getFilters().stream().anyMatch(f -> "Idempotent".equals(f.getName()))));
+        binder.bind(GatewayProperties.PREFIX, GatewayProperties.class)
+                .ifBound(properties -> assertThat(properties.getRoutes()).allMatch(route -> route.getFilters().stream()
+                        .anyMatch(f -> "Idempotent".equals(f.getName()))));
 
         MockEnvironment environment = new MockEnvironment();
         environment.getPropertySources().addFirst(new MapPropertySource("printed", settings));

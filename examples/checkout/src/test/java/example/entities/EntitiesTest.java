@@ -68,6 +68,15 @@ class EntitiesTest {
                     attempt -> entities.find(ShopOrder.class, "100" + loads.incrementAndGet()));
         }
 
+        @Idempotent(value = "undone", finishWithin = "1h")
+        @PostMapping("/undone")
+        void inUndo() {
+            ShopOrder order = new ShopOrder();
+            steps.runWithoutResult(
+                    Step.of("mark").withTransactional(true).withUndo((nothing, attempt) -> order.refunded = 0),
+                    attempt -> loads.incrementAndGet());
+        }
+
         @ExceptionHandler
         @ResponseStatus(HttpStatus.INTERNAL_SERVER_ERROR)
         String failed(IllegalStateException e) {
@@ -93,6 +102,12 @@ class EntitiesTest {
     @Test
     void aStepThatWouldReturnOneDoesNotRun() {
         assertThat(app.post("/result").newKey().send().text()).contains("JPA entity example.entities.ShopOrder");
+        assertThat(loads).hasValue(0);
+    }
+
+    @Test
+    void norDoesOneWhoseUndoHoldsOne() {
+        assertThat(app.post("/undone").newKey().send().text()).contains("load it in the undo");
         assertThat(loads).hasValue(0);
     }
 

@@ -68,7 +68,7 @@ public final class PlainData {
         Deque<ResolvableType> due = new ArrayDeque<>(List.of(ResolvableType.forType(type)));
         while (!due.isEmpty()) {
             ResolvableType next = due.remove();
-            if (MergedAnnotations.from(next.toClass()).isPresent("jakarta.persistence.Entity")) {
+            if (isEntity(next.toClass())) {
                 return next.toClass();
             }
             if (seen.add(next.getType())) {
@@ -76,6 +76,19 @@ public final class PlainData {
             }
         }
         return null;
+    }
+
+    /** Returns the first JPA entity that a lambda of this class has captured itself, or null. */
+    public static @Nullable Class<?> entityHeldBy(Class<?> lambda) {
+        return Stream.of(lambda.getDeclaredFields())
+                .<Class<?>>map(Field::getType)
+                .filter(PlainData::isEntity)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static boolean isEntity(Class<?> type) {
+        return MergedAnnotations.from(type).isPresent("jakarta.persistence.Entity");
     }
 
     private static Stream<ResolvableType> partsOf(ResolvableType type, Predicate<Field> wanted) {

@@ -1,0 +1,173 @@
+package dev.onceguard.checkout;
+
+import static dev.onceguard.OnCrash.RERUN;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.onceguard.Idempotent;
+import dev.onceguard.Step;
+import dev.onceguard.Steps;
+import dev.onceguard.testing.App;
+import dev.onceguard.testing.Call;
+import dev.onceguard.testing.Database;
+import dev.onceguard.testing.Job;
+import dev.onceguard.testing.RedisProcess;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import lombok.RequiredArgsConstructor;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Checkouts that save their order in a way which no step answers for. Records are in Redis, and orders in PostgreSQL. */
+@Tag("full")
+class StrayWritesTest {
+    private static final RedisProcess redis = new RedisProcess();
+    private static final Database database = new Database("postgresql");
+    private static final App app = App.start(
+            Shop.class, database.with("onceguard.store=redis", redis.property(), "onceguard.status-path=/status"));
+    private static final Set<String> charged = ConcurrentHashMap.newKeySet();
+
+    private final Job job = Job.create();
+
+    @EnableAutoConfiguration
+    @RestController
+    @RequiredArgsConstructor
+    static class Shop {
+        private final Steps steps;
+        private final JdbcClient sql;
+        private final PlatformTransactionManager manager;
+
+        @Idempotent(value = "after", finishWithin = "1h")
+        @PostMapping("/after")
+        void savesAfterItsLastStep(@RequestHeader("Job") String job) {
+            charge(job);
+            if (Job.named(job).run("") == 1) {
+                throw new IllegalStateException("The first try fails");
+            }
+            commitOrder(job);
+        }
+
+        @Idempotent(value = "late", finishWithin = "500ms")
+        @PostMapping("/late")
+        void savesTooLate(@RequestHeader("Job") String job) {
+            savesAfterItsLastStep(job);
+        }
+
+        @Idempotent(value = "apart", finishWithin = "1h")
+        @PostMapping("/apart")
+        void savesInAnotherTransaction(@RequestHeader("Job") String job) {
+            charge(job);
+            steps.runWithoutResult(Step.of("save").withTransactional(true), attempt -> {
+                commitOrder(job);
+                Job.named(job).run("fail");
+            });
+        }
+
+        @Idempotent(value = "caught", finishWithin = "2s")
+        @PostMapping("/caught")
+        void catchesAnError(@RequestHeader("Job") String job) {
+            charge(job);
+            steps.runWithoutResult(Step.of("save").withTransactional(true), attempt -> {
+                insert(job);
+                try {
+                    insert(null);
+                } catch (DataAccessException unimportant) {
+                    // The order is meant to stand all the same.
+                }
+            });
+        }
+
+        private void charge(String job) {
+            steps.runWithoutResult(
+                    Step.of("charge").withOnCrash(RERUN).withUndo((nothing, attempt) -> charged.remove(job)),
+                    attempt -> charged.add(job));
+        }
+
+        private void commitOrder(String job) {
+            TransactionTemplate own = new TransactionTemplate(manager);
+            own.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+            own.executeWithoutResult(status -> insert(job));
+        }
+
+        private void insert(String job) {
+            sql.sql("INSERT INTO orders VALUES (?)").param(job).update();
+        }
+    }
+
+    @BeforeAll
+    static void start() {
+        database.sql().sql("CREATE TABLE orders (job TEXT NOT NULL)").update();
+        // So that a short deadline does not pass while classes load.
+        Job.create().at(app, "/after").send();
+    }
+
+    @AfterAll
+    static void stop() {
+        app.close();
+        database.close();
+        redis.close();
+    }
+
+    @Test
+    void aReceiptDoesNotSaveTheOrderAgain() {
+        Call checkout = job.at(app, "/after");
+        assertThat(checkout.outcome()).isEqualTo("409 in_progress");
+        awaitState("after", "done");
+
+        assertThat(checkout.outcome()).isEqualTo("409 duplicate");
+        assertThat(orders()).isOne();
+    }
+
+    @Test
+    void theSearchForUndosDoesNotSaveAnOrderThatIsRefunded() {
+        job.at(app, "/late").send();
+        awaitState("late", "cancelled");
+
+        assertThat(charged).doesNotContain(job.id);
+        assertThat(orders()).isZero();
+    }
+
+    @Test
+    void aRollbackDoesNotHideACommitInsideTheStep() {
+        Call checkout = job.at(app, "/apart");
+        checkout.send();
+
+        assertThat(checkout.onceEnded().outcome()).isEqualTo("409 outcome_unknown");
+        assertThat(orders()).isOne();
+    }
+
+    @Test
+    void aTransactionThatCannotCommitIsNoSuccess() {
+        assertThat(job.at(app, "/caught").outcome()).isEqualTo("409 in_progress");
+        awaitState("caught", "cancelled");
+
+        assertThat(charged).doesNotContain(job.id);
+        assertThat(orders()).isZero();
+    }
+
+    private void awaitState(String type, String state) {
+        await().until(
+                        () -> app.get("/status/" + type)
+                                .key(job.id)
+                                .send()
+                                .json()
+                                .path("state")
+                                .asString(),
+                        state::equals);
+    }
+
+    private long orders() {
+        return database.count("SELECT COUNT(*) FROM orders WHERE job = '" + job.id + "'");
+    }
+}
