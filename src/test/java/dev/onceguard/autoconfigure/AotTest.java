@@ -65,8 +65,9 @@ class AotTest {
                 .accepts(HINTS);
     }
 
+    /** Only the Kotlin example has Kotlin's classes. */
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "KOTLIN_.*")
     void everyPrivateFieldIsKept(PrivateField field) throws Exception {
         Class<?> owner = Class.forName((String) ReflectionTestUtils.getField(field, "ownerName"));
         String name = (String) ReflectionTestUtils.getField(field, "field");
