@@ -75,7 +75,7 @@ public final class Step<T extends @Nullable Object> {
     }
 
     /** Returns a step with no result, for {@link Steps#runWithoutResult}. */
-    public static Step<Void> of(String name) {
+    public static Step<@Nullable Void> of(String name) {
         return of(name, Void.class);
     }
 

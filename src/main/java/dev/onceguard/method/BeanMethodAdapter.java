@@ -12,6 +12,7 @@ import dev.onceguard.method.json.JsonValues;
 import dev.onceguard.record.Sender;
 import dev.onceguard.record.Submission;
 import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.FailedResults;
 import dev.onceguard.run.ResultJudge;
 import dev.onceguard.run.Resumable;
 import dev.onceguard.run.WorkMethod;

@@ -2,6 +2,7 @@ package dev.onceguard.method;
 
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
@@ -13,7 +14,8 @@ import org.springframework.aop.aspectj.InstantiationModelAwarePointcutAdvisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.core.annotation.Order;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.OrderUtils;
 
 /**
  * Finds a check of permissions that runs inside the guard, as any advice with no order does. A replay would skip it. To move such advice
@@ -50,11 +52,13 @@ final class SkippedChecks {
                         && some.getPointcut().getMethodMatcher().matches(method, type));
     }
 
-    /** Whether it is an aspect whose author has put it there. */
+    /** Whether its class says that it belongs there. Spring ignores the order of an aspect's bean method. */
     private boolean isPlaced(Advisor advisor) {
-        return advisor instanceof AspectJPrecedenceInformation aspect
-                && beans.containsBean(aspect.getAspectName())
-                && beans.findAnnotationOnBean(aspect.getAspectName(), Order.class) != null;
+        Class<?> type =
+                advisor instanceof AspectJPrecedenceInformation aspect && beans.containsBean(aspect.getAspectName())
+                        ? beans.getType(aspect.getAspectName())
+                        : advisor.getAdvice().getClass();
+        return type != null && Objects.equals(OrderUtils.getOrder(type), Ordered.LOWEST_PRECEDENCE);
     }
 
     /** An aspect's advisor names its method. Its pointcut is left out, since that names what is advised too. */

@@ -88,8 +88,8 @@ public final class StartupChecks implements SmartInitializingSingleton {
                                 .map(
                                         check -> "A replay of " + ClassUtils.getQualifiedMethodName(method, bean.type())
                                                 + " would skip " + check
-                                                + ", which seems to check permissions and runs inside the guard. Give it @Order(0), so that it runs for each repeat too."
-                                                + " If it is an aspect that must run only with the work, give it @Order(Ordered.LOWEST_PRECEDENCE)."))
+                                                + ", which seems to check permissions and runs inside the guard. To have it run for each repeat too, put @Order(0) on an aspect's class, or call an advisor's setOrder(0)."
+                                                + " If it must run only with the work, put @Order(Ordered.LOWEST_PRECEDENCE) on its class."))
                 .toList();
     }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.onceguard.IdempotencyException;
 import dev.onceguard.budget.BufferBudget;
 import dev.onceguard.method.json.JsonValues;
+import dev.onceguard.run.FailedResults;
 import dev.onceguard.run.GuardedCall;
 import dev.onceguard.run.Outcome;
 import dev.onceguard.run.ResultJudge;
@@ -98,7 +99,7 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
     public @Nullable Object returned(Run run, @Nullable Object result) {
         if (!future || !(result instanceof CompletionStage<?> stage)) {
             report(run, result, null);
-            run.end();
+            end(run);
             return result;
         }
         boolean ready = stage instanceof CompletableFuture<?> plain
@@ -118,6 +119,10 @@ public final class ValueCall implements GuardedCall, AutoCloseable {
 
     @Override
     public void threw(Run run) {
+        end(run);
+    }
+
+    private void end(Run run) {
         run.end();
         pending = run.outcome() == Outcome.PENDING;
     }

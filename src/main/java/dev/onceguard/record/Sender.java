@@ -50,7 +50,7 @@ public record Sender(Map<Part, Long> digests) {
         PLACE(
                 8,
                 "another host or another tenant's database",
-                "Put the tenant into the caller's name, as onceguard.caller.headers=Host does, or outside a handler into the key. If a routing DataSource only has replicas, make their pools read-only"),
+                "Put the tenant into the caller's name, as onceguard.caller.headers=Host does, or outside a handler into the key"),
         LOGIN(8, "another login with other arguments", "Put #caller into the key, or give the method a fingerprint"),
         /** Counts only together with the login. */
         ARGUMENTS(4, "", "");

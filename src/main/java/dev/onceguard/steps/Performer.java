@@ -9,6 +9,7 @@ import dev.onceguard.StepFailedException;
 import dev.onceguard.record.OperationRecord;
 import dev.onceguard.record.Payload;
 import dev.onceguard.run.CurrentWork;
+import dev.onceguard.run.FailedResults;
 import dev.onceguard.run.GuardedCall;
 import dev.onceguard.run.Keeper;
 import dev.onceguard.run.Resumable;
@@ -36,17 +37,26 @@ public final class Performer {
         try {
             result = proceed(progress, call);
         } catch (Throwable e) {
-            Reason reason = progress.isStopped() ? null : reasonToUndo(progress, e);
-            if (reason != null) {
-                undoer.undo(progress, reason);
-            }
+            undoIfDue(progress, e);
             throw e;
+        }
+        Throwable caught = FailedResults.exceptionOf(result);
+        if (caught != null) {
+            undoIfDue(progress, caught);
+            return result;
         }
         Resumable resumable = call.resumable();
         if (resumable != null && resumable.status().applyAsInt(result) / 100 == 4 && mayRefuse(progress)) {
             undoer.undo(progress, progress.failures.endedInDecline() ? Reason.DECLINED : Reason.REFUSED);
         }
         return result;
+    }
+
+    private void undoIfDue(Progress progress, Throwable thrown) {
+        Reason reason = progress.isStopped() ? null : reasonToUndo(progress, thrown);
+        if (reason != null) {
+            undoer.undo(progress, reason);
+        }
     }
 
     private static @Nullable Reason reasonToUndo(Progress progress, Throwable thrown) {

@@ -19,6 +19,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -74,6 +76,16 @@ class StrayWritesTest {
             });
         }
 
+        @Idempotent(value = "refused", finishWithin = "1h")
+        @PostMapping("/refused")
+        void hasItsOwnCommitRefused(@RequestHeader("Job") String job) {
+            charge(job);
+            steps.runWithoutResult(Step.of("save").withTransactional(true), attempt -> {
+                commitOrder(job);
+                sql.sql("INSERT INTO seats VALUES (1), (1)").update();
+            });
+        }
+
         @Idempotent(value = "caught", finishWithin = "2s")
         @PostMapping("/caught")
         void catchesAnError(@RequestHeader("Job") String job) {
@@ -108,6 +120,9 @@ class StrayWritesTest {
     @BeforeAll
     static void start() {
         database.sql().sql("CREATE TABLE orders (job TEXT NOT NULL)").update();
+        database.sql()
+                .sql("CREATE TABLE seats (seat INT UNIQUE INITIALLY DEFERRED)")
+                .update();
         // So that a short deadline does not pass while classes load.
         Job.create().at(app, "/after").send();
     }
@@ -138,9 +153,10 @@ class StrayWritesTest {
         assertThat(orders()).isZero();
     }
 
-    @Test
-    void aRollbackDoesNotHideACommitInsideTheStep() {
-        Call checkout = job.at(app, "/apart");
+    @ParameterizedTest
+    @ValueSource(strings = {"/apart", "/refused"})
+    void aRollbackDoesNotHideACommitInsideTheStep(String path) {
+        Call checkout = job.at(app, path);
         checkout.send();
 
         assertThat(checkout.onceEnded().outcome()).isEqualTo("409 outcome_unknown");

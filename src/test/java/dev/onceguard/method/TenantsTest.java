@@ -15,6 +15,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Primary;
+import org.springframework.context.annotation.Scope;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -29,11 +31,14 @@ class TenantsTest {
     @RestController
     static class Shops {
         @Bean
+        @Primary
         static DataSource dataSource() {
             AbstractRoutingDataSource router = new AbstractRoutingDataSource() {
+                private int turn;
+
                 @Override
                 protected Object determineCurrentLookupKey() {
-                    return SHOP.get();
+                    return SHOP.get() == null ? "replica " + turn++ % 3 : SHOP.get();
                 }
             };
             DataSource north = new DriverManagerDataSource("jdbc:h2:mem:north");
@@ -41,6 +46,12 @@ class TenantsTest {
             router.setTargetDataSources(
                     Map.of("north", north, "south", new DriverManagerDataSource("jdbc:h2:mem:south")));
             return router;
+        }
+
+        @Bean(autowireCandidate = false)
+        @Scope("prototype")
+        static DataSource onDemand(String url) {
+            return new DriverManagerDataSource(url);
         }
 
         @Bean

@@ -16,6 +16,7 @@ import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.WebApplicationContextRunner;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 
@@ -79,6 +80,20 @@ class AspectsTest {
         runner.withBean(PermissionAspect.class).run(context -> assertThat(context)
                 .getFailure()
                 .hasMessageContainingAll("Refunds.refund", "PermissionAspect.check", "@Order(0)"));
+    }
+
+    static class OrderedInVain {
+        @Bean
+        @Order(0)
+        PermissionAspect permissions() {
+            return new PermissionAspect();
+        }
+    }
+
+    @Test
+    void soDoesOneWhoseOrderSpringIgnores() {
+        runner.withUserConfiguration(OrderedInVain.class)
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("an aspect's class"));
     }
 
     @Test

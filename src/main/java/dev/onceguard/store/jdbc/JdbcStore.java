@@ -66,7 +66,7 @@ public final class JdbcStore implements TransactionalStore {
         table = Schema.prepare(dataSource, createTable);
         connections = new Connections(pool, timeout);
         batches = table.dialect.takesBatches() ? new Batches(connections, new BatchStatement(table.writes)) : null;
-        routed = SingletonSupplier.of(() -> Routing.betweenTenants(dataSource).isPresent());
+        routed = SingletonSupplier.of(() -> Routing.writesToSeveralDatabases(dataSource));
         inTransaction = new JdbcTemplate(dataSource);
         purger = Threads.repeat("purge", purgeEvery, this::purge);
     }

@@ -12,25 +12,26 @@ import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 public final class Routing {
     private Routing() {}
 
-    /** The router in it, if that writes to several databases. */
-    public static Optional<DataSource> betweenTenants(DataSource dataSource) {
-        AbstractRoutingDataSource router;
+    /** The router that it is or wraps. */
+    public static Optional<AbstractRoutingDataSource> routerIn(DataSource dataSource) {
         try {
-            if (!dataSource.isWrapperFor(AbstractRoutingDataSource.class)) {
-                return Optional.empty();
-            }
-            router = dataSource.unwrap(AbstractRoutingDataSource.class);
+            return dataSource.isWrapperFor(AbstractRoutingDataSource.class)
+                    ? Optional.of(dataSource.unwrap(AbstractRoutingDataSource.class))
+                    : Optional.empty();
         } catch (SQLException | RuntimeException cannotTell) {
             return Optional.empty();
         }
-        return Stream.concat(
-                        router.getResolvedDataSources().values().stream(),
-                        Stream.ofNullable(router.getResolvedDefaultDataSource()))
-                .flatMap(target -> writableAddress(target).stream())
-                .distinct()
-                .skip(1)
-                .findFirst()
-                .map(second -> router);
+    }
+
+    public static boolean writesToSeveralDatabases(DataSource dataSource) {
+        return routerIn(dataSource).stream()
+                        .flatMap(router -> Stream.concat(
+                                router.getResolvedDataSources().values().stream(),
+                                Stream.ofNullable(router.getResolvedDefaultDataSource())))
+                        .flatMap(target -> writableAddress(target).stream())
+                        .distinct()
+                        .count()
+                > 1;
     }
 
     /** A target that cannot be asked does not count. If it is a tenant's, its runs get an error at their commit. */

@@ -25,7 +25,7 @@ class RoutingTest {
                     "ISOLATION_READ_COMMITTED",
                     new DriverManagerDataSource(reader.url().replace("&createDatabaseIfNotExist=true", ""))));
             router.afterPropertiesSet();
-            assertThat(Routing.betweenTenants(router)).contains(router);
+            assertThat(Routing.writesToSeveralDatabases(router)).isTrue();
 
             reader.restartWith("--innodb-read-only=ON");
 
@@ -36,7 +36,7 @@ class RoutingTest {
                             .query(Boolean.class)
                             .single())
                     .isTrue();
-            assertThat(Routing.betweenTenants(router)).isEmpty();
+            assertThat(Routing.writesToSeveralDatabases(router)).isFalse();
         }
     }
 }

@@ -54,7 +54,7 @@ record Verdicts(Options options, Trial clean, State usual, CrashKit.Check check)
         if (fault != null && fault.isForGood()) {
             return missingUndo(fault.step());
         }
-        return trial.isDeclinedInDoubt() || trial.waitsForLostCommit()
+        return trial.isDeclinedInDoubt() || (fault == null && trial.waitsForLostCommit())
                 ? null
                 : "it never ended, and is " + state.code()
                         + ". Give the method finishWithin, and each step a lookup or RERUN; or use allowingWaits()"

@@ -1,14 +1,14 @@
-package dev.onceguard.method;
+package dev.onceguard.run;
 
 import dev.onceguard.store.PrivateField;
 import org.jspecify.annotations.Nullable;
 
 /** Kotlin's {@code runCatching} returns the exception that the work threw. It is known by name, as Kotlin is optional. */
-final class FailedResults {
+public final class FailedResults {
     private FailedResults() {}
 
     /** Returns null for anything but a failed {@code kotlin.Result}, boxed or not. */
-    static @Nullable Throwable exceptionOf(@Nullable Object returned) {
+    public static @Nullable Throwable exceptionOf(@Nullable Object returned) {
         if (returned != null && PrivateField.KOTLIN_RESULT.isIn(returned)) {
             return exceptionOf(PrivateField.KOTLIN_RESULT.read(returned));
         }
@@ -17,7 +17,7 @@ final class FailedResults {
                 : null;
     }
 
-    static void checkFields() {
+    public static void checkFields() {
         PrivateField.KOTLIN_RESULT.checkIfPresent();
         PrivateField.KOTLIN_FAILURE.checkIfPresent();
     }
