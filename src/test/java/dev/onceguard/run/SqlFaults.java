@@ -53,7 +53,7 @@ abstract class SqlFaults extends TransactionalTest {
         try (FaultProxy proxy = new FaultProxy(database.port);
                 App cutOff = App.start(
                         LedgerApp.class, database.with("spring.datasource.url=" + database.url(proxy.port())))) {
-            proxy.cutAfter.set("UPDATE onceguard_record SET");
+            proxy.cutAfter.set("UPDATE onceguard_record ");
             assertThat(job.at(cutOff, "/row").outcome()).isEqualTo("503 store_unavailable");
             assertThat(job.at(app, "/row").onceEnded().outcome()).isEqualTo("201");
             assertThat(rows(database, job)).hasSize(1);

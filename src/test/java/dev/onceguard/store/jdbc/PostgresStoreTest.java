@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -65,15 +66,19 @@ class PostgresStoreTest extends ServerContract {
             }
         };
         try (JdbcStore instance = new JdbcStore(checking, "idempotent:", Duration.ofSeconds(10), false, RETENTION)) {
+            List<CompletableFuture<Slot>> sent = new CopyOnWriteArrayList<>();
             Supplier<CompletableFuture<Slot>> write = () -> instance.swap(id(false), Slot.EMPTY, row(Kind.FINAL), 0);
             slow.set(true);
             CompletableFuture<Slot> first = write.get();
             await().untilFalse(slow);
 
-            await().until(() -> write.get() != null && first.isDone());
+            await().until(() -> sent.add(write.get()) && first.isDone());
 
             assertThat(first.join()).isInstanceOf(Slot.Row.class);
             assertThat(database.count("SELECT COUNT(*) FROM onceguard_record")).isLessThan(64);
+            // None may land in the next test.
+            handedOut.complete(true);
+            sent.forEach(CompletableFuture::join);
         } finally {
             handedOut.complete(true);
         }
