@@ -1,11 +1,14 @@
 package dev.onceguard.webflux;
 
+import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.method.GuardedMethod;
+import dev.onceguard.webflux.DefaultReactiveGuard.Answering;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.cors.reactive.CorsUtils;
 import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.reactive.HandlerMapping;
@@ -40,7 +43,14 @@ public final class CaptureWebFilter implements WebFilter, Ordered {
         return handlers.guarded(exchange)
                 .singleOptional()
                 .flatMap(guarded -> capture(guarded.orElse(null), exchange, chain::filter))
-                .contextWrite(context -> context.put(ServerWebExchange.class, exchange));
+                .contextWrite(context -> context.put(ServerWebExchange.class, exchange)
+                        .put(Answering.class, (Answering) () -> markAsPending(exchange.getResponse())));
+    }
+
+    private static void markAsPending(ServerHttpResponse response) {
+        if (!response.isCommitted()) {
+            OutcomeHeaders.of(response.getHeaders()).markAsPending();
+        }
     }
 
     /** Whether the request, as it is now, is known to lead to a guarded handler. */

@@ -4,7 +4,6 @@ import dev.onceguard.Attempt;
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.TokenGenerator;
 import dev.onceguard.TokenResult;
-import dev.onceguard.http.OutcomeHeaders;
 import dev.onceguard.method.CallSenders;
 import dev.onceguard.method.PendingMark;
 import dev.onceguard.run.CurrentWork;
@@ -14,13 +13,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
-import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /** The {@link ReactiveIdempotencyGuard} bean. */
 @RequiredArgsConstructor
 public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
+    /** A request's response, in the Reactor context. An application that has Reactor may have no web classes. */
+    interface Answering {
+        void markAsPending();
+    }
+
     private final IdempotencyGuard guard;
     private final TokenGenerator tokens;
     private final ReactiveCallerResolver callers;
@@ -55,17 +58,10 @@ public final class DefaultReactiveGuard implements ReactiveIdempotencyGuard {
                     });
                     return Mono.fromFuture(result, true).doOnTerminate(() -> {
                         if (pending.get()) {
-                            markAsPending(context);
+                            context.<Answering>getOrEmpty(Answering.class).ifPresent(Answering::markAsPending);
                         }
                     });
                 }));
-    }
-
-    private static void markAsPending(ContextView context) {
-        context.<ServerWebExchange>getOrEmpty(ServerWebExchange.class)
-                .map(ServerWebExchange::getResponse)
-                .filter(response -> !response.isCommitted())
-                .ifPresent(response -> OutcomeHeaders.of(response.getHeaders()).markAsPending());
     }
 
     private static <T extends @Nullable Object> T within(ContextView context, Callable<T> code) throws Exception {
