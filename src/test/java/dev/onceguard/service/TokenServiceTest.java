@@ -63,7 +63,7 @@ class TokenServiceTest {
 
     @Test
     void twoInstancesLetExactlyOneOfSixteenRacersThrough() {
-        for (int round = 0; round < 30; round++) {
+        for (int round = 0; round < 100; round++) {
             String token = issue(service);
             assertThat(Together.run(
                             16, i -> spend(i % 2 == 0 ? service : other, token).outcome()))

@@ -31,7 +31,7 @@ class ReplayTest {
 
     @Test
     void twelveDuplicatesOfEachKeyOnTwoInstancesRunOnce() {
-        for (int key = 0; key < 60; key++) {
+        for (int key = 0; key < 300; key++) {
             Job each = Job.create();
             List<Reply> replies = Together.run(
                     12, i -> each.at(i % 2 == 0 ? app : other, "/charge").send());
