@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
@@ -33,13 +34,18 @@ public record FoundBean(
     }
 
     public boolean isGuarded() {
-        return isGuarded(instance);
+        return advisors().anyMatch(IdempotentAdvisor.class::isInstance);
     }
 
-    private static boolean isGuarded(@Nullable Object bean) {
+    /** Those of each proxy around it, from the outermost. */
+    Stream<Advisor> advisors() {
+        return advisorsOf(instance);
+    }
+
+    private static Stream<Advisor> advisorsOf(@Nullable Object bean) {
         return bean instanceof Advised proxy
-                && (Stream.of(proxy.getAdvisors()).anyMatch(IdempotentAdvisor.class::isInstance)
-                        || isGuarded(AopProxyUtils.getSingletonTarget(bean)));
+                ? Stream.concat(Stream.of(proxy.getAdvisors()), advisorsOf(AopProxyUtils.getSingletonTarget(bean)))
+                : Stream.empty();
     }
 
     /** Whether a test has put a Mockito mock in the bean's place. Spring never proxies one, and it has no work to guard. */

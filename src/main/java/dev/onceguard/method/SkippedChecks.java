@@ -4,15 +4,11 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
-import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.aspectj.AspectJPrecedenceInformation;
 import org.springframework.aop.aspectj.InstantiationModelAwarePointcutAdvisor;
-import org.springframework.aop.framework.Advised;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.OrderUtils;
@@ -31,19 +27,12 @@ final class SkippedChecks {
 
     /** The names of those around a method of this bean. */
     List<String> around(Method method, FoundBean bean) {
-        return advisorsOf(bean.instance())
+        return bean.advisors()
                 .dropWhile(advisor -> !(advisor instanceof IdempotentAdvisor))
                 .filter(advisor -> applies(advisor, method, bean.type()) && !isPlaced(advisor))
                 .map(SkippedChecks::name)
                 .filter(CHECK.asPredicate())
                 .toList();
-    }
-
-    /** From the outermost. */
-    private static Stream<Advisor> advisorsOf(@Nullable Object bean) {
-        return bean instanceof Advised proxy
-                ? Stream.concat(Stream.of(proxy.getAdvisors()), advisorsOf(AopProxyUtils.getSingletonTarget(bean)))
-                : Stream.empty();
     }
 
     private static boolean applies(Advisor advisor, Method method, Class<?> type) {

@@ -92,12 +92,10 @@ public final class Tenants implements SmartInitializingSingleton {
 
     private List<Chooser> choosers() {
         List<Chooser> all = new ArrayList<>();
-        if (isPresent(ROUTER)) {
-            sources()
-                    .<Object>flatMap(source -> Routing.routerIn(source).stream())
-                    .distinct()
-                    .forEach(router -> all.add(new Chooser(router, ROUTER, "determineCurrentLookupKey")));
-        }
+        sources()
+                .<Object>flatMap(source -> Routing.routerIn(source).stream())
+                .distinct()
+                .forEach(router -> all.add(new Chooser(router, ROUTER, "determineCurrentLookupKey")));
         singletons(RESOLVER)
                 .forEach(resolver -> all.add(new Chooser(resolver, RESOLVER, "resolveCurrentTenantIdentifier")));
         return all;

@@ -42,12 +42,8 @@ public final class Commits {
         forbidden = true;
     }
 
-    /** Call it before a read-write transaction commits. If it throws, that rolls back. */
-    public void requireAllowed() {
-        Misuse.unless(
-                !forbidden,
-                () ->
-                        "The work has finished before, so a commit after its last step would be a second one. Put a write in a step, and make a read readOnly.");
+    public boolean areForbidden() {
+        return forbidden;
     }
 
     public boolean wentThrough() {

@@ -121,7 +121,7 @@ final class StepRecord implements RunRecord {
         long now = keeper.now();
         Throwable thrown = ending.thrown();
         if (ending.verdict() == Verdict.RELEASED
-                && !(ending.work() != WorkEnd.THREW && outlastsRollback(begun, thrown))) {
+                && (ending.work() == WorkEnd.THREW || !outlastsRollback(begun, thrown))) {
             boolean isFinal = thrown != null && Causes.include(thrown, declineFor);
             return keeper.note(
                     record -> StepMoves.withoutEffect(

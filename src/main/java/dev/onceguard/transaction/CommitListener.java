@@ -2,6 +2,7 @@ package dev.onceguard.transaction;
 
 import dev.onceguard.run.Commits;
 import dev.onceguard.run.Evidence;
+import dev.onceguard.run.Misuse;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -59,8 +60,11 @@ public final class CommitListener implements TransactionExecutionListener {
     @Override
     public void beforeCommit(TransactionExecution transaction) {
         if (transaction.isNewTransaction() && RunsInTransaction.isTransactionOpen()) {
-            if (!transaction.isReadOnly() && !isSpringSessions(transaction)) {
-                Evidence.current().commits.requireAllowed();
+            if (Evidence.current().commits.areForbidden()
+                    && !transaction.isReadOnly()
+                    && !isSpringSessions(transaction)) {
+                throw new Misuse(
+                        "The work has finished before, so a commit after its last step would be a second one. Put a write in a step, and make a read readOnly.");
             }
             // Runs that began in another before-commit callback have missed their own.
             RunsInTransaction runs = RunsInTransaction.current();

@@ -40,9 +40,7 @@ public final class FinishingMethods implements SmartInitializingSingleton {
             return;
         }
         Assert.state(
-                !tenants.exist()
-                        || (Carried.HAS_REGISTRY
-                                && CarriedValues.accessors().findAny().isPresent()),
+                (Carried.HAS_REGISTRY && CarriedValues.accessors().findAny().isPresent()) || !tenants.exist(),
                 "finishWithin cannot take effect: this application chooses its database by tenant, and the background would have none."
                         + " Add io.micrometer:context-propagation, and register the tenant before start-up ends, as in"
                         + " ContextRegistry.getInstance().registerThreadLocalAccessor(\"tenant\", TENANT).");
