@@ -26,8 +26,10 @@ import dev.onceguard.webflux.RequestCopy;
 import dev.onceguard.webflux.UnguardedMapping;
 import dev.onceguard.webflux.WebFluxHandlerAdapter;
 import dev.onceguard.webflux.gateway.IdempotentGatewayFilter;
+import java.util.Map;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -39,6 +41,8 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.http.codec.ServerCodecConfigurer;
 import org.springframework.http.server.reactive.HttpHandlerDecoratorFactory;
 import org.springframework.util.Assert;
@@ -158,6 +162,17 @@ class WebFluxConfiguration {
     @ConditionalOnClass(name = "jakarta.servlet.Servlet")
     HttpHandlerDecoratorFactory onceguardRequestCopies() {
         return RequestCopy.forEveryRequest();
+    }
+
+    /**
+     * Guarded work answers from a thread that is not Tomcat's. If its client has left, Tomcat can hand the response to another
+     * connection in the middle of that write, which then breaks or gets this answer's headers. A processor that is never reused cannot.
+     */
+    @Bean
+    static BeanFactoryPostProcessor onceguardTomcatDefaults(ConfigurableEnvironment environment) {
+        return beans -> environment
+                .getPropertySources()
+                .addLast(new MapPropertySource("onceguardTomcatDefaults", Map.of("server.tomcat.processor-cache", 0)));
     }
 
     @Bean

@@ -1,11 +1,14 @@
 package dev.onceguard.contract;
 
 import dev.onceguard.testing.App;
+import dev.onceguard.testing.Job;
 import dev.onceguard.testing.ReactiveServer;
+import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 @Tag("full")
 class WebFluxContractTest {
@@ -54,6 +57,14 @@ class WebFluxContractTest {
         @Override
         App early() {
             return earlyTomcat;
+        }
+
+        /** It is a race, which a Tomcat that reuses its processors loses in a few rounds of a hundred. */
+        @Test
+        void anAnswerToAClientThatHasLeftHarmsNoOtherConnection() throws IOException {
+            for (int round = 0; round < 150; round++) {
+                leaveDuring(Job.create());
+            }
         }
     }
 }

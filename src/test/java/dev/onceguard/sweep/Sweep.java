@@ -9,21 +9,13 @@ final class Sweep implements AutoCloseable {
     private final WebServer server;
     private Rig rig;
 
-    /** After a disconnect Tomcat may drop another connection, with no guard too. A case that this stops is played anew. */
     Findings play(Case plan) {
-        return play(plan, server == WebServer.TOMCAT ? 3 : 1);
-    }
-
-    private Findings play(Case plan, int tries) {
         try {
             return new Play(rig(), plan).run();
         } catch (RuntimeException stuck) {
             // What never came to rest would fail the later cases too.
             close();
-            if (tries == 1) {
-                throw stuck;
-            }
-            return play(plan, tries - 1);
+            throw stuck;
         }
     }
 

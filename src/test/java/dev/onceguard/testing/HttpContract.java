@@ -13,10 +13,8 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -119,24 +117,28 @@ public abstract class HttpContract {
 
     @Test
     void aClientThatGoesAwayCancelsNothing() throws IOException {
+        leaveDuring(job);
+    }
+
+    /** A client resets its connection during the work. Its retries are refused until the work ends, and then get the answer. */
+    protected final void leaveDuring(Job work) throws IOException {
         try (Socket client = new Socket(InetAddress.getLoopbackAddress(), server().port())) {
             client.setSoLinger(true, 0);
             client.getOutputStream()
                     .write(("POST /orders HTTP/1.1\r\nHost: localhost\r\nContent-Length: 0\r\nScript: wait\r\nJob: "
-                                    + job.id + "\r\nIdempotency-Key: " + job.id + "\r\n\r\n")
+                                    + work.id + "\r\nIdempotency-Key: " + work.id + "\r\n\r\n")
                             .getBytes(UTF_8));
-            await().until(() -> job.runs() == 1);
+            await().pollInterval(Duration.ofMillis(5)).until(() -> work.runs() == 1);
         }
-        Call retry = job.at(server(), "/orders");
-        // Under WebFlux, Tomcat may drop another connection after a reset, with no guard too.
-        ConditionFactory answered = await().ignoreExceptionsInstanceOf(IOException.class);
+        Call retry = work.at(server(), "/orders");
+        assertThat(retry.outcome()).isEqualTo("409 in_progress");
 
-        assertThat(answered.until(retry::outcome, Objects::nonNull)).isEqualTo("409 in_progress");
-        job.open();
-        assertThat(answered.until(retry::send, reply -> !reply.outcome().equals("409 in_progress"))
-                        .text())
-                .isEqualTo("1:");
-        assertThat(job.runs()).isOne();
+        work.open();
+        // At once, so that it can meet the write to the dead connection.
+        retry.send();
+
+        assertThat(retry.onceEnded().text()).isEqualTo("1:");
+        assertThat(work.runs()).isOne();
     }
 
     @Test
