@@ -115,4 +115,29 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- As docs/webflux.md asks of an application on this version. -->
+      <id>boot-3.5</id>
+      <activation>
+        <property>
+          <name>boot.version</name>
+          <value>3.5.16</value>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <reactor.netty.http.server.lastFlushWhenNoRead>true</reactor.netty.http.server.lastFlushWhenNoRead>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
