@@ -385,6 +385,9 @@
                 <include>dev/onceguard/testing/**</include>
                 <include>dev/onceguard/store/**</include>
                 <include>dev/onceguard/service/TokenService.class</include>
+                <!-- These two switch Patience on. -->
+                <include>junit-platform.properties</include>
+                <include>META-INF/services/org.junit.jupiter.api.extension.Extension</include>
               </includes>
             </configuration>
           </execution>
