@@ -135,9 +135,10 @@ public abstract class HttpContract {
 
         work.open();
         // At once, so that it can meet the write to the dead connection.
-        retry.send();
+        Reply next = retry.send();
+        Reply ended = next.outcome().equals("409 in_progress") ? retry.onceEnded() : next;
 
-        assertThat(retry.onceEnded().text()).isEqualTo("1:");
+        assertThat(ended.text()).isEqualTo("1:");
         assertThat(work.runs()).isOne();
     }
 
