@@ -8,6 +8,9 @@ public interface TransactionalStore extends Store {
     /** Whether this thread's transaction is on the store's database. */
     boolean sharesTransaction();
 
-    /** As {@link #swap}, as part of this thread's transaction. It says false if that does not find what was seen. */
+    /**
+     * As {@link #swap}, as part of this thread's transaction. It says false if that does not find what was seen, and throws an
+     * IllegalStateException if the work has spoilt the transaction.
+     */
     boolean swapInTransaction(RecordId id, Slot seen, Slot next);
 }

@@ -10,6 +10,7 @@ import dev.onceguard.store.StoreException;
 import dev.onceguard.store.Threads;
 import dev.onceguard.store.TransactionalStore;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,9 @@ import org.springframework.util.function.SingletonSupplier;
 public final class JdbcStore implements TransactionalStore {
     // Small enough that a batch holds its locks for milliseconds.
     private static final int BATCH = 500;
+
+    /** PostgreSQL's state for each statement that follows a failed one in its transaction. */
+    private static final String ABORTED = "25P02";
 
     private final DataSource dataSource;
     private final DataSource pool;
@@ -214,6 +218,12 @@ public final class JdbcStore implements TransactionalStore {
             table.requireRoom(inTransaction, write);
             return table.inTransaction(inTransaction, table.writes.overSeen(write));
         } catch (DataAccessException e) {
+            if (e.getCause() instanceof SQLException cause && ABORTED.equals(cause.getSQLState())) {
+                throw new IllegalStateException(
+                        "Transactional work was rolled back, because it caught an SQL error, after which PostgreSQL"
+                                + " commits nothing. Let the error rise, or avoid it, as with ON CONFLICT DO NOTHING.",
+                        e);
+            }
             throw StoreException.from(e, true);
         }
     }
