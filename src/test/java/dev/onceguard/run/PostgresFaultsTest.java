@@ -3,12 +3,13 @@ package dev.onceguard.run;
 import static dev.onceguard.run.LedgerApp.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
-import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.onceguard.IdempotencyGuard;
 import dev.onceguard.Operation;
 import java.util.function.IntSupplier;
 import org.junit.jupiter.api.Test;
+import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.transaction.annotation.Isolation;
 
@@ -35,7 +36,8 @@ class PostgresFaultsTest extends SqlFaults {
         assertThatIllegalStateException()
                 .isThrownBy(() -> guard.run(operation, Integer.class, attempt -> {
                     int rows = insert.getAsInt();
-                    catchThrowable(sql.sql("INSERT INTO effects (attempt) VALUES (1 / 0)")::update);
+                    assertThatThrownBy(sql.sql("INSERT INTO effects (attempt) VALUES (1 / 0)")::update)
+                            .isInstanceOf(DataAccessException.class);
                     return rows;
                 }))
                 .withMessageContaining("caught an SQL error")
