@@ -1,22 +1,36 @@
 package dev.onceguard.autoconfigure;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.onceguard.method.CallSenders;
 import dev.onceguard.run.Evidence;
 import dev.onceguard.store.PrivateField;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
+import lombok.SneakyThrows;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.annotation.AsyncAnnotationAdvisor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 /**
- * Follows work onto Spring's task executors, as under {@code @Async}: its run sees what it does, and its calls keep their sender. A {@code TaskDecorator} bean would
- * reach only Boot's own executor, and on Boot 3 would displace the application's decorator.
+ * Follows work onto Spring's task executors and into {@code @Async} methods: its run sees what it does, and its calls keep their sender. A
+ * {@code TaskDecorator} bean would reach only Boot's own executor, and on Boot 3 would displace the application's decorator.
  */
 @RequiredArgsConstructor
 final class WorkOnExecutors implements BeanPostProcessor {
+    private static final String CARRIER = WorkOnExecutors.class.getName();
+
     private final Supplier<CallSenders> senders;
 
     @Override
@@ -32,10 +46,52 @@ final class WorkOnExecutors implements BeanPostProcessor {
 
     private TaskDecorator around(@Nullable Object own) {
         return task -> {
-            Runnable seen = Evidence.carriedInto(own instanceof TaskDecorator first ? first.decorate(task) : task);
-            return CallSenders.isHanded() || ThreadOrigin.current().isRequest()
-                    ? senders.get().carriedInto(seen)
-                    : seen;
+            Runnable decorated = own instanceof TaskDecorator first ? first.decorate(task) : task;
+            Executor carrier = carrier();
+            return () -> carrier.execute(decorated);
         };
+    }
+
+    /** The executor of {@code @Async} may be of any class, and need not be a bean. So advice stands on each side of its change of threads. */
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof Advised proxy && !proxy.isFrozen()) {
+            for (Advisor advisor : proxy.getAdvisors()) {
+                if (advisor instanceof AsyncAnnotationAdvisor async) {
+                    int at = proxy.indexOf(async);
+                    proxy.addAdvisor(at + 1, new DefaultPointcutAdvisor(async.getPointcut(), (MethodInterceptor)
+                            WorkOnExecutors::arrive));
+                    proxy.addAdvisor(
+                            at, new DefaultPointcutAdvisor(async.getPointcut(), (MethodInterceptor) this::depart));
+                }
+            }
+        }
+        return bean;
+    }
+
+    private @Nullable Object depart(MethodInvocation call) throws Throwable {
+        ((ProxyMethodInvocation) call).setUserAttribute(CARRIER, carrier());
+        return call.proceed();
+    }
+
+    private static @Nullable Object arrive(MethodInvocation call) {
+        AtomicReference<@Nullable Object> result = new AtomicReference<>();
+        ((Executor) requireNonNull(((ProxyMethodInvocation) call).getUserAttribute(CARRIER)))
+                .execute(() -> result.set(proceed(call)));
+        return result.get();
+    }
+
+    @SneakyThrows
+    private static @Nullable Object proceed(MethodInvocation call) {
+        return call.proceed();
+    }
+
+    /** It runs a task on whichever thread asks, as part of what this thread is doing now. */
+    private Executor carrier() {
+        Executor work = Evidence.carrier();
+        Executor sender = CallSenders.isHanded() || ThreadOrigin.current().isRequest()
+                ? senders.get().carrier()
+                : Runnable::run;
+        return task -> sender.execute(() -> work.execute(task));
     }
 }

@@ -5,6 +5,7 @@ import dev.onceguard.record.Sender.Part;
 import dev.onceguard.record.Submission;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -41,10 +42,10 @@ public final class CallSenders {
         return () -> HANDED.set(before);
     }
 
-    /** Makes the calls of a task that this thread hands to another count as this thread's. */
-    public Runnable carriedInto(Runnable task) {
+    /** Makes the calls of a task that another thread runs through it count as this thread's. */
+    public Executor carrier() {
         Sender sender = current(true);
-        return () -> {
+        return task -> {
             Runnable takeBack = hand(sender);
             try {
                 task.run();

@@ -34,6 +34,8 @@ public enum Cutoff {
                             "IOException",
                             "(?is).*(connection|broken pipe|\\bEOF\\b|end of stream|GOAWAY|RST_STREAM|received no bytes).*")
                     .and(named("(FileSystem|FileNotFound|Jackson)Exception").negate()))
+            // A proxy's word for a connection that broke behind it.
+            .or(named("BadGateway"))
             .or(saying("HttpResponseException", "(?s)HTTP protocol violation.*"))
             .or(saying("Status(Runtime)?Exception", "(?s)(DEADLINE_EXCEEDED|CANCELLED).*"));
 

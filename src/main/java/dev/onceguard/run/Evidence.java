@@ -3,7 +3,9 @@ package dev.onceguard.run;
 import dev.onceguard.store.Stages;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -82,10 +84,10 @@ public final class Evidence {
         }
     }
 
-    /** Makes a task that this thread hands to another count as this thread's. */
-    public static Runnable carriedInto(Runnable task) {
+    /** Makes a task that another thread runs through it count as this thread's. */
+    public static Executor carrier() {
         Evidence current = CURRENT.get();
-        return current == null ? task : () -> current.during(task);
+        return current == null ? Runnable::run : current::during;
     }
 
     public boolean isEntered() {
@@ -123,9 +125,14 @@ public final class Evidence {
      * 504 with nothing to explain it is the work's word for a timeout that it has caught.
      */
     boolean showsEffect(@Nullable Throwable thrown, int status, boolean ownNo) {
-        return (commits.wentThrough() && !ownNo)
-                || showsCall(thrown)
-                || (status == 504 && (thrown == null || (isOwn(thrown) && Cutoff.of(thrown) == Cutoff.NONE)));
+        return (commits.wentThrough() && !ownNo) || showsCall(thrown) || (status == 504 && !explainsTimeout(thrown));
+    }
+
+    /** The work may also have caught the timeout of a step or of a nested guarded call. */
+    private boolean explainsTimeout(@Nullable Throwable thrown) {
+        return (thrown != null && !isOwn(thrown))
+                || Stream.concat(Stream.ofNullable(thrown), answeredFor.stream())
+                        .anyMatch(failure -> Cutoff.of(failure) != Cutoff.NONE);
     }
 
     /** Whether a call of the work's own may have had an effect that a retry would repeat. */

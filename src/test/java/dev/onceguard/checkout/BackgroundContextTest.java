@@ -31,6 +31,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -38,6 +40,9 @@ import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.scheduling.annotation.Async;
+import org.springframework.scheduling.annotation.AsyncConfigurer;
+import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.security.access.prepost.PreAuthorize;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.config.annotation.method.configuration.EnableMethodSecurity;
@@ -103,6 +108,26 @@ class BackgroundContextTest {
         }
     }
 
+    /** Its executor is no bean, as in the Javadoc of {@code EnableAsync}. */
+    @EnableAsync
+    static class Errands implements AsyncConfigurer {
+        @Override
+        public Executor getAsyncExecutor() {
+            return task -> new Thread(task).start();
+        }
+    }
+
+    @RequiredArgsConstructor
+    static class Courier {
+        private final Payments payments;
+
+        @Async
+        public CompletableFuture<Boolean> pay(String key) {
+            payments.pay(key);
+            return CompletableFuture.completedFuture(true);
+        }
+    }
+
     private static void work(Steps steps, String key, Supplier<String> order) {
         steps.runWithoutResult(Step.of("charge").withUndo((nothing, attempt) -> {}), attempt -> {});
         if (tried.add(key)) {
@@ -114,13 +139,14 @@ class BackgroundContextTest {
     @EnableAutoConfiguration
     @EnableMethodSecurity
     @RestController
-    @Import({Orders.class, Payments.class})
+    @Import({Orders.class, Payments.class, Errands.class, Courier.class})
     @RequiredArgsConstructor
     static class Shop {
         private final Steps steps;
         private final Orders orders;
         private final Payments payments;
         private final Executor executor;
+        private final Courier courier;
 
         @Bean
         static Filter login() {
@@ -206,6 +232,12 @@ class BackgroundContextTest {
         @PostMapping("/outer")
         void outer(@RequestHeader("Idempotency-Key") String key) {
             CompletableFuture.runAsync(() -> payments.pay(key), executor).join();
+        }
+
+        @Idempotent("outer")
+        @PostMapping("/outer-async")
+        void outerAsync(@RequestHeader("Idempotency-Key") String key) {
+            courier.pay(key).join();
         }
 
         @ExceptionHandler
@@ -309,9 +341,10 @@ class BackgroundContextTest {
         }
     }
 
-    @Test
-    void guardedWorkCannotStartItOnAnExecutor() {
-        assertThat(app.post("/outer").key(key).send().text()).contains("cannot take effect inside other guarded work");
+    @ParameterizedTest
+    @ValueSource(strings = {"/outer", "/outer-async"})
+    void guardedWorkCannotStartItOnAnExecutor(String path) {
+        assertThat(app.post(path).key(key).send().text()).contains("cannot take effect inside other guarded work");
         assertThat(tried).doesNotContain(key);
     }
 

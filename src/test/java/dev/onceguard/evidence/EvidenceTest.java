@@ -90,6 +90,7 @@ class EvidenceTest {
             post:stall                     | 504
             post:hang-up                   | 504
             post:504                       | 500
+            post:502                       | 500
             reactor-timeout                | 500
             reactor:hang-up                | 500
             future-timeout                 | 500
