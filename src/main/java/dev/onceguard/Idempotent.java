@@ -96,8 +96,9 @@ public @interface Idempotent {
 
     /**
      * Has the operation end even if its client never returns. Its arguments are stored, and any instance that has the method
-     * takes up what has failed or crashed. Once this time has run out, it is undone if it can be. It implies {@link
-     * OnCrash#RERUN}, and is for methods whose parameters are plain data and whose every effect is in a {@link Step}.
+     * takes up what has failed or crashed. Once this time has run out, it is undone if it can be. It is for methods
+     * whose parameters are plain data and whose every effect is in a {@link Step}. A try that fails with evidence of an effect outside
+     * any step is in doubt, unless it has {@link OnCrash#RERUN}.
      */
     String finishWithin() default "";
 

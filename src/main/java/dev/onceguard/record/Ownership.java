@@ -210,9 +210,15 @@ public final class Ownership {
         return RecordState.of(done, now).isListed ? finished : finished.withExpiresAt(now + done.retention());
     }
 
-    /** Returns null if another retry was quicker. */
-    public static @Nullable OperationRecord answered(OperationRecord found, Answer answer) {
-        return found.phase() == Phase.FINISHED ? found.withPhase(Phase.DONE).withAnswer(Payload.of(answer)) : null;
+    /** The answer is kept for what is left of the retention. Returns null if another retry was quicker. */
+    public static @Nullable OperationRecord answered(OperationRecord found, Answer answer, long now) {
+        return found.phase() == Phase.FINISHED
+                ? found.toBuilder()
+                        .phase(Phase.DONE)
+                        .answer(Payload.of(answer))
+                        .retention(Math.min(found.retention(), found.expiresAt() - now))
+                        .build()
+                : null;
     }
 
     /** Once it is done and nobody need look at it, only its answer is kept, for its retention. It leaves any other as it is. */

@@ -110,9 +110,9 @@ public record Policy(
         return onDuplicate == OnDuplicate.REPLAY && stored.isPresent();
     }
 
-    /** Whether the work is safe to repeat when nobody knows what became of it. */
+    /** Whether the work is safe to repeat, whatever it is seen to have done. With finishWithin alone, an effect outside a step is not. */
     boolean reruns() {
-        return transactional || debounce() || onCrash == OnCrash.RERUN || finishWithin != null;
+        return transactional || debounce() || onCrash == OnCrash.RERUN;
     }
 
     /** Whether its steps may be undone. */

@@ -244,7 +244,7 @@ public final class Run {
                         weighing.showsEffect(work.join(), answer.join()));
         String outcome = verdict == Verdict.DONE && work.join() == WorkEnd.RETURNED
                 ? "executed"
-                : work.join() == WorkEnd.PENDING ? "pending" : "failed";
+                : verdict == Verdict.RELEASED && work.join() == WorkEnd.PENDING ? "pending" : "failed";
         decided = verdict;
         events.ended(policy, verdict, outcome);
         trace.end(outcome);

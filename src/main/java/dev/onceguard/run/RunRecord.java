@@ -28,7 +28,12 @@ public interface RunRecord {
             WorkEnd work,
             @With ClientAnswer answer,
             @Nullable Throwable thrown,
-            @Nullable Forwarded forwarded) {}
+            @Nullable Forwarded forwarded) {
+        /** Whether it waits for someone else, and a later try may go on. */
+        public boolean isPending() {
+            return work == WorkEnd.PENDING && verdict == Verdict.RELEASED;
+        }
+    }
 
     Attempt attempt();
 

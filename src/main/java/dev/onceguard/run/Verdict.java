@@ -22,7 +22,7 @@ public enum Verdict {
             return policy.transactional() || policy.debounce() ? RELEASED : IN_DOUBT;
         }
         if (work == WorkEnd.PENDING) {
-            return RELEASED;
+            return evidence ? halfDone(policy) : RELEASED;
         }
         // A status that was returned describes the work, and is false if that did not commit. A thrown one is not.
         if (policy.replayFor().contains(answer.status())

@@ -50,7 +50,7 @@ final class Weighing {
         return endedByItself
                 && work != WorkEnd.RETURNED
                 && !saysNoEffect()
-                && evidence.showsEffect(thrown, answer.status(), isOwnNo(answer));
+                && evidence.showsEffect(thrown, answer.status(), work != WorkEnd.PENDING && isOwnNo(answer));
     }
 
     /** A refusal is no failure of the work's, and a run that ends in doubt is left as it stands. */

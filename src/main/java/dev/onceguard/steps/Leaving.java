@@ -59,7 +59,7 @@ final class Leaving implements Keeper.Ending {
 
     private OperationRecord blamed(OperationRecord record, Throwable thrown, long now) {
         OperationRecord failed = record.withFailure(thrown.getClass().getName());
-        return thrown instanceof IdempotencyException || ending.work() == WorkEnd.PENDING
+        return thrown instanceof IdempotencyException || ending.isPending()
                 ? failed
                 : History.failed(failed, progress.failures.lastStep(), Causes.root(thrown), now);
     }
@@ -116,8 +116,7 @@ final class Leaving implements Keeper.Ending {
                 ? record.marked(Mark.RESIDUE)
                 : record;
         // A client that is told of the failure does not expect the work to go on.
-        boolean goesOn =
-                !record.effects().isEmpty() || ending.work() == WorkEnd.PENDING || Try.saysWhatToDo(ending.thrown());
+        boolean goesOn = !record.effects().isEmpty() || ending.isPending() || Try.saysWhatToDo(ending.thrown());
         OperationRecord left =
                 Schedule.failed(background ? Undoing.unattended(tried) : goesOn ? tried : tried.withPlan(null), now);
         if (left.isUnderWay()) {

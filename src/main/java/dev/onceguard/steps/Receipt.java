@@ -3,6 +3,7 @@ package dev.onceguard.steps;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.onceguard.IdempotencyException;
+import dev.onceguard.OnCrash;
 import dev.onceguard.RefusalCode;
 import dev.onceguard.record.Edit;
 import dev.onceguard.record.Ownership;
@@ -38,6 +39,10 @@ final class Receipt implements SteppedRecord {
 
     @Override
     public @Nullable Object perform(GuardedCall call) throws Throwable {
+        // The background has run the code between the steps, so whatever that commits stands already.
+        if (progress.policy.onCrash() != OnCrash.RERUN) {
+            Evidence.current().commits.forbid();
+        }
         Resumable resumable = call.resumable();
         try {
             Object result = performer.proceed(progress, call);
@@ -51,14 +56,6 @@ final class Receipt implements SteppedRecord {
         throw new IdempotencyException(RefusalCode.DUPLICATE);
     }
 
-    /** The background has run the code after the last step, so whatever that commits stands already. */
-    @Override
-    public void stepReturned(Evidence ofWork) {
-        if (progress.hasReachedEveryEffect()) {
-            ofWork.commits.forbid();
-        }
-    }
-
     /** Later repeats get the same answer. */
     @Override
     public CompletableFuture<?> end(Ending ending) {
@@ -67,7 +64,7 @@ final class Receipt implements SteppedRecord {
         unrendered = ending.work() == WorkEnd.RETURNED && !ending.answer().isSuccess();
         return !ending.answer().isSuccess() || !answer.isPresent()
                 ? completedFuture(true)
-                : records.change(Edit.of(id), found -> Ownership.answered(found.record(), answer))
+                : records.change(Edit.of(id), found -> Ownership.answered(found.record(), answer, found.now()))
                         .handle((written, madeAgainNextTime) -> true);
     }
 

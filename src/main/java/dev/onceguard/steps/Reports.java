@@ -27,7 +27,12 @@ final class Reports {
             }
         };
         switch (state) {
-            case IN_DOUBT -> tell.accept("in_doubt", "ended in doubt, and must be settled");
+            case IN_DOUBT ->
+                tell.accept(
+                        "in_doubt",
+                        before.is(OperationRecord.Mark.IN_STEPS)
+                                ? "ended in doubt, and must be settled. If it commits or makes a call outside any step, put that in a step, or in remember if it only reads"
+                                : "ended in doubt, and must be settled");
             case STUCK ->
                 tell.accept(
                         "stuck",

@@ -1,5 +1,7 @@
 package dev.onceguard.steps;
 
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.record.StepRules;
 import dev.onceguard.run.CurrentWork;
@@ -55,7 +57,11 @@ public final class StepGuard {
             operation.evidence().innerWorkThrew(e);
             throw e;
         }
-        ((SteppedRecord) operation.record()).stepReturned(operation.evidence());
+        // The code after the last effect may have effects of its own, so work that runs only to find its undos stops
+        // here.
+        if (progress.hasFoundItsUndos()) {
+            throw progress.stop(new IdempotencyException(RefusalCode.IN_PROGRESS));
+        }
         return result;
     }
 

@@ -99,7 +99,7 @@ final class Try implements SteppedRecord {
         }
         // The keeper may have to let the answer's bytes go.
         Ending ending = whole.withAnswer(new ClientAnswer(whole.answer().status(), Answer.NONE));
-        if (ending.work() == WorkEnd.PENDING) {
+        if (ending.isPending()) {
             keeper.note(record -> record.marked(OperationRecord.Mark.PENDING), null);
         }
         OperationRecord before = keeper.view();
@@ -121,7 +121,7 @@ final class Try implements SteppedRecord {
                     answered = true;
                     if (thrown != null
                             && !(thrown instanceof IdempotencyException)
-                            && ending.work() != WorkEnd.PENDING
+                            && !ending.isPending()
                             && (origin == Origin.BACKGROUND || refusal != null)) {
                         log.warn(
                                 "A try of " + progress.policy.type()
@@ -153,7 +153,7 @@ final class Try implements SteppedRecord {
         boolean deniesEffect = is(ending.thrown(), RefusalCode.STORE_UNAVAILABLE) && (!emptied || ending.leftEffect());
         if (after.hold() == Hold.HALTED || (after.hold() == Hold.STUCK && after.phase() == Phase.UNDOING)) {
             refusal = new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
-        } else if (ending.work() == WorkEnd.PENDING
+        } else if (ending.isPending()
                 || (after.phase() != Phase.UNDOING && after.plan() == null && !unrendered && !deniesEffect)) {
             refusal = null;
         }

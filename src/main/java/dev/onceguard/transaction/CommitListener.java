@@ -64,7 +64,7 @@ public final class CommitListener implements TransactionExecutionListener {
                     && !transaction.isReadOnly()
                     && !isSpringSessions(transaction)) {
                 throw new Misuse(
-                        "The work has finished before, so a commit after its last step would be a second one. Put a write in a step, and make a read readOnly.");
+                        "The work has finished before, so a commit outside its steps would be a second one. Put a write in a step, and make a read readOnly.");
             }
             // Runs that began in another before-commit callback have missed their own.
             RunsInTransaction runs = RunsInTransaction.current();

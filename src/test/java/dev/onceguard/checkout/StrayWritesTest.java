@@ -12,6 +12,7 @@ import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.RedisProcess;
+import java.io.UncheckedIOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import lombok.RequiredArgsConstructor;
@@ -20,15 +21,20 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.dao.DataAccessException;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestHeader;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
 /** Checkouts that save their order in a way which no step answers for. Records are in Redis, and orders in PostgreSQL. */
@@ -41,6 +47,9 @@ class StrayWritesTest {
     private static final Set<String> charged = ConcurrentHashMap.newKeySet();
 
     private final Job job = Job.create();
+
+    @ResponseStatus(HttpStatus.PAYMENT_REQUIRED)
+    static final class Unconfirmed extends RuntimeException {}
 
     @EnableAutoConfiguration
     @RestController
@@ -60,10 +69,60 @@ class StrayWritesTest {
             commitOrder(job);
         }
 
+        @Idempotent(value = "between", finishWithin = "1h")
+        @PostMapping("/between")
+        void savesBetweenItsSteps(@RequestHeader("Job") String job) {
+            savesAfterItsLastStep(job);
+            steps.runWithoutResult(Step.of("mail"), attempt -> {});
+        }
+
         @Idempotent(value = "late", finishWithin = "500ms")
         @PostMapping("/late")
         void savesTooLate(@RequestHeader("Job") String job) {
             savesAfterItsLastStep(job);
+        }
+
+        @Idempotent(value = "before", finishWithin = "1h", pendingFor = Unconfirmed.class)
+        @PostMapping("/before/{then}")
+        void savesBeforeItsLastStep(@RequestHeader("Job") String job, @PathVariable String then) {
+            charge(job);
+            commitOrder(job);
+            if (then.equals("pending")) {
+                throw new Unconfirmed();
+            }
+            steps.runWithoutResult(Step.of("mail").withOnCrash(RERUN), attempt -> Job.named(job)
+                    .run(then));
+        }
+
+        @Idempotent(value = "stepless", finishWithin = "1h")
+        @PostMapping("/stepless")
+        void callsOutsideAnyStep(@RequestHeader("Job") String job) {
+            insert(job);
+            Job.named(job).run("timeout");
+        }
+
+        /** Its first try fails in a step, after a commit that it may repeat. */
+        @Idempotent(value = "repeatable", finishWithin = "1h", onCrash = RERUN)
+        @PostMapping("/repeatable")
+        void saysThatItMayCommitAgain(@RequestHeader("Job") String job) {
+            new TransactionTemplate(manager).executeWithoutResult(status -> {});
+            mail(job);
+        }
+
+        @Idempotent(value = "reworded", finishWithin = "1h")
+        @PostMapping("/reworded")
+        ResponseEntity<Void> answersItsStepsTimeout(@RequestHeader("Job") String job) {
+            try {
+                mail(job);
+            } catch (UncheckedIOException timeout) {
+                return ResponseEntity.status(504).build();
+            }
+            return ResponseEntity.ok().build();
+        }
+
+        private void mail(String job) {
+            steps.runWithoutResult(Step.of("mail").withOnCrash(RERUN), attempt -> Job.named(job)
+                    .run(attempt.number() == 1 ? "timeout" : ""));
         }
 
         @Idempotent(value = "apart", finishWithin = "1h")
@@ -134,11 +193,12 @@ class StrayWritesTest {
         redis.close();
     }
 
-    @Test
-    void aReceiptDoesNotSaveTheOrderAgain() {
-        Call checkout = job.at(app, "/after");
+    @ParameterizedTest
+    @ValueSource(strings = {"after", "between"})
+    void aReceiptDoesNotSaveTheOrderAgain(String type) {
+        Call checkout = job.at(app, "/" + type);
         assertThat(checkout.outcome()).isEqualTo("409 in_progress");
-        awaitState("after", "done");
+        awaitState(type, "done");
 
         assertThat(checkout.outcome()).isEqualTo("409 duplicate");
         assertThat(orders()).isOne();
@@ -161,6 +221,30 @@ class StrayWritesTest {
 
         assertThat(checkout.onceEnded().outcome()).isEqualTo("409 outcome_unknown");
         assertThat(orders()).isOne();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "before, /before/fail, 409 in_progress",
+        "before, /before/pending, 409 in_progress",
+        "stepless, /stepless, 500"
+    })
+    void anEffectOutsideAnyStepIsNotRepeated(String type, String path, String first) {
+        Call checkout = job.at(app, path);
+        assertThat(checkout.outcome()).isEqualTo(first);
+
+        assertThat(checkout.outcome()).isEqualTo("409 outcome_unknown");
+        awaitState(type, "in_doubt");
+        assertThat(orders()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"repeatable", "reworded"})
+    void workWithNoStrayEffectIsStillFinished(String type) {
+        assertThat(job.at(app, "/" + type).outcome()).isEqualTo("409 in_progress");
+
+        awaitState(type, "done");
+        assertThat(job.at(app, "/" + type).outcome()).isEqualTo("200");
     }
 
     @Test

@@ -62,6 +62,20 @@ abstract class FinishingContract extends UndoingContract {
     }
 
     @Test
+    void aLateReceiptDoesNotBeginTheRetentionAnew() {
+        shop.next("save", "busy");
+        pay("checkout").send();
+        background("checkout");
+        stored("checkout").age(Duration.ofHours(23));
+
+        assertThat(pay("checkout").outcome()).isEqualTo("201");
+
+        assertThat(stored("checkout").isFinal()).isTrue();
+        assertThat(Duration.ofMillis(stored("checkout").slot().life()))
+                .isBetween(Duration.ofMinutes(50), Duration.ofMinutes(61));
+    }
+
+    @Test
     void aReceiptThatCannotBeMadeIsADuplicateAndUndoesNothing() {
         shop.next("save", "busy").next("start", "ok", "ok", "fail").next("check", "ok", "ok", "fraud");
         pay("checkout").send();

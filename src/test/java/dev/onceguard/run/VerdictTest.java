@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.OnCrash;
 import dev.onceguard.store.Answer;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -21,6 +22,7 @@ class VerdictTest {
             .*                            .*                        UNEXPLAINED  [^4].*   .*    IN_DOUBT
             transactional.*|debounce      HALF_DONE                 COMMITTED    .*       .*    RELEASED
             .*                            HALF_DONE                 COMMITTED    .*       .*    IN_DOUBT
+            hold.*                        PENDING                   .*           .*       true  IN_DOUBT
             .*                            PENDING                   .*           .*       .*    RELEASED
             .*kept                        THREW                     .*           402|5..  .*    DONE
             .*kept                        .*                        [NCU].*      402|5..  .*    DONE
@@ -37,6 +39,7 @@ class VerdictTest {
     private static final Statuses KEPT = new Statuses(List.of("402", "5xx"));
     private static final List<Policy> POLICIES = List.of(
             Policy.of("hold").build(),
+            Policy.of("hold-finishing").finishWithin(Duration.ofHours(1)).build(),
             Policy.of("rerun").onCrash(OnCrash.RERUN).build(),
             Policy.of("transactional").transactional(true).build(),
             Policy.of("hold-kept").replayFor(KEPT).build(),
