@@ -84,8 +84,8 @@ public final class EarlierCalls {
     private static Progress.@Nullable Result ask(Progress progress, Progress.Reached reached, Attempt attempt) {
         Runnable leave = Evidence.apart().enter();
         try {
-            Optional<?> found =
-                    requireNonNull(requireNonNull(reached.step().lookup()).find(attempt));
+            Optional<?> found = requireNonNull(
+                    progress.call(() -> requireNonNull(reached.step().lookup()).find(attempt)));
             return found.isEmpty() ? null : new Progress.Result(reached.type() == Void.class ? null : found.get());
         } catch (Exception e) {
             if (e instanceof InterruptedException) {

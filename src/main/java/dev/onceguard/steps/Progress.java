@@ -65,6 +65,7 @@ final class Progress {
     private final Deque<StepEntry> awaited = new ArrayDeque<>(0);
 
     private volatile @Nullable IdempotencyException stop;
+    private volatile @Nullable IdempotencyException nestedRefusal;
     private volatile boolean needsPerson;
     private volatile boolean givenUp;
     private volatile boolean offPath;
@@ -95,9 +96,24 @@ final class Progress {
         return reached.get(name);
     }
 
-    /** Notes it for whoever is on call, unless it is the guard's own refusal or says that the work is pending. */
+    /** Calls a step, its lookup or its undo. */
+    <T extends @Nullable Object> T call(Callable<T> code) throws Exception {
+        try {
+            return code.call();
+        } catch (IdempotencyException refusal) {
+            nestedRefusal = refusal;
+            throw refusal;
+        }
+    }
+
+    /** That of a guarded call which the application's code has made is a failure like any other. */
+    boolean isOwnRefusal(Throwable thrown) {
+        return thrown instanceof IdempotencyException && !thrown.equals(nestedRefusal);
+    }
+
+    /** Notes it for whoever is on call, unless it is this try's own refusal or says that the work is pending. */
     void failed(History.Kind kind, String step, Throwable thrown) {
-        if (!(thrown instanceof IdempotencyException) && !Causes.include(thrown, policy.pendingFor())) {
+        if (!isOwnRefusal(thrown) && !Causes.include(thrown, policy.pendingFor())) {
             troubled(kind, step, Causes.root(thrown));
         }
     }

@@ -23,7 +23,6 @@ import dev.onceguard.run.Trace;
 import dev.onceguard.run.Transactions;
 import java.lang.reflect.Type;
 import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -96,7 +95,6 @@ public final class StepRunner {
             Trace trace)
             throws Throwable {
         Step<?> step = reached.step();
-        AtomicReference<@Nullable Throwable> own = new AtomicReference<>();
         try {
             return perform(
                     progress,
@@ -116,15 +114,10 @@ public final class StepRunner {
                                         record.attempt().derivedKey(),
                                         step.name(),
                                         step.onCrash() == OnCrash.RERUN || step.transactional());
-                        try {
-                            return reached.work().call();
-                        } catch (IdempotencyException nested) {
-                            own.set(nested);
-                            throw nested;
-                        }
+                        return reached.work().call();
                     });
         } catch (Throwable e) {
-            if (e instanceof IdempotencyException refusal && refusal.retryable() && !e.equals(own.get())) {
+            if (e instanceof IdempotencyException refusal && refusal.retryable() && progress.isOwnRefusal(e)) {
                 throw progress.stop(refusal);
             }
             progress.failures.threw(step, e);
@@ -162,7 +155,7 @@ public final class StepRunner {
             Trace trace,
             Callable<?> code)
             throws Throwable {
-        try (StepCall call = new StepCall(values, type, code)) {
+        try (StepCall call = new StepCall(values, type, () -> progress.call(code))) {
             return runner.perform(
                     policy(progress, step, own != null),
                     progress.claim.forStep(step.name()),

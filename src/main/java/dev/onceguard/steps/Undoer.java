@@ -3,7 +3,6 @@ package dev.onceguard.steps;
 import static java.util.Objects.requireNonNull;
 
 import dev.onceguard.Attempt;
-import dev.onceguard.IdempotencyException;
 import dev.onceguard.OperationEnded.Reason;
 import dev.onceguard.Step;
 import dev.onceguard.budget.BufferBudget;
@@ -65,7 +64,7 @@ public final class Undoer {
             if (next != null) {
                 progress.failed(History.Kind.UNDO_FAILED, next.name(), e);
             }
-            if (!(e instanceof IdempotencyException)) {
+            if (!progress.isOwnRefusal(e)) {
                 log.warn(
                         "An undo of " + progress.policy.type()
                                 + " failed, so a step's effect may still stand. Its record is "

@@ -3,6 +3,7 @@ package dev.onceguard.finishing;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.onceguard.IdempotencyException;
 import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.testing.Reply;
 import java.time.Duration;
@@ -147,6 +148,18 @@ abstract class NeedContract extends StoryContract {
     }
 
     @Test
+    void aRefundThatItsOwnGuardAlwaysRefusesNeedsAPersonToo() {
+        shop.next("save", "decline").next("undo charge", "duplicate", "duplicate", "duplicate");
+        pay("checkout").send();
+        background("checkout");
+        background("checkout");
+
+        assertThat(need()).isEqualTo("undoing failing_undo");
+        assertThat(stored("checkout").shown().get("rootCause").asString())
+                .isEqualTo(IdempotencyException.class.getName());
+    }
+
+    @Test
     void workThatCannotReachItsUndosIsOverdueAMinuteAfterItsDeadlineAndItsLag() {
         shop.next("save", "busy").next("start", "ok", "fail", "fail");
         pay("checkout").send();
@@ -188,12 +201,14 @@ abstract class NeedContract extends StoryContract {
                 listed("unfinished", "caller=" + user + "&failedStep=save&rootCause=" + Shop.Busy.class.getName());
         act("omar", group.get(0), "finish", "");
 
+        long start = System.nanoTime();
         Reply reply = app.post(StoredOperation.ENDPOINT)
                 .json(group.stream()
                         .map(entry -> entry.get("id").asString())
                         .collect(joining(", ", "{\"resolution\":\"Undo\",\"ids\":\"", "\"}")))
                 .send();
 
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).as("two pauses").isGreaterThan(Duration.ofMillis(190));
         assertThat(lines(reply.json().get("outcomes"), "status", "code")).containsExactly("409 changed", "200", "200");
         assertThat(listed("unfinished", "caller=" + user + "&state=undoing")).hasSize(2);
         assertThat(listed("unfinished", "caller=" + user + "&state=in_doubt"))

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.onceguard.Attempt;
+import dev.onceguard.IdempotencyException;
+import dev.onceguard.RefusalCode;
 import dev.onceguard.Step;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Job;
@@ -89,6 +91,7 @@ final class Shop {
         switch (outcome) {
             case "busy" -> throw new Busy();
             case "decline" -> throw new Declined();
+            case "duplicate" -> throw new IdempotencyException(RefusalCode.DUPLICATE);
             case "hang up" -> hangUp();
             case "conflict" -> throw new ResponseStatusException(HttpStatus.CONFLICT);
             case "error" -> job.run("error");
