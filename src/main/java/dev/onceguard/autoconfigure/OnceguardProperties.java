@@ -107,7 +107,7 @@ public record OnceguardProperties(
     /**
      * The background, which finishes work that has finishWithin.
      *
-     * @param threads Most tries that this instance makes at once. With 0 it leaves them to other instances.
+     * @param threads Tries that this instance makes at once for each business type, not counting slow ones. With 0 it leaves them to other instances.
      */
     public record Finishing(@DefaultValue("4") int threads) {
         public Finishing {

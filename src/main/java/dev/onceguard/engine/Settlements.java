@@ -91,14 +91,14 @@ public final class Settlements {
         return outcome;
     }
 
-    /** Returns false if there is no record and no story. It throws an IllegalArgumentException unless it has ended. */
-    public boolean erase(RecordId id, Actor who) {
+    /** Returns false if there is no record and no story. If the move throws, nothing is erased. */
+    public boolean erase(RecordId id, Move move, Actor who) {
         log.info(who.words() + " asks to erase what the record " + id.opaque() + " has stored");
         boolean erased = Stages.await(records.change(
                                 Edit.of(id).withRoom(Store.WHOLE),
                                 found -> found.state() == RecordState.FREE
                                         ? null
-                                        : Settling.erased(found.record(), found.now())))
+                                        : move.apply(found.record(), found.now())))
                         .after()
                 != null;
         erased |= stories.erase(id);

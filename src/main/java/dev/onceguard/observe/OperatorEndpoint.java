@@ -175,6 +175,7 @@ public abstract class OperatorEndpoint {
             @org.springframework.lang.Nullable @Nullable String type,
             @org.springframework.lang.Nullable @Nullable String key,
             @org.springframework.lang.Nullable @Nullable String caller,
+            @org.springframework.lang.Nullable @Nullable String state,
             SecurityContext security) {
         return answer(() -> {
             if (ids != null) {
@@ -189,7 +190,7 @@ public abstract class OperatorEndpoint {
             }
             return Map.of(
                     "record",
-                    resolutions.erase(type, requireNonNullElse(caller, ""), key, actor(security)),
+                    resolutions.erase(type, requireNonNullElse(caller, ""), key, state, actor(security)),
                     "resolution",
                     "erase");
         });

@@ -11,6 +11,7 @@ import dev.onceguard.record.Forwarded;
 import dev.onceguard.record.Found;
 import dev.onceguard.record.RecordState;
 import dev.onceguard.record.Records;
+import dev.onceguard.record.Settling;
 import dev.onceguard.store.Answer;
 import dev.onceguard.store.RecordId;
 import java.time.Duration;
@@ -147,10 +148,17 @@ final class Resolutions {
         }
     }
 
-    /** Returns the name of the record whose data it has erased. */
-    String erase(String type, String caller, String key, Settlements.Actor who) {
+    /** Returns the name of the record whose data it has erased. What has ended has no version, so the state that was seen stands for one. */
+    String erase(String type, String caller, String key, @Nullable String seen, Settlements.Actor who) {
         RecordId id = listings.name(type, caller, key);
-        if (!Refusal.ifUnconfirmed(() -> records.erase(id, who))) {
+        Settlements.Move erasing = (record, now) -> {
+            String state = RecordState.of(record, now).code();
+            if (seen != null && !Criteria.word(seen).equals(state)) {
+                throw Refusal.changed(state, List.of());
+            }
+            return Settling.erased(record, now);
+        };
+        if (!Refusal.ifUnconfirmed(() -> records.erase(id, erasing, who))) {
             throw Refusal.noRecord();
         }
         return id.opaque();

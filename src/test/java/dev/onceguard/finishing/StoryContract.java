@@ -51,9 +51,14 @@ abstract class StoryContract extends StatusContract {
     }
 
     String erase(String type) {
+        return erase(type, "");
+    }
+
+    private String erase(String type, String more) {
         return app.post(StoredOperation.ENDPOINT)
                 .header("User", "olga")
-                .json("{\"resolution\":\"erase\",\"type\":\"" + type + "\",\"key\":\"" + shop.job.id + "\"}")
+                .json("{\"resolution\":\"erase\",\"type\":\"" + type + "\",\"key\":\"" + shop.job.id + "\"" + more
+                        + "}")
                 .outcome();
     }
 
@@ -105,6 +110,20 @@ abstract class StoryContract extends StatusContract {
 
         assertThat(List.of(erase("checkout"), erase("checkout"))).containsExactly("200", "404");
         assertThat(stories("checkout")).isEmpty();
+    }
+
+    @Test
+    void anErasureOfADeclineSparesThePaymentThatHasFollowedIt() {
+        shop.next("charge", "decline");
+        pay("checkout").send();
+        assertThat(pay("checkout").outcome()).isEqualTo("201");
+
+        assertThat(erase("checkout", ",\"state\":\"undone\"")).startsWith("409");
+        assertThat(pay("checkout").outcome()).isEqualTo("201 replay");
+        assertThat(stories("checkout")).isNotEmpty();
+
+        assertThat(erase("checkout", ",\"state\":\"Done\"")).isEqualTo("200");
+        assertThat(pay("checkout").outcome()).isEqualTo("409 duplicate");
     }
 
     @Test

@@ -118,7 +118,7 @@ class OnCallPageTest extends PageCases {
             awaitText(".timeline h4", "charge done");
             background(stored, Duration.ofSeconds(1));
             awaitText(".timeline h4", "needs its result");
-            assertThat(browser.texts(".history li:last-child code")).containsExactly(slip.get(1));
+            await().until(() -> browser.texts(".history li:last-child code"), List.of(slip.get(1))::equals);
         }
         supply("{\"id\":\"ch_1\",\"amount\":1290,\"object\":\"charge\"}");
         awaitText(".timeline h4", "charge done");
@@ -173,6 +173,39 @@ class OnCallPageTest extends PageCases {
         stored.change(stored.id(), row -> Slot.EMPTY);
         awaitText("#operation-title", "gone");
         assertThat(browser.texts("dialog .actions button")).isEmpty();
+    }
+
+    @Test
+    void finishNowIsFollowedToItsOutcome(TestInfo test) {
+        StoredOperation stored = new StoredOperation(app, "ordering", key(test));
+        OnCallApp.DOWN.add(stored.key());
+        assertThatThrownBy(() -> desk().ordering(stored.key())).isInstanceOf(IdempotencyException.class);
+        OnCallApp.DOWN.remove(stored.key());
+        openByKey(stored);
+
+        choose("dialog .finish");
+        press("#confirm");
+        awaitText(".history", "olga chose Finish now");
+        background(stored, Duration.ofSeconds(1));
+
+        awaitText("#operation-title", "ordering done");
+    }
+
+    @Test
+    void anUndoThatIsMadeByHandIsFollowedToItsOutcome(TestInfo test) {
+        StoredOperation stored = new StoredOperation(app, "finishing", key(test));
+        assertThatThrownBy(() -> desk().finishing(stored.key(), "card")).isInstanceOf(IdempotencyException.class);
+        openByKey(stored);
+        choose("dialog .undo");
+        press("#confirm");
+
+        choose(".timeline button.undone");
+        press("#confirm");
+        awaitText(".history", "olga chose I undo it by hand");
+        background(stored, Duration.ofSeconds(1));
+
+        awaitText("#operation-title", "cancelled");
+        awaitText(".story h4", "charge undone");
     }
 
     @Test

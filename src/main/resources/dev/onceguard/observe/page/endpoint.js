@@ -111,8 +111,8 @@ export async function look({ record = '', type = '', key, caller = '', step, sta
  * @param {Action} resolution
  * @param {{ result?: string, status?: string }} given as it was typed, so that no number loses a digit
  */
-export function post({ id, type, key, caller }, resolution, given) {
-  const [path, rest] = resolution === 'erase' ? ['', { type, key, caller }] : [`/${id}`, given];
+export function post({ id, type, key, caller, state }, resolution, given) {
+  const [path, rest] = resolution === 'erase' ? ['', { type, key, caller, state }] : [`/${id}`, given];
   return call(path, { method: 'POST', body: JSON.stringify({ resolution, ...rest }) });
 }
 
