@@ -122,9 +122,10 @@ let drawn = '';
 
 function draw() {
   for (const payment of shown) if (payment.client === 'sending') payment.verdict = undefined;
-  // Drawing the same again would take the focus from a button.
-  if (drawn === JSON.stringify(shown)) return;
-  drawn = JSON.stringify(shown);
+  // Drawing the same again would take the focus from a button. A state shows only in its verdict.
+  const look = JSON.stringify(shown, (name, value) => (name === 'state' ? undefined : value));
+  if (drawn === look) return;
+  drawn = look;
   payments.replaceChildren(...shown.map((payment) => drawStory(payment, (choice) => choose(payment, choice))));
   // A screen reader waits for the whole story, and does not read each redrawing.
   payments.ariaBusy = String(shown.some(({ verdict }) => !verdict));
