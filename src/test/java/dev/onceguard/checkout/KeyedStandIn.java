@@ -26,6 +26,9 @@ final class KeyedStandIn implements AutoCloseable {
 
     final Set<String> unconfirmed = ConcurrentHashMap.newKeySet();
 
+    /** The items whose repeated charges it turns away for now. */
+    final Set<String> stalled = ConcurrentHashMap.newKeySet();
+
     private final Map<String, String> requests = new ConcurrentHashMap<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final HttpServer server;
@@ -58,6 +61,9 @@ final class KeyedStandIn implements AutoCloseable {
         String first = requests.putIfAbsent(key, request);
         if (first != null && !first.equals(request)) {
             return 400;
+        }
+        if (first != null && stalled.contains(itemAndCard[0])) {
+            return 503;
         }
         if (itemAndCard[1].equals("declined")) {
             return 402;

@@ -107,9 +107,12 @@ class ReadmeCheckoutTest {
 
     @Test
     void timedOutAndCancelled() {
+        provider.stalled.add(item);
         assertThat(pay(item, "slow").outcome()).isEqualTo("409 in_progress");
 
-        awaitState("DELETE", "cancelled");
+        awaitState("DELETE", "undoing");
+        provider.stalled.remove(item);
+        awaitState("GET", "cancelled");
 
         assertPaymentsAndOrders(0);
     }

@@ -46,8 +46,13 @@ abstract class EngineContract {
         new OneInstanceCases(rig.b).addTo(cases);
         new LateClaimCases(rig).addTo(cases);
         new CutLinkCases(rig).addTo(cases);
+        return cases.tests();
+    }
+
+    @TestFactory
+    List<DynamicTest> leftovers() {
+        Cases cases = new Cases();
         new LeftoverCases(rig).addTo(cases);
-        new ForeignWorkCase(rig.site, manyDue()).addTo(cases);
         return cases.tests();
     }
 
@@ -58,6 +63,13 @@ abstract class EngineContract {
         new PathCases(rig.b).addTo(cases);
         new PendingCases(rig).addTo(cases);
         return cases.tests();
+    }
+
+    /** By itself, since it starts applications and fills the store, which could cost another case its lease. */
+    @Tag("full")
+    @Test
+    void dueOperationsUnderAKeyThatAnInstanceLacksLeaveItIdle() {
+        new ForeignWorkCase(rig.site, manyDue()).run();
     }
 
     @Test

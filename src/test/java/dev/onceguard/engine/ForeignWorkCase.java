@@ -49,11 +49,7 @@ final class ForeignWorkCase {
     private final Site site;
     private final int count;
 
-    void addTo(Cases cases) {
-        cases.add(count + " due operations under a key that an instance lacks leave it idle", this::run);
-    }
-
-    private void run() {
+    void run() {
         String key = Base64.getEncoder().encodeToString(new byte[32]);
         // Each first try would log its stack trace. The next instance turns the log on again.
         try (App sealing = start(

@@ -14,7 +14,7 @@ final class Instances {
     static final Duration LEASE = Duration.ofSeconds(2);
 
     /** The retention of the types whose names end in {@code -brief}. */
-    static final Duration BRIEF = Duration.ofSeconds(2);
+    static final Duration BRIEF = Duration.ofSeconds(4);
 
     /** By then the background has taken up whatever a silent instance left: a lease, the first pause of 1 s, and a few looks. */
     static final Duration TAKEOVER = LEASE.plusSeconds(2);

@@ -25,7 +25,9 @@ final class Rig implements AutoCloseable {
                 assertThat(order(type).at(a).outcome()).isEqualTo("200");
             }
         }
-        assertThat(order("checkout").at(b).outcome()).isEqualTo("200");
+        Order order = order("checkout");
+        assertThat(order.at(b).outcome()).isEqualTo("200");
+        assertThat(order.state()).isEqualTo("done");
     }
 
     Order order(String type) {

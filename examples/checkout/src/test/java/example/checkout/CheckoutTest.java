@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -29,6 +30,12 @@ class CheckoutTest {
 
     private final String key = UUID.randomUUID().toString();
     private final int earlierMails = app.bean(Mails.class).sent().size();
+
+    /** So that no payment's timeouts pass while classes load. A decline sends no mail. */
+    @BeforeAll
+    static void warmUp() {
+        await().until(() -> pay(UUID.randomUUID().toString(), "tea", "declined").outcome(), "402"::equals);
+    }
 
     @AfterAll
     static void stop() {
