@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.onceguard.method.CallSenders;
 import dev.onceguard.run.Evidence;
 import dev.onceguard.store.PrivateField;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -47,8 +48,11 @@ final class WorkOnExecutors implements BeanPostProcessor {
     private TaskDecorator around(@Nullable Object own) {
         return task -> {
             Runnable decorated = own instanceof TaskDecorator first ? first.decorate(task) : task;
-            Executor carrier = carrier();
-            return () -> carrier.execute(decorated);
+            // A priority queue would cast a wrapper, and fail.
+            return carrier()
+                    .filter(any -> !(decorated instanceof Comparable))
+                    .<Runnable>map(carrier -> () -> carrier.execute(decorated))
+                    .orElse(decorated);
         };
     }
 
@@ -70,7 +74,7 @@ final class WorkOnExecutors implements BeanPostProcessor {
     }
 
     private @Nullable Object depart(MethodInvocation call) throws Throwable {
-        ((ProxyMethodInvocation) call).setUserAttribute(CARRIER, carrier());
+        ((ProxyMethodInvocation) call).setUserAttribute(CARRIER, carrier().orElse(Runnable::run));
         return call.proceed();
     }
 
@@ -86,12 +90,14 @@ final class WorkOnExecutors implements BeanPostProcessor {
         return call.proceed();
     }
 
-    /** It runs a task on whichever thread asks, as part of what this thread is doing now. */
-    private Executor carrier() {
-        Executor work = Evidence.carrier();
-        Executor sender = CallSenders.isHanded() || ThreadOrigin.current().isRequest()
-                ? senders.get().carrier()
-                : Runnable::run;
-        return task -> sender.execute(() -> work.execute(task));
+    /** It runs a task on whichever thread asks, as part of what this thread is doing now. It is empty if there is nothing to carry. */
+    private Optional<Executor> carrier() {
+        Optional<Executor> work = Evidence.carrier();
+        if (!CallSenders.isHanded() && !ThreadOrigin.current().isRequest()) {
+            return work;
+        }
+        Executor sender = senders.get().carrier();
+        return Optional.of(
+                task -> sender.execute(() -> work.orElse(Runnable::run).execute(task)));
     }
 }

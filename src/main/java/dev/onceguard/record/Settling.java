@@ -56,6 +56,7 @@ public final class Settling {
         Assert.isTrue(
                 record.hold() != OperationRecord.Hold.HALTED,
                 "It has stopped at a decline, or has left its path. To call that step, post go_on");
+        Assert.isTrue(record.hold() != OperationRecord.Hold.IN_DOUBT, "It is in doubt. Settle that first");
         OperationRecord next = record.withReason(null);
         requireTimeLeft(next, now);
         return due(next, now);
@@ -92,7 +93,6 @@ public final class Settling {
 
     private static OperationRecord due(OperationRecord record, long now) {
         Assert.isTrue(record.plan() != null, "It has no finishWithin, so only its client's retry can move it on");
-        Assert.isTrue(record.hold() != OperationRecord.Hold.IN_DOUBT, "It is in doubt. Settle that first");
         return Ownership.released(Schedule.hurried(record), now);
     }
 

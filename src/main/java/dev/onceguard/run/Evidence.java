@@ -1,11 +1,11 @@
 package dev.onceguard.run;
 
 import dev.onceguard.store.Stages;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 import lombok.AccessLevel;
 import lombok.RequiredArgsConstructor;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +32,9 @@ public final class Evidence {
 
     /** Whether it is that of work whose key may be freed or cancelled, and not a step's. */
     public final boolean isOperations;
+
+    /** Whether the last of its steps and nested guarded calls to fail was cut off, which the work may have caught. */
+    private volatile boolean innerCallWasCutOff;
 
     /** For what is no part of other work, such as a step or the guard's own commit. */
     public static Evidence apart() {
@@ -84,19 +87,21 @@ public final class Evidence {
         }
     }
 
-    /** Makes a task that another thread runs through it count as this thread's. */
-    public static Executor carrier() {
-        Evidence current = CURRENT.get();
-        return current == null ? Runnable::run : current::during;
+    /** Makes a task that another thread runs through it count as this thread's. It is empty outside any run. */
+    public static Optional<Executor> carrier() {
+        return Optional.ofNullable(CURRENT.get()).map(current -> current::during);
     }
 
     public boolean isEntered() {
         return equals(CURRENT.get());
     }
 
-    /** Another record answers for whatever this exception hides. */
+    /** Another record answers for whatever this exception hides, also if the work unwraps it. */
     public void innerWorkThrew(Throwable thrown) {
         answeredFor.add(Stages.cause(thrown));
+        // A cause with no stack trace may be one that a library throws for every call, as Netty does.
+        Causes.of(thrown).filter(cause -> cause.getStackTrace().length > 0).forEach(answeredFor::add);
+        innerCallWasCutOff = Cutoff.of(thrown) == Cutoff.CALL;
     }
 
     boolean isOwn(Throwable thrown) {
@@ -128,11 +133,8 @@ public final class Evidence {
         return (commits.wentThrough() && !ownNo) || showsCall(thrown) || (status == 504 && !explainsTimeout(thrown));
     }
 
-    /** The work may also have caught the timeout of a step or of a nested guarded call. */
     private boolean explainsTimeout(@Nullable Throwable thrown) {
-        return (thrown != null && !isOwn(thrown))
-                || Stream.concat(Stream.ofNullable(thrown), answeredFor.stream())
-                        .anyMatch(failure -> Cutoff.of(failure) != Cutoff.NONE);
+        return innerCallWasCutOff || (thrown != null && (!isOwn(thrown) || Cutoff.of(thrown) != Cutoff.NONE));
     }
 
     /** Whether a call of the work's own may have had an effect that a retry would repeat. */

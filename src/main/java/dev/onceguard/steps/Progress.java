@@ -111,9 +111,11 @@ final class Progress {
         return thrown instanceof IdempotencyException && !thrown.equals(nestedRefusal);
     }
 
-    /** Notes it for whoever is on call, unless it is this try's own refusal or says that the work is pending. */
+    /** Notes it for whoever is on call, unless it is this try's own refusal, or says that some work goes on or is pending. */
     void failed(History.Kind kind, String step, Throwable thrown) {
-        if (!isOwnRefusal(thrown) && !Causes.include(thrown, policy.pendingFor())) {
+        if (!isOwnRefusal(thrown)
+                && !Try.is(thrown, RefusalCode.IN_PROGRESS)
+                && !Causes.include(thrown, policy.pendingFor())) {
             troubled(kind, step, Causes.root(thrown));
         }
     }

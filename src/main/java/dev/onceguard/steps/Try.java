@@ -104,7 +104,10 @@ final class Try implements SteppedRecord {
         }
         OperationRecord before = keeper.view();
         Throwable thrown = ending.thrown();
-        if (is(thrown, RefusalCode.STORE_UNAVAILABLE)
+        if (ending.work() == WorkEnd.PENDING && !ending.isPending()) {
+            // Its own answer would say that it goes on.
+            refusal = new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
+        } else if (is(thrown, RefusalCode.STORE_UNAVAILABLE)
                 ? keeper.isTouched() || ending.leftEffect()
                 : keeper.isTouched()
                         && (progress.policy.undoes()
@@ -136,7 +139,7 @@ final class Try implements SteppedRecord {
         return origin != Origin.BACKGROUND && firstPhase == Phase.FORWARD;
     }
 
-    private static boolean is(@Nullable Throwable thrown, RefusalCode code) {
+    static boolean is(@Nullable Throwable thrown, RefusalCode code) {
         return thrown instanceof IdempotencyException own && own.code() == code;
     }
 
@@ -153,8 +156,9 @@ final class Try implements SteppedRecord {
         boolean deniesEffect = is(ending.thrown(), RefusalCode.STORE_UNAVAILABLE) && (!emptied || ending.leftEffect());
         if (after.hold() == Hold.HALTED || (after.hold() == Hold.STUCK && after.phase() == Phase.UNDOING)) {
             refusal = new IdempotencyException(RefusalCode.OUTCOME_UNKNOWN);
-        } else if (ending.isPending()
-                || (after.phase() != Phase.UNDOING && after.plan() == null && !unrendered && !deniesEffect)) {
+        } else if (ending.work() == WorkEnd.PENDING
+                ? ending.isPending()
+                : after.phase() != Phase.UNDOING && after.plan() == null && !unrendered && !deniesEffect) {
             refusal = null;
         }
         if (answered && isAttended() && before.plan() != null && !after.isUnderWay()) {

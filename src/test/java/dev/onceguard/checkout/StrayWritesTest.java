@@ -7,11 +7,13 @@ import static org.awaitility.Awaitility.await;
 import dev.onceguard.Idempotent;
 import dev.onceguard.Step;
 import dev.onceguard.Steps;
+import dev.onceguard.steps.StoredOperation;
 import dev.onceguard.testing.App;
 import dev.onceguard.testing.Call;
 import dev.onceguard.testing.Database;
 import dev.onceguard.testing.Job;
 import dev.onceguard.testing.RedisProcess;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -43,7 +45,13 @@ class StrayWritesTest {
     private static final RedisProcess redis = new RedisProcess();
     private static final Database database = new Database("postgresql");
     private static final App app = App.start(
-            Shop.class, database.with("onceguard.store=redis", redis.property(), "onceguard.status-path=/status"));
+            Shop.class,
+            database.with(
+                    "onceguard.store=redis",
+                    redis.property(),
+                    "onceguard.status-path=/status",
+                    "management.endpoints.web.exposure.include=onceguard",
+                    "management.endpoint.onceguard.access=unrestricted"));
     private static final Set<String> charged = ConcurrentHashMap.newKeySet();
 
     private final Job job = Job.create();
@@ -94,9 +102,13 @@ class StrayWritesTest {
                     .run(then));
         }
 
-        @Idempotent(value = "stepless", finishWithin = "1h")
-        @PostMapping("/stepless")
-        void callsOutsideAnyStep(@RequestHeader("Job") String job) {
+        @Idempotent(value = "stepless", finishWithin = "1h", pendingFor = Unconfirmed.class)
+        @PostMapping("/stepless/{then}")
+        void hasNoStep(@RequestHeader("Job") String job, @PathVariable String then) {
+            if (then.equals("pending")) {
+                commitOrder(job);
+                throw new Unconfirmed();
+            }
             insert(job);
             Job.named(job).run("timeout");
         }
@@ -118,6 +130,16 @@ class StrayWritesTest {
                 return ResponseEntity.status(504).build();
             }
             return ResponseEntity.ok().build();
+        }
+
+        @Idempotent(value = "unwrapped", finishWithin = "1h")
+        @PostMapping("/unwrapped")
+        void throwsTheCauseOfItsStepsTimeout(@RequestHeader("Job") String job) throws IOException {
+            try {
+                mail(job);
+            } catch (UncheckedIOException timeout) {
+                throw timeout.getCause();
+            }
         }
 
         private void mail(String job) {
@@ -226,8 +248,9 @@ class StrayWritesTest {
     @ParameterizedTest
     @CsvSource({
         "before, /before/fail, 409 in_progress",
-        "before, /before/pending, 409 in_progress",
-        "stepless, /stepless, 500"
+        "before, /before/pending, 409 outcome_unknown",
+        "stepless, /stepless/pending, 409 outcome_unknown",
+        "stepless, /stepless/timeout, 500"
     })
     void anEffectOutsideAnyStepIsNotRepeated(String type, String path, String first) {
         Call checkout = job.at(app, path);
@@ -238,8 +261,21 @@ class StrayWritesTest {
         assertThat(orders()).isOne();
     }
 
+    @Test
+    void anOperatorCanRefundWhatAStrayEffectHasLeftInDoubt() {
+        job.at(app, "/before/pending").send();
+        StoredOperation stored = new StoredOperation(app, "before", job.id);
+
+        assertThat(stored.post(stored.shown(), "finish")).startsWith("400");
+        assertThat(stored.post(stored.shown(), "undo")).isEqualTo("200");
+
+        awaitState("before", "cancelled");
+        assertThat(charged).doesNotContain(job.id);
+        assertThat(orders()).isOne();
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"repeatable", "reworded"})
+    @ValueSource(strings = {"repeatable", "reworded", "unwrapped"})
     void workWithNoStrayEffectIsStillFinished(String type) {
         assertThat(job.at(app, "/" + type).outcome()).isEqualTo("409 in_progress");
 
